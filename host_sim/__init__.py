@@ -1,0 +1,1 @@
+"""The emulator: stand-ins for what a camera's firmware provides."""

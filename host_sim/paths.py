@@ -1,0 +1,12 @@
+"""Where the project's data lies: inside this package in a wheel, beside it in a checkout."""
+
+from pathlib import Path
+
+import ml
+
+_HERE = Path(__file__).parent
+_DATA = _HERE / "data" if (_HERE / "data").is_dir() else _HERE.parent
+
+BOARDS = _DATA / "boards"
+MODELS = _DATA / "models"
+ML = Path(ml.__file__).parent

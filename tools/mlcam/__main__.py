@@ -1,0 +1,5 @@
+import sys
+
+from mlcam.cli import main
+
+sys.exit(main())
