@@ -1,0 +1,94 @@
+"""What the `ml` package needs of a PC, in the emulator or in plain CPython."""
+
+import importlib
+import mmap
+import sys
+from functools import cached_property
+from types import ModuleType
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from ml.tensor import Tensor
+
+
+class Host:
+    """Stands in for a board's memory, arrays and built-in runtime.
+
+    With a session, it plays that session's board. With None, it has NumPy's arrays and no limits.
+    """
+
+    def __init__(self, session: Any) -> None:
+        self._session = session
+
+    @cached_property
+    def native(self) -> ModuleType:
+        """Runs the x86-64 blobs, where this PC can."""
+        return importlib.import_module("host_sim.native")
+
+    @cached_property
+    def imaging(self) -> ModuleType:
+        """Does the imaging blob's work where this PC cannot run it."""
+        return importlib.import_module("host_sim.imaging")
+
+    def firmware_runtime(self) -> ModuleType | None:
+        """The stand-in for OpenMV's `uml`, if the board has one."""
+        return self._optional("uml") if self._session else importlib.import_module("host_sim.uml")
+
+    def allocate(self, nbytes: int) -> bytearray:
+        """Zeroed memory, charged to the board's heap until it is dropped."""
+        return self._session.heap.allocate(nbytes) if self._session else bytearray(nbytes)
+
+    def map_file(self, file: IO[bytes], path: str) -> Any:
+        """The bytes of a file in `/rom`, which cost the board no memory; None for any other."""
+        if not (self._session and self._session.files.is_rom(path)):
+            return None
+        with open(self._session.files.host_path(path), "rb") as real:
+            if not real.read(1):
+                return b""
+            return mmap.mmap(real.fileno(), 0, access=mmap.ACCESS_COPY)
+
+    def array(self, tensor: "Tensor") -> Any:
+        """The board's kind of array over a tensor's memory."""
+        if not self._session:
+            return np.asarray(tensor)
+        if not self._has_ulab:
+            return tensor
+        from host_sim.ulab import wrap
+
+        return wrap(np.asarray(tensor).reshape(tensor.shape or (1,)))
+
+    def tensor(self, value: Any) -> "Tensor | None":
+        """A NumPy or ulab array as a Tensor, over the same memory if it can be."""
+        ulab = sys.modules.get("host_sim.ulab")
+        if ulab and isinstance(value, ulab.numpy.ndarray):
+            value = ulab.unwrap(value)
+        if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+            return None
+        dtype = value.dtype.char if value.dtype.char in "bBhH" else "f"
+        dense = np.ascontiguousarray(value, dtype).reshape(-1).view(np.uint8)
+        return self._ml.Tensor(dense.data, value.shape, dtype)
+
+    def pixels(self, value: Any) -> tuple[Any, int, int, str] | None:
+        """A Pillow image as the arguments of a Frame."""
+        pillow = sys.modules.get("PIL.Image")
+        if not (pillow and isinstance(value, pillow.Image)):
+            return None
+        if value.mode == "L":
+            return value.tobytes(), *value.size, "GRAYSCALE"
+        return value.convert("RGB").tobytes(), *value.size, "RGB888"
+
+    @cached_property
+    def _ml(self) -> ModuleType:
+        return self._session.load("ml") if self._session else importlib.import_module("ml")
+
+    @cached_property
+    def _has_ulab(self) -> bool:
+        return self._optional("ulab") is not None
+
+    def _optional(self, name: str) -> ModuleType | None:
+        try:
+            return self._session.load(name)
+        except ImportError:
+            return None
