@@ -1,0 +1,55 @@
+"""Pictures as people save them, read as 8-bit RGB."""
+
+import os
+import warnings
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+MOST_PIXELS = 100_000_000
+_LIMIT = f"the limit of {MOST_PIXELS // 1_000_000} megapixels"
+
+
+def open_picture(path: str | os.PathLike[str], least_side: int | None = None) -> np.ndarray:
+    """A picture file as a (height, width, 3) uint8 array, upright and on white where it is clear.
+
+    With `least_side`, a JPEG may come out smaller, and sooner, but no side shrinks below that.
+    Raises ValueError, naming the file, if it is damaged, too large or no picture.
+    """
+    with open(path, "rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Pillow warns of large pictures, and of odd metadata
+        try:
+            picture = Image.open(file)
+            if picture.width * picture.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            if least_side:
+                picture.draft(None, (least_side, least_side))
+            return as_rgb(picture)
+        except Image.DecompressionBombError:
+            raise ValueError(f"{path} is over {_LIMIT}; scale it down") from None
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"{path} is damaged, or not a kind of picture that can be read; "
+                "save it as JPEG or PNG"
+            ) from None
+        except MemoryError:
+            raise
+        except Exception as error:  # Pillow's decoders raise a dozen kinds
+            raise ValueError(f"{path} is damaged ({error}); replace or remove it") from None
+
+
+def as_rgb(picture: Image.Image) -> np.ndarray:
+    """A Pillow image of any mode as a (height, width, 3) uint8 array."""
+    picture = ImageOps.exif_transpose(picture)
+    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
+        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
+    if picture.has_transparency_data:
+        paper = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+    return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    """Refuse a frame that is over the limit."""
+    if width * height > MOST_PIXELS:
+        raise ValueError(f"{name} is over {_LIMIT}; scale it down")
