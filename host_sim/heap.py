@@ -1,0 +1,115 @@
+"""A board's memory, as far as large allocations go: models, arenas and pictures."""
+
+import gc
+import weakref
+from dataclasses import dataclass, field
+
+from host_sim.boards import Board
+
+ENGINE_CODE = 64 * 1024  # what importing our engine and its kernels adds to the heap
+
+_UNIT = 16  # the collector's smallest allocation
+_UNITS_WITH_TABLES = 131 / 128  # its tables take three bits per unit
+
+
+class Buffer(bytearray):
+    """Memory that stays charged to a heap until it is dropped."""
+
+
+class Lease:
+    """Room on a heap with no bytes behind it, which is given back when it is dropped."""
+
+
+@dataclass
+class _Block:
+    size: int
+    taken: dict[int, int] = field(default_factory=dict)  # start: bytes
+
+    def gaps(self) -> list[tuple[int, int]]:
+        """The free runs, as (start, bytes)."""
+        gaps, end = [], 0
+        for start, nbytes in sorted([*self.taken.copy().items(), (self.size, 0)]):
+            if start > end:
+                gaps.append((end, start - end))
+            end = start + nbytes
+        return gaps
+
+
+class Heap:
+    """Places each allocation in the first free run that holds it, as MicroPython does."""
+
+    def __init__(self, board: Board) -> None:
+        self._blocks = [
+            _Block(int(size / _UNITS_WITH_TABLES) // _UNIT * _UNIT) for size in board.memory.heap
+        ]
+        self._pools = [_Block(size) for size in board.memory.pools]
+        self._has_engine = False
+        self._scatter(board.memory.resident)
+
+    @property
+    def free(self) -> int:
+        """As `gc.mem_free()`."""
+        return sum(block.size for block in self._blocks) - self.used
+
+    @property
+    def used(self) -> int:
+        """As `gc.mem_alloc()`."""
+        return sum(sum(block.taken.copy().values()) for block in self._blocks)
+
+    @property
+    def largest_free(self) -> int:
+        """The largest allocation that would succeed now."""
+        return max((nbytes for block in self._blocks for _, nbytes in block.gaps()), default=0)
+
+    def allocate(self, nbytes: int) -> bytearray:
+        """Zeroed memory, charged until it is dropped. Raises MemoryError if it does not fit."""
+        lease = self.lease(nbytes)
+        buffer = Buffer(nbytes)
+        buffer.lease = lease  # type: ignore[attr-defined]
+        return buffer
+
+    def lease(self, nbytes: int, *, or_pool: bool = False, collect: bool = True) -> Lease:
+        """Room for `nbytes`. With `or_pool`, a frame-buffer pool takes what the heap cannot.
+
+        As on a board, garbage is collected before giving up, unless `collect` is false.
+        """
+        lease = _place(self._blocks, nbytes)
+        if lease is None and collect:
+            gc.collect()
+            lease = _place(self._blocks, nbytes)
+        if lease is None and or_pool:
+            lease = _place(self._pools, nbytes)
+        if lease is None:
+            raise MemoryError(f"memory allocation failed, allocating {nbytes} bytes")
+        return lease
+
+    def import_engine(self) -> None:
+        """Charge for the code of our own engine, once."""
+        if not self._has_engine:
+            self._has_engine = True
+            self._scatter(ENGINE_CODE)
+
+    def _scatter(self, nbytes: int) -> None:
+        """Charge for small objects that stay, which fill the first gaps."""
+        nbytes = _units(nbytes)
+        for block in self._blocks:
+            for start, room in block.gaps():
+                if nbytes:
+                    block.taken[start] = min(room, nbytes)
+                    nbytes -= block.taken[start]
+
+
+def _place(blocks: list[_Block], nbytes: int) -> Lease | None:
+    nbytes = _units(max(nbytes, 1))
+    for block in blocks:
+        for start, room in block.gaps():
+            if nbytes <= room:
+                block.taken[start] = nbytes
+                lease = Lease()
+                weakref.finalize(lease, block.taken.pop, start)
+                return lease
+    return None
+
+
+def _units(nbytes: int) -> int:
+    return -(-nbytes // _UNIT) * _UNIT

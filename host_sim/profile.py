@@ -1,0 +1,138 @@
+"""Reads a TOML file, as people save one, into dataclasses. A mistake is reported by its key.
+
+A field is annotated with a function that checks and converts its value, or is another dataclass.
+"""
+
+import codecs
+import difflib
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import MISSING, fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+MAX_BYTES = 64 * 1024
+
+Converter = Callable[[Any], Any]
+T = TypeVar("T")
+
+_SIZE = re.compile(r"(\d{1,10}(?:\.\d{1,10})?)\s*(?:([KMG])I?)?B?", re.IGNORECASE | re.ASCII)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's tables, with their keys in lower case and `_` for `-`."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES} bytes")
+    text = re.sub(r"\r+\n?", "\n", _decode(data)).replace("\xa0", " ").rstrip("\x1a")
+    try:
+        return _plain_keys(tomllib.loads(text))
+    except RecursionError:
+        raise ValueError("its values are nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1].strip()[:60] if number else ""
+        raise ValueError(f"it is not valid TOML: {error}" + (line and f": {line!r}")) from None
+
+
+def build(kind: type[T], table: Any, prefix: str = "") -> T:
+    """An instance of the dataclass `kind`, from the table whose keys are its fields."""
+    if not isinstance(table, dict):
+        raise ValueError(f"{prefix[:-1]} must be a table, not {_shown(table)}")
+    known = {field.name: field for field in fields(kind)}  # type: ignore[arg-type]
+    for key in table.keys() - known.keys():
+        close = difflib.get_close_matches(key, known, 1)
+        hint = f"did you mean {prefix}{close[0]}?" if close else f"use {', '.join(known)}"
+        raise ValueError(f"unknown key {_shown(prefix + key)}; {hint}")
+    values = {}
+    for key, field in known.items():
+        if key in table:
+            values[key] = _convert(field.type, table[key], prefix + key)
+        elif field.default is MISSING and field.default_factory is MISSING:
+            raise ValueError(f"the key {prefix}{key} is missing")
+    return kind(**values)
+
+
+def text(value: Any) -> str:
+    """A string, on one line."""
+    if not isinstance(value, str) or not (words := " ".join(value.split())).isprintable():
+        raise ValueError("text in quotes")
+    return words
+
+
+def flag(value: Any) -> bool:
+    """True or false."""
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def whole(value: Any) -> int:
+    """An integer of 32 bits at most."""
+    if type(value) is not int or not 0 <= value < 1 << 32:
+        raise ValueError("a whole number from 0 to 0xFFFFFFFF")
+    return value
+
+
+def byte_count(value: Any) -> int:
+    """A number of bytes, in which K, M and G are binary."""
+    if isinstance(value, str) and (match := _SIZE.fullmatch(value.strip())):
+        value = int(float(match[1]) * 1024 ** " KMG".index((match[2] or " ").upper()))
+    if type(value) is not int or not 0 <= value <= 1 << 32:
+        raise ValueError('a size up to 4G, such as 4096, "264K" or "8M"')
+    return value
+
+
+def one_of(*choices: str) -> Converter:
+    """One of these words, in any letter case."""
+
+    def convert(value: Any) -> str:
+        if not isinstance(value, str) or value.strip().lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return value.strip().lower()
+
+    return convert
+
+
+def list_of(convert: Converter) -> Converter:
+    """A tuple of such values. One alone needs no brackets."""
+    return lambda value: tuple(map(convert, value if isinstance(value, list) else [value]))
+
+
+def _convert(annotation: Any, value: Any, key: str) -> Any:
+    for kind in (annotation, *get_args(annotation)):
+        if isinstance(kind, type) and is_dataclass(kind):
+            return build(kind, value, key + ".")
+    try:
+        return annotation.__metadata__[0](value)
+    except ValueError as wanted:
+        raise ValueError(f"{key} must be {wanted}, not {_shown(value)}") from None
+
+
+def _shown(value: Any) -> str:
+    return "a very long number" if isinstance(value, int) and value >> 99 else f"{value!r:.60}"
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    if 0 in data[:2]:
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for written, value in table.items():
+        key = written.strip().lower().replace("-", "_")
+        if key in plain:
+            raise ValueError(f"the key {_shown(key)} is given twice")
+        plain[key] = _plain_keys(value) if isinstance(value, dict) else value
+    return plain

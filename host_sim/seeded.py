@@ -1,0 +1,44 @@
+"""Inputs that any runtime can repeat, for comparing results byte for byte."""
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+import numpy as np
+
+MULTIPLIER = 1664525
+INCREMENT = 1013904223
+
+
+def seed(index: int, call: int = 0) -> int:
+    """The seed for input `index` on call number `call`, both counted from 0."""
+    return 1 + index + 100 * call
+
+
+def seeded_bytes(seed: int, count: int) -> bytes:
+    """The top byte of each step of x = (MULTIPLIER * x + INCREMENT) mod 2**32, from x = seed."""
+    powers = np.cumprod(np.full(count, MULTIPLIER, np.uint32), dtype=np.uint32)
+    sums = np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
+    states = powers * np.uint32(seed) + sums * np.uint32(INCREMENT)
+    return (states >> 24).astype(np.uint8).tobytes()
+
+
+def seeded_input(seed: int, shape: tuple[int, ...], dtype: str) -> np.ndarray:
+    """An integer tensor holds the bytes themselves, and a float one (byte - 128) / 128."""
+    if dtype == "f":
+        noise = np.frombuffer(seeded_bytes(seed, prod(shape)), np.uint8)
+        return ((noise.astype(np.float32) - 128) / 128).reshape(shape)
+    data = seeded_bytes(seed, prod(shape) * np.dtype(dtype).itemsize)
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+def seeded_fills(count: int, call: int = 0) -> list[Callable[[Any, tuple[int, ...], int], None]]:
+    """What to pass to `predict` for a model with `count` inputs."""
+
+    def fill_from(seed: int) -> Callable[[Any, tuple[int, ...], int], None]:
+        def fill(buffer: Any, shape: tuple[int, ...], dtype: int) -> None:
+            buffer[:] = seeded_input(seed, shape, chr(dtype)).tobytes()
+
+        return fill
+
+    return [fill_from(seed(index, call)) for index in range(count)]
