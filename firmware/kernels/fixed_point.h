@@ -1,0 +1,52 @@
+// TFLite Micro's fixed-point arithmetic, bit for bit, and the few library functions that a blob has.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+void *memcpy(void *to, const void *from, size_t count);
+void *memmove(void *to, const void *from, size_t count);
+void *memset(void *to, int byte, size_t count);
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE int32_t min32(int32_t a, int32_t b) { return a < b ? a : b; }
+INLINE int32_t max32(int32_t a, int32_t b) { return a > b ? a : b; }
+INLINE int32_t clamp(int32_t x, int32_t low, int32_t high) { return min32(max32(x, low), high); }
+
+// A sum that wraps as the reference's does, where C would leave it undefined.
+INLINE int32_t wrapping_add(int32_t a, int32_t b) { return (int32_t)((uint32_t)a + (uint32_t)b); }
+
+// A little-endian word at any address.
+INLINE int32_t load32(const void *at) {
+    int32_t word;
+    __builtin_memcpy(&word, at, 4);
+    return word;
+}
+
+// a * b / 2^31, halves up. The reference saturates INT32_MIN squared, which no caller may pass.
+INLINE int32_t doubling_high_multiply(int32_t a, int32_t b) {
+#if defined(__thumb__) && !defined(__thumb2__)
+    // No long multiply here. The low half of the lowest partial product cannot carry.
+    int32_t a_high = a >> 16, b_high = b >> 16, a_low = a & 0xFFFF, b_low = b & 0xFFFF;
+    int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+    int32_t second = a_low * b_high + (first & 0x7FFF) + 0x4000;
+    return (int32_t)(2u * (a_high * b_high) + (first >> 15) + (second >> 15));
+#else
+    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+#endif
+}
+
+// x / 2^bits, halves away from zero, for 0 <= bits <= 31.
+INLINE int32_t rounding_shift(int32_t x, int32_t bits) {
+    int32_t mask = (int32_t)((1u << bits) - 1);
+    return (x >> bits) + ((x & mask) > (mask >> 1) + (x < 0));
+}
+
+// x * multiplier * 2^(shift - 31): the reference's MultiplyByQuantizedMultiplier. It rounds twice.
+INLINE int32_t rescale(int32_t x, int32_t multiplier, int32_t shift) {
+    if (shift > 0)
+        return doubling_high_multiply((int32_t)((uint32_t)x << (shift & 31)), multiplier);
+    return rounding_shift(doubling_high_multiply(x, multiplier), -shift);
+}
