@@ -15,7 +15,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import flatbuffers
 import numpy as np
@@ -23,6 +23,8 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from PIL import Image, ImageEnhance, ImageOps
 
+MODELS = Path(__file__).parents[1] / "models"
+MODEL = "blazeface_front_128.tflite"
 MEDIAPIPE = "mediapipe==0.10.21"
 SCIKIT_IMAGE = "scikit-image==0.25.2"
 WHEEL_DIGESTS = {
@@ -31,21 +33,20 @@ WHEEL_DIGESTS = {
 }
 FLOAT_MODEL = "mediapipe/modules/face_detection/face_detection_short_range.tflite"
 PORTRAIT = "astronaut.png"
-PORTRAIT_FACE = (224, 122, 96)  # centre x, centre y and width, in pixels
+PORTRAIT_FACE = (224.0, 122.0, 96.0)  # centre x, centre y and width, in pixels
 SCENES = ("coffee.png", "rocket.jpg", "chelsea.png", "camera.png")
 DESCRIPTION = "MediaPipe BlazeFace, short range (Apache-2.0). Modified by mlcam: int8, 0..1 input."
 
 SIDE = 128
 CROPS = 160
+OUTLIERS = 0.01  # the share of crops that may overflow a channel's range, at each end
+MAX_STRETCH = 20  # a channel that is quiet on these crops may not be on others
 # Background logits reach -30,000. A measured range would leave no step between that and a
 # face, and every face would score 0.50. So the outputs get the ranges that a decoder uses.
 BOX_RANGE = (-64.0, 160.0)
 LOGIT_RANGE = (-8.0, 8.0)
 
 Op = schema.BuiltinOperator
-CONVOLUTIONS = (Op.CONV_2D, Op.DEPTHWISE_CONV_2D)
-# These copy bytes, so their inputs and their output must agree on what a byte means.
-COPIES = (Op.PAD, Op.MAX_POOL_2D, Op.RESHAPE, Op.CONCATENATION)
 # The first version of each operator that takes int8. RESHAPE always did.
 INT8_VERSIONS = {
     Op.CONV_2D: 3,
@@ -56,14 +57,20 @@ INT8_VERSIONS = {
     Op.RESHAPE: 1,
     Op.CONCATENATION: 2,
 }
-TYPES = {
+TYPES: dict[int, np.dtype] = {
     schema.TensorType.FLOAT32: np.dtype("<f4"),
     schema.TensorType.FLOAT16: np.dtype("<f2"),
     schema.TensorType.INT32: np.dtype("<i4"),
     schema.TensorType.INT8: np.dtype("i1"),
 }
 
-Range = tuple[float, float]
+
+class Channels(NamedTuple):
+    """A tensor's usual values, channel by channel."""
+
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
 
 
 class Network:
@@ -212,60 +219,89 @@ def calibration_crops(portrait: Image.Image, scenes: list[Image.Image]) -> Itera
         yield np.asarray(crop, np.float32)[np.newaxis] / 255
 
 
-def measure_ranges(network: Network, crops: list[np.ndarray]) -> dict[int, Range]:
-    """Each computed tensor's range: wide enough for nine crops in ten."""
+def measure(network: Network, crops: list[np.ndarray]) -> dict[int, Channels]:
+    """What the input and each computed tensor hold over the crops."""
+    # The reference kernels, because the rounding of the others varies with the CPU.
     interpreter = Interpreter(
         model_content=network.pack(),
         experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
         experimental_preserve_all_tensors=True,
     )
     interpreter.allocate_tensors()
-    extremes: dict[int, list[Range]] = {each.outputs[0]: [] for each in network.graph.operators}
+    source = network.graph.inputs[0]
+    seen: dict[int, list[Any]] = {each.outputs[0]: [] for each in network.graph.operators}
+    seen[source] = []
     for crop in crops:
-        interpreter.set_tensor(network.graph.inputs[0], crop)
+        interpreter.set_tensor(source, crop)
         interpreter.invoke()
-        for index, seen in extremes.items():
-            values = interpreter.get_tensor(index)
-            seen.append((values.min(), values.max()))
-    return {
-        index: (np.percentile(np.array(seen)[:, 0], 10), np.percentile(np.array(seen)[:, 1], 90))
-        for index, seen in extremes.items()
-    }
+        for index, rows in seen.items():
+            values = interpreter.get_tensor(index).astype(np.float64)
+            values = values.reshape(-1, values.shape[-1])
+            rows.append((values.min(axis=0), values.max(axis=0), values.mean(axis=0)))
+
+    channels = {}
+    for index, rows in seen.items():
+        lows, highs, means = np.stack(rows, axis=1)
+        low, high = np.quantile(lows, OUTLIERS, axis=0), np.quantile(highs, 1 - OUTLIERS, axis=0)
+        channels[index] = Channels(low, high, means.mean(axis=0))
+    return channels
 
 
-def share_ranges(network: Network, ranges: dict[int, Range]) -> None:
-    """Fix the ranges of the input and outputs, and carry ranges across operators that copy."""
+def equalize(network: Network, seen: dict[int, Channels]) -> None:
+    """Shift and stretch every channel of each depthwise output to the same range.
+
+    A tensor has one int8 scale, so a narrow channel beside a wide one would get few steps. The
+    only reader is a 1x1 convolution, which undoes the change: in floats, nothing differs.
+    """
+    readers = {each.inputs[0]: each for each in network.operators(Op.CONV_2D)}
+    for depthwise in network.operators(Op.DEPTHWISE_CONV_2D):
+        low, high, _ = seen[depthwise.outputs[0]]
+        centre = (low + high) / 2
+        width = np.maximum((high - low) / (high - low).max(), 1 / MAX_STRETCH)
+
+        _, weights, bias = depthwise.inputs
+        network.write(bias, (network.read(bias) - centre) / width)
+        network.write(weights, network.read(weights) / width)
+
+        _, weights, bias = readers[depthwise.outputs[0]].inputs
+        network.write(bias, network.read(bias) + (network.read(weights) * centre).sum((1, 2, 3)))
+        network.write(weights, network.read(weights) * width)
+
+
+def quantize_activations(network: Network, seen: dict[int, Channels]) -> None:
+    """Make the input and every computed tensor int8."""
+    ranges = {i: (min(low.min(), 0.0), max(high.max(), 0.0)) for i, (low, high, _) in seen.items()}
     ranges[network.graph.inputs[0]] = (0.0, 1.0)
     ranges.update(zip(network.graph.outputs, (BOX_RANGE, LOGIT_RANGE)))
+    # These operators copy bytes, so both sides must agree on what a byte means.
     for operator in network.operators(Op.PAD, Op.MAX_POOL_2D):
         ranges[operator.outputs[0]] = ranges[operator.inputs[0]]
     for operator in reversed(network.operators(Op.RESHAPE, Op.CONCATENATION)):
         ranges.update(dict.fromkeys(operator.inputs, ranges[operator.outputs[0]]))
 
-
-def quantize(network: Network, ranges: dict[int, Range]) -> None:
-    """Make activations int8, weights int8 with a scale per channel, and biases int32."""
     for index, (low, high) in ranges.items():
-        low, high = min(low, 0.0), max(high, 0.0)
-        scale = (high - low) / 255
         network.graph.tensors[index].type = schema.TensorType.INT8
-        network.set_scale(index, scale, round(-128 - low / scale))
+        network.set_scale(index, (high - low) / 255, round(-255 * low / (high - low)) - 128)
 
-    for operator in network.operators(*CONVOLUTIONS):
+
+def quantize_weights(network: Network, seen: dict[int, Channels]) -> None:
+    """Make weights int8, with a scale for each output channel, and biases int32."""
+    for operator in network.operators(Op.CONV_2D, Op.DEPTHWISE_CONV_2D):
         source, weights, bias = operator.inputs
-        axis = 0 if network.kind(operator) == Op.CONV_2D else 3
+        axis, others = (0, (1, 2, 3)) if network.kind(operator) == Op.CONV_2D else (3, (0, 1, 2))
         values = network.read(weights)
-        peaks = np.abs(values).max(axis=tuple({0, 1, 2, 3} - {axis}), keepdims=True)
+        peaks = np.abs(values).max(axis=others, keepdims=True)
         scales = np.maximum(peaks, 1e-4) / 127  # a dead channel's bias must still fit 32 bits
-        network.write(weights, np.rint(values / scales), schema.TensorType.INT8)
+        steps = np.rint(values / scales)
+        network.write(weights, steps, schema.TensorType.INT8)
         network.set_scale(weights, scales.ravel(), axis=axis)
-        scales = scales.ravel() * network.graph.tensors[source].quantization.scale
-        network.write(bias, np.rint(network.read(bias) / scales), schema.TensorType.INT32)
-        network.set_scale(bias, scales)
 
-    for code in network.model.operatorCodes:
-        code.builtinCode = code.deprecatedBuiltinCode
-        code.version = INT8_VERSIONS[code.builtinCode]
+        # Rounding the weights moves each channel's mean, and the bias can move it back.
+        drift = ((steps * scales - values) * seen[source].mean).sum(axis=others)
+        bias_scales = scales.ravel() * network.graph.tensors[source].quantization.scale
+        steps = np.rint((network.read(bias) - drift) / bias_scales)
+        network.write(bias, steps, schema.TensorType.INT32)
+        network.set_scale(bias, bias_scales)
 
 
 def convert(float_model: bytes, crops: list[np.ndarray]) -> bytes:
@@ -275,10 +311,14 @@ def convert(float_model: bytes, crops: list[np.ndarray]) -> bytes:
     fuse_relus(network)
     fold_input_range(network)
     network.prune()
-    ranges = measure_ranges(network, crops)
-    share_ranges(network, ranges)
-    quantize(network, ranges)
+    equalize(network, measure(network, crops))
+    seen = measure(network, crops)
+    quantize_activations(network, seen)
+    quantize_weights(network, seen)
     network.prune()
+    for code in network.model.operatorCodes:
+        code.builtinCode = code.deprecatedBuiltinCode
+        code.version = INT8_VERSIONS[code.builtinCode]
     network.model.description = DESCRIPTION
     return network.pack()
 
@@ -287,7 +327,7 @@ def main() -> None:
     """Write the model and the photo, and print their digests."""
     parser = argparse.ArgumentParser(description="Make the bundled face detector and photo.")
     parser.add_argument("--wheels", type=Path, help="a folder that keeps the downloads")
-    parser.add_argument("--output", type=Path, default=Path(__file__).parents[1] / "models")
+    parser.add_argument("--output", type=Path, default=MODELS)
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -301,7 +341,7 @@ def main() -> None:
 
     args.output.mkdir(parents=True, exist_ok=True)
     for name, data in (
-        ("blazeface_front_128.tflite", convert(float_model, crops)),
+        (MODEL, convert(float_model, crops)),
         ("astronaut.jpg", jpeg.getvalue()),
     ):
         (args.output / name).write_bytes(data)
