@@ -32,6 +32,11 @@ class Host:
         """Does the imaging blob's work where this PC cannot run it."""
         return importlib.import_module("host_sim.imaging")
 
+    @cached_property
+    def numpy(self) -> ModuleType | None:
+        """NumPy, or the board's ulab if it has one."""
+        return self._optional("ulab.numpy") if self._session else np
+
     def firmware_runtime(self) -> ModuleType | None:
         """The stand-in for OpenMV's `uml`, if the board has one."""
         return self._optional("uml") if self._session else importlib.import_module("host_sim.uml")
@@ -53,11 +58,11 @@ class Host:
         """The board's kind of array over a tensor's memory."""
         if not self._session:
             return np.asarray(tensor)
-        if not self._has_ulab:
+        if not self.numpy or not 0 < tensor.ndim <= 4:
             return tensor
         from host_sim.ulab import wrap
 
-        return wrap(np.asarray(tensor).reshape(tensor.shape or (1,)))
+        return wrap(np.asarray(tensor))
 
     def tensor(self, value: Any) -> "Tensor | None":
         """A NumPy or ulab array as a Tensor, over the same memory if it can be."""
@@ -71,21 +76,20 @@ class Host:
         return self._ml.Tensor(dense.data, value.shape, dtype)
 
     def pixels(self, value: Any) -> tuple[Any, int, int, str] | None:
-        """A Pillow image as the arguments of a Frame."""
+        """A Pillow image, or a uint8 NumPy array of (h, w, 3) or (h, w), as a Frame's arguments."""
+        if isinstance(value, np.ndarray) and value.dtype == np.uint8:
+            if value.ndim < 2 or value.shape[2:] not in ((), (3,)):
+                return None
+            format = "RGB888" if value.ndim == 3 else "GRAYSCALE"
+            return np.ascontiguousarray(value), value.shape[1], value.shape[0], format
         pillow = sys.modules.get("PIL.Image")
         if not (pillow and isinstance(value, pillow.Image)):
             return None
-        if value.mode == "L":
-            return value.tobytes(), *value.size, "GRAYSCALE"
-        return value.convert("RGB").tobytes(), *value.size, "RGB888"
+        return self.pixels(np.asarray(value if value.mode == "L" else value.convert("RGB")))
 
     @cached_property
     def _ml(self) -> ModuleType:
         return self._session.load("ml") if self._session else importlib.import_module("ml")
-
-    @cached_property
-    def _has_ulab(self) -> bool:
-        return self._optional("ulab") is not None
 
     def _optional(self, name: str) -> ModuleType | None:
         try:

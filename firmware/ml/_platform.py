@@ -3,11 +3,11 @@
 On a PC, `host` stands in for what only a board has. On a board it is None.
 """
 
+from ml.tensor import Tensor, dense_strides
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from ml.tensor import Tensor
 
 
 def const(value: int) -> int:
@@ -64,7 +64,7 @@ def map_file(file: "Any", path: str) -> "Any":
 
 
 def imaging() -> "Any":
-    """The module that resamples pictures and scans scores."""
+    """The module that resamples pictures, converts arrays and scans scores."""
     if host and not host.native.available():
         return host.imaging
     from ml import imaging
@@ -72,32 +72,35 @@ def imaging() -> "Any":
     return imaging
 
 
-def array(tensor: "Tensor") -> "Any":
-    """The platform's kind of array over a contiguous tensor's memory."""
+def numpy() -> "Any":
+    """The module that goes with the platform's arrays, or None where they are Tensors."""
+    return host.numpy if host else _ulab and _ulab.numpy
+
+
+def array(tensor: Tensor) -> "Any":
+    """The platform's kind of array over a contiguous tensor's memory, if it has one for it."""
     if host:
         return host.array(tensor)
-    if not _ulab:
+    if not _ulab or not 0 < len(tensor.shape) <= 4:
         return tensor
     # ulab keeps a buffer alive only through an array that begins where the buffer does.
     first = tensor.offset // tensor.itemsize
     whole = _ulab.numpy.frombuffer(tensor.buffer, dtype=ord(tensor.dtype))
-    return whole[first : first + tensor.size].reshape(tensor.shape or (1,))
+    flat = whole[first : first + tensor.size]
+    return flat if len(tensor.shape) == 1 else flat.reshape(tensor.shape)
 
 
 def tensor(value: "Any") -> "Tensor | None":
     """An array of any kind as a Tensor, over the same memory if it can be; None for the rest."""
-    from ml.tensor import Tensor
-
     if isinstance(value, Tensor):
         return value
     if host:
         return host.tensor(value)
     if not (_ulab and isinstance(value, _ulab.numpy.ndarray)):
         return None
-    view = Tensor.over(value, value.shape, chr(value.dtype))
-    if view.strides != value.strides:
-        view.buffer = value.copy()  # ulab lends no buffer for a strided array
-    return view
+    if value.strides != dense_strides(value.shape, value.itemsize):
+        value = value.copy()  # ulab lends no buffer for a strided array
+    return Tensor(value, value.shape, chr(value.dtype))
 
 
 def pixels(value: "Any") -> "Any":

@@ -1,0 +1,83 @@
+"""Checks a model's file, and finds the engine that will run it."""
+
+from ml import _platform, exact, tflite
+from ml.source import Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def path_text(path: "Any") -> str:
+    if hasattr(path, "__fspath__"):
+        path = path.__fspath__()
+    if isinstance(path, bytes):
+        path = path.decode()
+    if not isinstance(path, str):
+        raise TypeError("the model's path must be a string, not %s" % type(path).__name__)
+    return path
+
+
+def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dict) -> tuple:
+    """(engine, the model's read-only attributes)."""
+    if name not in (None, "openmv", "mlcam"):
+        raise ValueError("engine must be 'openmv' or 'mlcam', not %r" % (name,))
+    uml = None if name == "mlcam" or stream else _platform.firmware_runtime()
+    if name == "openmv" and not uml:
+        raise ValueError(
+            "only the 'mlcam' engine streams"
+            if stream
+            else "this board has no OpenMV runtime; leave out engine="
+        )
+    if not uml:
+        return _load_ours(path, stream)
+
+    from ml.openmv.engine import Engine, Refusal
+
+    try:
+        engine = Engine(uml, path, bool(old_keywords.get("load_to_fb")))
+        return engine, engine.facts()
+    except Refusal as error:
+        problem = str(error)
+    if name is None:
+        try:
+            return _load_ours(path, stream)
+        except (ValueError, MemoryError) as error:
+            problem += ". The 'mlcam' engine cannot run it either: %s" % error
+    raise ValueError(problem)
+
+
+def describe(graph: tflite.Graph) -> dict:
+    """The `input_` and `output_` attributes of a model, as the firmware reports them."""
+    facts: dict = {"len": graph.source.size}
+    for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
+        tensors = [graph.tensors[index] for index in indices]
+        for tensor in tensors:
+            if tensor.dtype not in "bBhHf":
+                from ml.operators import type_name
+
+                raise ValueError(
+                    "Unsupported %s data type %d (%s): export the model with float32, or 8- or "
+                    "16-bit integers, at its edges" % (side, tensor.type, type_name(tensor.type))
+                )
+        facts[side + "_shape"] = tuple([tensor.shape for tensor in tensors])
+        facts[side + "_dtype"] = tuple([tensor.dtype for tensor in tensors])
+        facts[side + "_scale"] = tuple([exact.reported_scale(t.scale_bits) for t in tensors])
+        facts[side + "_zero_point"] = tuple([tensor.zero_point for tensor in tensors])
+    return facts
+
+
+def _load_ours(path: str, stream: "bool | None") -> tuple:
+    source = Source(path)
+    engine = None
+    try:
+        graph = tflite.read(source)
+        facts = describe(graph)
+        from ml.engine import Engine
+
+        engine = Engine(source, graph, stream)
+    finally:
+        if engine is None:
+            source.close()
+    facts["ram"], facts["engine"] = engine.ram, engine.name
+    return engine, facts

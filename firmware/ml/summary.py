@@ -1,0 +1,31 @@
+"""The line that `print(model)` gives, as OpenMV writes it."""
+
+from ml import exact
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def summary(model: "Any", model_addr: int, ram_addr: int) -> str:
+    fields = [
+        "model_size: %d, model_addr: 0x%x" % (model.len, model_addr),
+        "ram_size: %d, ram_addr: 0x%x" % (model.ram, ram_addr),
+    ]
+    for side in ("input_", "output_"):
+        for name in ("shape", "scale", "zero_point", "dtype"):
+            values = getattr(model, side + name)
+            text = repr(values)
+            if name == "scale":
+                text = repr(tuple([_shortest(scale) for scale in values])).replace("'", "")
+            fields.append("%s%s: %s" % (side, name, text))
+    return "{ %s }" % ", ".join(fields)
+
+
+def _shortest(value: float) -> str:
+    """The fewest digits that a camera would read back as the same float."""
+    for digits in range(1, 10):
+        text = "%.*g" % (digits, value)
+        if exact.to_float(exact.shorten(exact.from_float(float(text)))) == value:
+            break
+    return text if "." in text or "e" in text else text + ".0"

@@ -1,0 +1,194 @@
+"""A flat buffer seen through a shape, strides and an element type."""
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ITEMSIZES = {"b": 1, "B": 1, "h": 2, "H": 2, "f": 4}
+
+
+class Tensor:
+    """A view, not a maths library. `strides` and `offset` are in bytes."""
+
+    def __init__(
+        self, buffer: "Any", shape: "Any", dtype: str, strides: "Any" = None, offset: int = 0
+    ) -> None:
+        if dtype not in _ITEMSIZES:
+            raise ValueError("dtype must be one of b, B, h, H and f, not %r" % (dtype,))
+        self.buffer = buffer
+        self.shape = shape = tuple(shape)
+        self.dtype = dtype
+        self.strides = dense_strides(shape, self.itemsize) if strides is None else tuple(strides)
+        self.offset = offset
+        self.check()
+
+    def check(self) -> None:
+        """Prove that every element lies in the buffer. C relies on this."""
+        shape, strides = self.shape, self.strides
+        if len(strides) != len(shape):
+            raise ValueError("the strides %s do not suit the shape %s" % (strides, shape))
+        low = high = self.offset
+        for axis in range(len(shape)):
+            if not isinstance(shape[axis], int) or shape[axis] < 0:
+                raise ValueError("the shape %s has an invalid dimension" % (shape,))
+            reach = (shape[axis] - 1) * strides[axis]
+            low, high = low + min(reach, 0), high + max(reach, 0)
+        nbytes = byte_length(self.buffer)
+        if 0 not in shape and (low < 0 or high + self.itemsize > nbytes):
+            raise ValueError(
+                "the shape %s with strides %s needs bytes %d to %d, and the buffer has %d"
+                % (shape, strides, low, high + self.itemsize, nbytes)
+            )
+
+    @property
+    def itemsize(self) -> int:
+        return _ITEMSIZES[self.dtype]
+
+    @property
+    def size(self) -> int:
+        return count(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def T(self) -> "Tensor":
+        return self.transpose()
+
+    @property
+    def __array_interface__(self) -> dict:
+        """Lets NumPy see the same memory."""
+        return {
+            "version": 3,
+            "data": self.buffer,
+            "offset": self.offset,
+            "shape": self.shape,
+            "strides": self.strides,
+            "typestr": "<%s%d" % ("iiuuf"["bhBHf".index(self.dtype)], self.itemsize),
+        }
+
+    def is_contiguous(self) -> bool:
+        stride = self.itemsize
+        for axis in range(len(self.shape) - 1, -1, -1):
+            if self.shape[axis] > 1 and self.strides[axis] != stride:
+                return 0 in self.shape
+            stride *= self.shape[axis]
+        return True
+
+    def transpose(self, *axes: "Any") -> "Tensor":
+        """A view with the axes in another order, reversed by default."""
+        rank = len(self.shape)
+        if len(axes) == 1 and not isinstance(axes[0], int):
+            axes = axes[0]
+        order = [axis + rank if axis < 0 else axis for axis in axes or range(rank - 1, -1, -1)]
+        if sorted(order) != list(range(rank)):
+            raise ValueError("%s is not an order of the axes of %s" % (axes, self.shape))
+        shape, strides = [self.shape[i] for i in order], [self.strides[i] for i in order]
+        return Tensor(self.buffer, shape, self.dtype, strides, self.offset)
+
+    def reshape(self, shape: "Any", copy: "bool | None" = None) -> "Tensor":
+        """The same elements in the same order: a view if the strides allow, else a copy."""
+        from ml.layout import plan_reshape
+
+        plan = plan_reshape(self, shape, copy)
+        if plan.is_view:
+            return Tensor(self.buffer, plan.shape, self.dtype, plan.strides, self.offset)
+        return Tensor(self.tobytes(), plan.shape, self.dtype)
+
+    def contiguous(self) -> "Tensor":
+        """This tensor if its elements follow each other in memory, else such a copy."""
+        return self if self.is_contiguous() else self.copy()
+
+    def copy(self) -> "Tensor":
+        return Tensor(self.tobytes(), self.shape, self.dtype)
+
+    def flatten(self) -> "Tensor":
+        """A copy with one axis."""
+        return Tensor(self.tobytes(), (self.size,), self.dtype)
+
+    def tobytes(self) -> bytearray:
+        from ml.layout import gather
+
+        return gather(self)
+
+    def tolist(self) -> "Any":
+        return self._list(0, self.offset)
+
+    def _list(self, axis: int, offset: int) -> "Any":
+        if axis == len(self.shape):
+            return struct.unpack_from(self.dtype, self.buffer, offset)[0]
+        stride = self.strides[axis]
+        return [self._list(axis + 1, offset + i * stride) for i in range(self.shape[axis])]
+
+    def _select(self, key: "Any") -> tuple:
+        keys = key if isinstance(key, tuple) else (key,)
+        if len(keys) > len(self.shape):
+            raise IndexError("too many indices for the shape %s" % (self.shape,))
+        shape, strides, offset = [], [], self.offset
+        for axis in range(len(self.shape)):
+            length, stride = self.shape[axis], self.strides[axis]
+            if axis < len(keys):
+                if isinstance(keys[axis], slice):
+                    chosen = range(length)[keys[axis]]
+                    length = len(chosen)
+                    offset += chosen[0] * stride if length else 0
+                    stride *= chosen.step
+                elif -length <= keys[axis] < length:
+                    offset += keys[axis] % length * stride
+                    continue
+                else:
+                    raise IndexError("index %s is outside the shape %s" % (key, self.shape))
+            shape.append(length)
+            strides.append(stride)
+        return shape, strides, offset
+
+    def __getitem__(self, key: "Any") -> "Any":
+        shape, strides, offset = self._select(key)
+        if shape:
+            return Tensor(self.buffer, shape, self.dtype, strides, offset)
+        return struct.unpack_from(self.dtype, self.buffer, offset)[0]
+
+    def __setitem__(self, key: "Any", value: float) -> None:
+        shape, _, offset = self._select(key)
+        if shape:
+            raise IndexError("assign one element at a time, with an index for each axis")
+        struct.pack_into(self.dtype, self.buffer, offset, value)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a tensor with no axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> "Any":
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        values = self.tolist() if self.size <= 100 else "shape=%s" % (self.shape,)
+        return "Tensor(%s, dtype='%s')" % (values, self.dtype)
+
+
+def count(shape: "Any") -> int:
+    product = 1
+    for length in shape:
+        product *= length
+    return product
+
+
+def dense_strides(shape: tuple, itemsize: int) -> tuple:
+    strides = [itemsize] * len(shape)
+    for axis in range(len(shape) - 1, 0, -1):
+        strides[axis - 1] = strides[axis] * shape[axis]
+    return tuple(strides)
+
+
+def byte_length(buffer: "Any") -> int:
+    if isinstance(buffer, bytearray):
+        return len(buffer)
+    view = memoryview(buffer)
+    if not getattr(view, "c_contiguous", True):
+        raise ValueError("the buffer must be contiguous; pass a copy")
+    # MicroPython's memoryview has no nbytes, and may have no itemsize.
+    return getattr(view, "nbytes", None) or len(view) * len(bytes(view[:1]))
