@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test test-all lint
+.PHONY: demo test test-all lint blobs
 
 demo: .venv/.installed
 	$(BIN)/mlcam demo
@@ -28,3 +28,6 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@ .venv/.installed
+
+blobs: .venv/.installed-dev
+	$(BIN)/python tools/build_blobs.py

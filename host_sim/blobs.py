@@ -1,0 +1,70 @@
+"""The .mpy files that carry machine code: their format, and which of them a board needs.
+
+Such a file (version 6.3, MicroPython 1.23 and later) is a module of one viper function, `run`.
+"""
+
+import io
+from pathlib import Path
+
+from host_sim.paths import ML
+
+FOLDER = ML / "blobs"
+
+# In the order of MicroPython's numbers for them, from 1.
+_ARCHITECTURES = "x86 x64 armv6 armv6m armv7m armv7em armv7emsp armv7emdp xtensa xtensawin rv32imc"
+_NAMES = (b"blob", b"<module>", b"run")
+# No arguments, the name "<module>"; then: make a function of child 0, store as `run`, return None.
+_MODULE = bytes([0x00, 0x02, 1, 0x32, 0, 0x16, 2, 0x51, 0x63])
+_HAS_CHILDREN = 4
+_VIPER = 2
+
+
+def wrap(code: bytes, architecture: str) -> bytes:
+    """The .mpy file whose `run` is this code."""
+    number = _ARCHITECTURES.split().index(architecture) + 1
+    return _head(number) + _vuint(len(code) << 3 | _VIPER) + code + _vuint(0)
+
+
+def unwrap(path: Path) -> bytes:
+    """The code in a file that `wrap` made."""
+    file = io.BytesIO(path.read_bytes()[len(_head(0)) :])
+    size, byte = 0, 0x80
+    while byte & 0x80:
+        byte = int.from_bytes(file.read(1))
+        size = size << 7 | byte & 0x7F
+    code = file.read(size >> 3)
+    if not code or len(code) != size >> 3:
+        raise ValueError(f"{path} is damaged; install mlcam again")
+    return code
+
+
+def code_of(name: str, target: str) -> bytes:
+    """The code of a shipped blob, such as ("engine", "m4")."""
+    return unwrap(FOLDER / f"{name}_{target}.mpy")
+
+
+def files_for(architecture: str) -> list[Path]:
+    """Every blob that firmware of an architecture, as mpy-cross names it, may choose."""
+    from ml.native import targets
+
+    known = _ARCHITECTURES.split()
+    chosen = targets(known.index(architecture) + 1) if architecture in known else ()
+    files = [FOLDER / f"{name}_{each}.mpy" for name in ("engine", "imaging") for each in chosen]
+    return [*files, FOLDER / f"probe_{chosen[0]}.mpy"] if len(chosen) > 1 else files
+
+
+def _head(architecture: int) -> bytes:
+    return b"".join(
+        [
+            bytes([ord("M"), 6, architecture << 2 | 3, 31, len(_NAMES), 0]),
+            *(_vuint(len(name) << 1) + name + b"\0" for name in _NAMES),
+            _vuint(len(_MODULE) << 3 | _HAS_CHILDREN) + _MODULE + _vuint(1),
+        ]
+    )
+
+
+def _vuint(value: int) -> bytes:
+    groups = [value & 0x7F]
+    while value := value >> 7:
+        groups.insert(0, value & 0x7F | 0x80)
+    return bytes(groups)
