@@ -104,6 +104,12 @@ def test_finds_the_face_in_a_windowed_rgb565_frame():
     assert centre == pytest.approx(np.array(FACE) * 320 / 512 - 40, abs=4)
 
 
+def test_scores_a_dark_photo_as_the_float_model_does():
+    # A wrong input range still finds well-lit faces, but here it would score 0.32.
+    score, *_ = detect(PHOTO.point(lambda value: value // 8))[0]
+    assert score == pytest.approx(0.79, abs=0.05)
+
+
 @pytest.mark.parametrize(
     "picture",
     [
