@@ -76,7 +76,7 @@ class Host:
         return self._ml.Tensor(dense.data, value.shape, dtype)
 
     def pixels(self, value: Any) -> tuple[Any, int, int, str] | None:
-        """A Pillow image, or a uint8 NumPy array of (h, w, 3) or (h, w), as a Frame's arguments."""
+        """A Pillow image, or a uint8 array of (h, w, 3) or (h, w), as a Frame's arguments."""
         if isinstance(value, np.ndarray) and value.dtype == np.uint8:
             if value.ndim < 2 or value.shape[2:] not in ((), (3,)):
                 return None

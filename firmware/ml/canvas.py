@@ -1,0 +1,106 @@
+"""Drawing on a Frame: the few methods of `image.Image` that showing a result takes."""
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_WHITE = (255, 255, 255)
+
+# Capitals of 3x5 dots: five octal digits each, a row to a digit.
+_CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ.-_:%/ ?"
+_GLYPHS = (
+    "75557262277174771317557117471774757712227575775717"
+    "25755656563444365556746477464434553557557222711152"
+    "55655444475775565555255526564425563656553421672222"
+    "555575555255775552555522271247"
+    "0000200700000070202051245112440000061202"
+)
+
+
+class Canvas:
+    """A colour is (r, g, b), or a pixel's value. Each method returns the frame."""
+
+    def __init__(self, frame: "Any") -> None:
+        self._frame = frame
+
+    def set_pixel(self, point: "Any", color: "Any") -> "Any":
+        return self._fill(point[0], point[1], 1, 1, self._pixel(color))
+
+    def draw_rectangle(
+        self, box: "Any", color: "Any" = _WHITE, thickness: int = 1, fill: bool = False
+    ) -> "Any":
+        x, y, w, h = box
+        pixel = self._pixel(color)
+        if fill:
+            return self._fill(x, y, w, h, pixel)
+        x, y = x - thickness // 2, y - thickness // 2
+        for edge in (y, y + h - 1):
+            self._fill(x, edge, w + thickness - 1, thickness, pixel)
+        for edge in (x, x + w - 1):
+            self._fill(edge, y, thickness, h + thickness - 1, pixel)
+        return self._frame
+
+    def draw_line(self, line: "Any", color: "Any" = _WHITE, thickness: int = 1) -> "Any":
+        x, y, dx, dy = line[0], line[1], line[2] - line[0], line[3] - line[1]
+        x, y = x - thickness // 2, y - thickness // 2
+        pixel, steps = self._pixel(color), max(abs(dx), abs(dy), 1)
+        for step in range(steps + 1):
+            across, down = (dx * step + steps // 2) // steps, (dy * step + steps // 2) // steps
+            self._fill(x + across, y + down, thickness, thickness, pixel)
+        return self._frame
+
+    def draw_circle(
+        self, circle: "Any", color: "Any" = _WHITE, thickness: int = 1, fill: bool = False
+    ) -> "Any":
+        x, y, radius = circle
+        pixel = self._pixel(color)
+        for dy in range(-radius, radius + 1):
+            outer = _half_chord(radius, dy)
+            inner = -1 if fill else _half_chord(radius - thickness, dy)
+            self._fill(x - outer, y + dy, outer - inner, 1, pixel)
+            self._fill(x + inner + 1, y + dy, outer - inner, 1, pixel)
+        return self._frame
+
+    def draw_string(
+        self, point: "Any", text: str, color: "Any" = _WHITE, scale: float = 1
+    ) -> "Any":
+        """In cells of 8x10 pixels, as `image` does."""
+        pixel, dot = self._pixel(color), max(1, int(2 * scale))
+        for place, character in enumerate(text.upper()):
+            glyph = 5 * (_CHARACTERS.find(character) % len(_CHARACTERS))
+            for row in range(5):
+                for column in range(3):
+                    if int(_GLYPHS[glyph + row]) & 4 >> column:
+                        x = point[0] + (4 * place + column) * dot + dot // 2
+                        self._fill(x, point[1] + row * dot, dot, dot, pixel)
+        return self._frame
+
+    def _pixel(self, color: "Any") -> bytes:
+        format = self._frame.format()
+        if not isinstance(color, int):
+            red, green, blue = color
+            if format == "GRAYSCALE":
+                color = (38 * red + 75 * green + 15 * blue) >> 7
+            elif format.startswith("RGB565"):
+                color = red >> 3 << 11 | green >> 2 << 5 | blue >> 3
+            else:
+                color = red << 16 | green << 8 | blue
+        order: Any = "big" if format in ("RGB565_BE", "RGB888") else "little"
+        return color.to_bytes(self._frame.pixel_bytes, order)
+
+    def _fill(self, x: int, y: int, w: int, h: int, pixel: bytes) -> "Any":
+        frame = self._frame
+        left = max(x, 0)
+        run = pixel * max(min(x + w, frame.width()) - left, 0)
+        if run:
+            for row in range(max(y, 0), min(y + h, frame.height())):
+                at = row * frame.stride + left * len(pixel)
+                struct.pack_into("%ds" % len(run), frame.buffer, at, run)
+        return frame
+
+
+def _half_chord(radius: int, dy: int) -> int:
+    """How far a disc reaches to each side, `dy` rows from its centre; -1 outside it."""
+    return int((radius * radius + radius - dy * dy) ** 0.5) if abs(dy) <= radius else -1

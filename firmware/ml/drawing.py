@@ -1,0 +1,83 @@
+"""Draws results on an `image.Image` or an `ml.Frame`. Public through `ml.utils`."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def draw_predictions(
+    image: "Any",
+    boxes: "Any",
+    labels: "Any",
+    colors: "Any",
+    scores: "Any" = None,
+    format: "str | None" = "pascal_voc",
+    font_width: int = 8,
+    font_height: int = 10,
+    text_color: "Any" = (255, 255, 255),
+) -> None:
+    """Outline each box, with its label on a strip above it.
+
+    A "pascal_voc" box is (xmin, ymin, xmax, ymax) in fractions of the image. Any other is
+    (x, y, w, h) in pixels, and "point" marks only its centre.
+    """
+    width, height = image.width(), image.height()
+    zoom = max(1, min(width // 320, 4))
+    for index, box in enumerate(boxes):
+        if format == "pascal_voc":
+            x, y = int(box[0] * width), int(box[1] * height)
+            w, h = int(box[2] * width) - x, int(box[3] * height) - y
+        else:
+            x, y, w, h = [int(number) for number in box]
+        color = colors[index]
+        if format == "point":
+            radius = max(4, min(width // 60, 16))
+            x, y = x + w // 2, y + h // 2
+            image.draw_circle((x, y, radius), color=color, fill=True)
+            y -= radius
+        else:
+            thickness = max(1, min(width // 480, 3))
+            image.draw_rectangle((x, y, w, h), color=color, thickness=thickness)
+        text = str(labels[index]).upper()
+        if scores is not None:
+            text += " %.2f" % scores[index]
+        y -= font_height * zoom
+        strip = (x, y, len(text) * font_width * zoom, font_height * zoom)
+        image.draw_rectangle(strip, color=color, fill=True)
+        image.draw_string((x, y), text, color=text_color, scale=zoom)
+
+
+def draw_keypoints(
+    image: "Any",
+    keypoints: "Any",
+    radius: int = 4,
+    color: "Any" = (255, 0, 0),
+    thickness: int = 1,
+    fill: bool = False,
+) -> None:
+    """A circle at each row's (x, y). Radius 0 sets one pixel, and a negative one nothing."""
+    for point in keypoints:
+        x, y = int(point[0]), int(point[1])
+        if radius > 0:
+            image.draw_circle((x, y, radius), color=color, thickness=thickness, fill=fill)
+        elif radius == 0:
+            image.set_pixel((x, y), color)
+
+
+def draw_skeleton(
+    image: "Any",
+    keypoints: "Any",
+    lines: "Any",
+    kp_radius: int = 4,
+    kp_color: "Any" = (255, 0, 0),
+    kp_thickness: int = 1,
+    kp_fill: bool = False,
+    line_color: "Any" = (0, 255, 0),
+    line_thickness: int = 1,
+) -> None:
+    """The keypoints, then a line for each pair of their indices."""
+    draw_keypoints(image, keypoints, kp_radius, kp_color, kp_thickness, kp_fill)
+    for first, second in lines:
+        start, end = keypoints[first], keypoints[second]
+        line = (int(start[0]), int(start[1]), int(end[0]), int(end[1]))
+        image.draw_line(line, color=line_color, thickness=line_thickness)

@@ -1,0 +1,115 @@
+"""Reads BMP, PPM and PGM files into a Frame, with no more memory than their pixels take."""
+
+import struct
+
+from ml._platform import const
+from ml.frame import Frame
+from ml.source import Source
+
+MAX_PIXELS = const(100_000_000)
+
+_HEADER_BYTES = const(2048)  # room for a BMP's palette, or a PPM's comments
+_MASKS_565 = (0xF800, 0x07E0, 0x001F)
+_MASKS_888 = (0xFF0000, 0xFF00, 0xFF)
+
+
+def load(path: str) -> Frame:
+    source = Source(path)
+    try:
+        head = source.read(0, min(source.size, _HEADER_BYTES))
+        if head.startswith(b"BM"):
+            return _bmp(source, head)
+        if head[:2] in (b"P2", b"P3", b"P5", b"P6"):
+            return _pnm(source, head)
+        problem = "it is not a BMP, PPM or PGM file; save it as one"
+    except ValueError as error:
+        problem = str(error)
+    finally:
+        source.close()
+    raise ValueError("cannot read the picture %s: %s" % (path, problem))
+
+
+def _check(source: Source, width: int, height: int, end: int) -> None:
+    if width < 1 or height < 1:
+        raise ValueError("it claims to be %dx%d pixels" % (width, height))
+    if width * height > MAX_PIXELS:
+        raise ValueError("it is %dx%d pixels, and the limit is 100 megapixels" % (width, height))
+    if end > source.size:
+        raise ValueError("it is truncated to %d of its %d bytes" % (source.size, end))
+
+
+def _bmp(source: Source, head: bytes) -> Frame:
+    if len(head) < 54:
+        raise ValueError("it is truncated to %d bytes" % len(head))
+    start, header, width, height, _, bits, compression = struct.unpack_from("<IIiiHHI", head, 10)
+    masks = source.unpack("<III", 54) if compression == 3 else None
+    if (
+        header < 40
+        or compression not in (0, 3)
+        or (
+            (bits, masks) not in ((16, _MASKS_565), (32, _MASKS_888))
+            and (masks or bits not in (1, 4, 8, 24, 32))
+        )
+    ):
+        raise ValueError("this kind of %d-bit BMP is not supported; save it with 24 bits" % bits)
+    rows, padded = abs(height), (width * bits + 31) // 32 * 4
+    _check(source, width, rows, start + padded * (rows - 1) + (width * bits + 7) // 8)
+
+    format, size = ("RGB565", 2) if bits == 16 else ("BGR888", 3)
+    if bits <= 8:
+        entries = head[14 + header : start]
+        palette = [(entries[4 * i : 4 * i + 3] + b"\0\0\0")[:3] for i in range(1 << bits)]
+        if all(entry[0] == entry[1] == entry[2] for entry in palette):
+            format, size, palette = "GRAYSCALE", 1, [entry[:1] for entry in palette]
+    frame = Frame(bytearray(width * rows * size), width, rows, format)
+    for y in range(rows):
+        stored = y if height < 0 else rows - 1 - y
+        row = source.read(start + stored * padded, (width * bits + 7) // 8)
+        if bits == 32:
+            row = b"".join([row[at : at + 3] for at in range(0, len(row), 4)])
+        elif bits <= 8:
+            places = range(0, width * bits, bits)
+            mask = (1 << bits) - 1
+            row = b"".join([palette[row[at >> 3] >> 8 - bits - at % 8 & mask] for at in places])
+        frame.buffer[y * frame.stride : (y + 1) * frame.stride] = row
+    return frame
+
+
+def _pnm(source: Source, head: bytes) -> Frame:
+    width, at = _number(head, 2)
+    height, at = _number(head, at)
+    white, at = _number(head, at)
+    if not 0 < white < 65536:
+        raise ValueError("its largest value is %d" % white)
+    channels, format = (1, "GRAYSCALE") if head[1:2] in b"25" else (3, "RGB888")
+    count, text = width * height * channels, head[1:2] in b"23"
+    size = 1 if white < 256 or text else 2
+    _check(source, width, height, at + 1 + count * size)
+    if head[at : at + 2] == b"\r\n" and source.size == at + 2 + count * size:
+        at += 1  # a header written as text on Windows
+    frame = Frame(bytearray(count), width, height, format)
+    if white == 255 and not text:
+        source.readinto(at + 1, frame.buffer)
+        return frame
+    body, at = source.read(at + 1, source.size - at - 1), 0
+    for index in range(count):
+        if text:
+            value, at = _number(body, at)
+        else:
+            value = int.from_bytes(body[index * size : (index + 1) * size], "big")
+        frame.buffer[index] = (min(value, white) * 255 + white // 2) // white
+    return frame
+
+
+def _number(data: bytes, at: int) -> "tuple[int, int]":
+    """The next number of a PPM's text, and where it ends."""
+    comment = False
+    while at < len(data) and (comment or data[at] <= 32 or data[at] == 35):
+        comment = data[at] == 35 or (comment and data[at] not in (10, 13))
+        at += 1
+    end = at
+    while end < len(data) and 48 <= data[end] <= 57:
+        end += 1
+    if not 0 < end - at < 10:
+        raise ValueError("it is truncated or damaged where a number should be")
+    return int(data[at:end].decode()), end

@@ -1,0 +1,26 @@
+"""Turns a model's raw outputs into results. Each module holds one maker's models."""
+
+import math
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def logistic(x: float) -> float:
+    # Background logits reach -30,000, and math.exp raises where it overflows.
+    return 1 / (1 + math.exp(-x)) if x > -80 else 0.0
+
+
+def log_odds(probability: float) -> float:
+    if 0 < probability < 1:
+        return math.log(probability / (1 - probability))
+    return float("inf" if probability >= 1 else "-inf")
+
+
+def __getattr__(name: str) -> "Any":
+    if name == "Classify":
+        from ml.postprocessing.classification import Classify
+
+        return Classify
+    raise AttributeError("module 'ml.postprocessing' has no attribute '%s'" % name)

@@ -1,0 +1,37 @@
+"""Classifiers."""
+
+from ml.postprocessing.outputs import outputs_of, wrong_model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Classify:
+    """The `top_k` (label, score) pairs, best first. A class with no label goes by its index."""
+
+    WANTS = "scores (1, classes)"
+
+    def __init__(self, top_k: int = 1) -> None:
+        if top_k < 1:
+            raise ValueError("top_k must be at least 1, not %r" % top_k)
+        self.top_k = top_k
+
+    def __call__(self, model: "Any", inputs: list, outputs: list) -> list:
+        outputs = outputs_of(model, outputs)
+        for scores in outputs:
+            if len([length for length in scores.shape if length > 1]) <= 1:
+                break
+        else:
+            raise wrong_model(self, outputs)
+        scores.arrange(1)
+        best: list = []
+        for index in range(scores.count):
+            score, place = scores.value(index), len(best)
+            while place and best[place - 1][1] < score:
+                place -= 1
+            if place < self.top_k:
+                best.insert(place, (index, score))
+                del best[self.top_k :]
+        labels = getattr(model, "labels", None) or ()
+        return [(labels[index] if index < len(labels) else index, score) for index, score in best]

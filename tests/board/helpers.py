@@ -1,0 +1,69 @@
+"""What the board tests share. Like them, it runs on MicroPython as well as on CPython."""
+
+import json
+
+GOLDEN = (__file__.rsplit("/", 1)[0] if "/" in __file__ else ".") + "/../golden/"
+
+
+def golden(name):
+    with open(GOLDEN + name) as file:
+        return json.loads(file.read())
+
+
+def golden_bytes(name):
+    with open(GOLDEN + name, "rb") as file:
+        return file.read()
+
+
+def golden_array(name):
+    """The bytes of a .npy file's elements."""
+    data = golden_bytes(name)
+    return data[10 + data[8] + 256 * data[9] :]
+
+
+class raises:
+    """`with raises(ValueError, "words", "more words"):` wants each in the error's message."""
+
+    def __init__(self, kind, *words):
+        self.kind, self.words = kind, words
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        assert kind, "no %s was raised" % self.kind.__name__
+        if not issubclass(kind, self.kind):
+            return False
+        for word in self.words:
+            assert word in str(error), "%r is not in %r" % (word, str(error))
+        return True
+
+
+class Random:
+    """The same numbers on every platform."""
+
+    def __init__(self, seed):
+        self.state = seed
+
+    def below(self, limit):
+        self.state = (1664525 * self.state + 1013904223) & 0xFFFFFFFF
+        return (self.state >> 8) % limit
+
+    def bytes(self, count):
+        return bytearray([self.below(251) for _ in range(count)])
+
+
+def assert_close(got, recorded, slack=0, path="result"):
+    """Compare a result with a recording: floats within 1e-4 relative, ints within `slack`."""
+    if isinstance(recorded, dict):
+        assert list(got.shape) == recorded["shape"], path
+        got, recorded = got.tolist(), recorded["ndarray"]
+    problem = "%s is %r, not %r" % (path, got, recorded)
+    if isinstance(recorded, (list, tuple)):
+        assert len(got) == len(recorded), problem
+        for index in range(len(got)):
+            assert_close(got[index], recorded[index], slack, "%s[%d]" % (path, index))
+    elif isinstance(recorded, float):
+        assert abs(got - recorded) <= 1e-4 * max(abs(recorded), 1), problem
+    else:
+        assert isinstance(got, int) and abs(got - recorded) <= slack, problem
