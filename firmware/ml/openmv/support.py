@@ -1,0 +1,234 @@
+"""Why OpenMV's firmware would refuse a model, or run it wrongly, and what to do about it.
+
+The camera, the emulator and `mlcam check` all ask here. Memory is for `arena` and `explain`.
+"""
+
+from ml._platform import const
+from ml.openmv import operands
+from ml.openmv.arena import Arena
+from ml.operators import type_name
+from ml.tflite import FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# When a problem shows: as the model loads, in `predict`, or only as a wrong result.
+LOAD, RUN, WRONG = "load", "run", "wrong"
+
+_FLOAT16 = const(1)
+_MOST_JOINED = const(10)
+
+# What happens with data of each type in _TRIED: it runs (.), or fails to load (L) or run (R).
+_TRIED = (FLOAT32, INT8, INT16, UINT8, INT32)
+_WEIGHTED = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV BATCH_MATMUL"
+_OPERATORS = (
+    ("...LL", _WEIGHTED + " AVERAGE_POOL_2D MAX_POOL_2D SOFTMAX"),
+    ("...L.", "ADD CONCATENATION"),
+    (
+        "...RR",
+        "SUB LEAKY_RELU LOGISTIC TANH MEAN SUM EXPAND_DIMS RESIZE_NEAREST_NEIGHBOR RSQRT ABS",
+    ),
+    ("...R.", "MUL SQUARED_DIFFERENCE PAD PADV2 SLICE STRIDED_SLICE SPLIT SPLIT_V"),
+    ("..RR.", "DIV MAXIMUM MINIMUM PACK UNPACK"),
+    (
+        "..RRR",
+        "RELU RELU6 PRELU HARD_SWISH REDUCE_MAX ARG_MAX TRANSPOSE MIRROR_PAD RESIZE_BILINEAR",
+    ),
+    ("..LLL", "L2_NORMALIZATION GATHER DEPTH_TO_SPACE SPACE_TO_DEPTH"),
+    ("L...L", "DEQUANTIZE"),
+    (".LLLL", "EXP"),
+    (".RRRR", "LOG SQRT"),
+    (".....", "RESHAPE SQUEEZE CAST QUANTIZE"),
+    # The firmware has these too, but their types were not tried.
+    (
+        ".....",
+        "ADD_N ARG_MIN ASSIGN_VARIABLE BATCH_TO_SPACE_ND BROADCAST_ARGS BROADCAST_TO CALL_ONCE "
+        "CEIL COS CUMSUM ELU EMBEDDING_LOOKUP EQUAL FILL FLOOR FLOOR_DIV FLOOR_MOD GATHER_ND "
+        "GREATER GREATER_EQUAL IF L2_POOL_2D LESS LESS_EQUAL LOGICAL_AND LOGICAL_NOT LOGICAL_OR "
+        "LOG_SOFTMAX NEG NOT_EQUAL READ_VARIABLE ROUND SELECT_V2 SHAPE SIN SPACE_TO_BATCH_ND "
+        "SQUARE SVDF UNIDIRECTIONAL_SEQUENCE_LSTM VAR_HANDLE WHILE ZEROS_LIKE CIRCULAR_BUFFER "
+        "SignalDelay SignalEnergy SignalFftAutoScale SignalFilterBank SignalFilterBankLog "
+        "SignalFilterBankSpectralSubtraction SignalFilterBankSquareRoot SignalFramer SignalIrfft "
+        "SignalOverlapAdd SignalPCAN SignalRfft SignalStacker SignalWindow",
+    ),
+)
+_QUANTIZE_TO = {
+    FLOAT32: (INT8, INT16),
+    INT8: (INT8, UINT8, INT16, INT32),
+    INT16: (INT8, INT16, INT32),
+    UINT8: (INT8,),
+    INT32: (INT8, INT16),
+}
+
+TO_INT8 = (
+    "convert it to full int8: set converter.representative_dataset, and "
+    "converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
+)
+EXPORT_AGAIN = "export the model again, with every input dimension fixed"
+_REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
+_REMEDIES = {
+    "TFLite_Detection_PostProcess": "export without it, and decode the boxes in a postprocessor",
+    "GELU": "use RELU or HARD_SWISH in its place, or write it out with TANH",
+    "DENSIFY": "convert it without tf.lite.Optimize.EXPERIMENTAL_SPARSITY",
+}
+
+
+class Problem:
+    """One cause. `kind` is a stable word for it, and `layers` are the operators that have it."""
+
+    def __init__(self, kind: str, cause: str, remedy: str, when: str = LOAD) -> None:
+        self.kind = kind
+        self.cause = cause
+        self.remedy = remedy
+        self.when = when
+        self.layers: list[int] = []
+
+    @property
+    def message(self) -> str:
+        if not self.layers:
+            return self.cause
+        more = " and %d more" % (len(self.layers) - 1) if len(self.layers) > 1 else ""
+        return "%s (operator %d%s)" % (self.cause, self.layers[0], more)
+
+    def __str__(self) -> str:
+        return "%s; %s" % (self.message, self.remedy)
+
+
+def assess(graph: Graph, ethos_u: bool = False) -> "tuple[list[Problem], Arena | None]":
+    """Every problem but a lack of memory, and the arena, which a malformed model has not."""
+    try:
+        operands.check(graph)
+        arena = Arena(graph)
+        problems = _operator_problems(graph, ethos_u)
+    except ValueError as error:
+        return [Problem("malformed", str(error), EXPORT_AGAIN)], None
+    if graph.appended_weights:
+        cause = "its weights lie after the flatbuffer, where the firmware does not look"
+        problems.append(Problem("weights", cause, "convert it without buffer offsets"))
+    if arena.shortfall and not arena.unmeasured:
+        cause = (
+            "its tensors are so small that the firmware's planner lacks %d bytes for its own "
+            "tables, however much memory is free" % arena.shortfall
+        )
+        remedy = "make one tensor that much larger, as with an extra output or a longer input"
+        problems.append(Problem("small-plan", cause, remedy))
+    return problems + list(_edge_problems(graph)), arena
+
+
+def _operator_problems(graph: Graph, ethos_u: bool) -> "list[Problem]":
+    table = {name: cells for cells, names in _OPERATORS for name in names.split()}
+    if ethos_u:
+        table["ethos-u"] = "....."
+    problems, by_cause = [], {}
+    for subgraph in [graph] + list(graph.others):
+        for index, operator in enumerate(subgraph.operators):
+            name = operator.name
+            if name in table:
+                found = _faults(name, operator, subgraph.tensors, table[name])
+            else:
+                found = [_missing(name)]
+            for problem in found:
+                if problem.cause not in by_cause:
+                    by_cause[problem.cause] = problem
+                    problems.append(problem)
+                if subgraph is graph:
+                    by_cause[problem.cause].layers.append(index)
+    return problems
+
+
+def _missing(name: str) -> Problem:
+    if name == "ethos-u":
+        cause = "it is compiled for an Ethos-U NPU (the operator ethos-u), which this board lacks"
+        return Problem("npu", cause, "use the .tflite file from before Vela compiled it")
+    remedy = _REMEDIES.get(name, _REPLACE)
+    if name.startswith("Flex"):
+        remedy = "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
+    return Problem("operator", "the firmware has no operator " + name, remedy)
+
+
+def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
+    """The problems of an operator that the firmware has."""
+    if name == "SVDF":
+        yield Problem("operator", "SVDF crashes the firmware", _REPLACE)
+    if name == "VAR_HANDLE":
+        cause = "the firmware cannot keep state in resource variables (VAR_HANDLE)"
+        yield Problem("operator", cause, "export it with its state as extra inputs and outputs")
+    inputs = [tensors[index] for index in operator.inputs if index >= 0]
+    if not (inputs and operator.outputs):
+        return
+    x = inputs[{"TRANSPOSE_CONV": 2, "SPLIT": 1}.get(name, 0)]
+    y = tensors[operator.outputs[0]]
+
+    cell = cells[_TRIED.index(x.type)] if x.type in _TRIED else "."
+    if cell != ".":
+        yield _wrong_type(name, x.type, cells, LOAD if cell == "L" else RUN)
+    if any(tensor.type == _FLOAT16 for tensor in inputs):
+        yield Problem("float16", "it has float16 weights, which the firmware refuses", TO_INT8)
+    if any(tensor.sparse for tensor in inputs):
+        yield Problem("weights", name + " has sparse weights", _REMEDIES["DENSIFY"])
+    if name in _WEIGHTED.split() or name == "UNIDIRECTIONAL_SEQUENCE_LSTM":
+        yield from _weight_faults(name, x, inputs)
+
+    if name == "QUANTIZE" and y.type not in _QUANTIZE_TO.get(x.type, ()):
+        cause = "QUANTIZE does not go from %s to %s" % (type_name(x.type), type_name(y.type))
+        yield Problem("type", cause, TO_INT8, RUN)
+    if name == "CAST" and UINT8 in (x.type, y.type):
+        cause = "CAST from or to uint8 never writes its output"
+        yield Problem("type", cause, "set converter.inference_input_type in its place", WRONG)
+    if name == "RSQRT" and x.type == INT16:
+        yield Problem("type", "RSQRT on int16 gives other values than LiteRT's", TO_INT8, WRONG)
+    if name == "CONCATENATION" and len(inputs) > _MOST_JOINED:
+        cause = "CONCATENATION has %d inputs, and the firmware takes 10" % len(inputs)
+        yield Problem("operator", cause, "join them in stages")
+    most = {"STRIDED_SLICE": 4, "SLICE": 5}.get(name)
+    if most and len(x.shape) > most:
+        cause = "%s has %d dimensions, and the firmware takes %d" % (name, len(x.shape), most)
+        yield Problem("operator", cause, "merge some axes with a reshape first")
+
+
+def _wrong_type(name: str, type: int, cells: str, when: str) -> Problem:
+    cause = "%s does not take %s" % (name, type_name(type))
+    if type == UINT8:
+        return Problem("uint8", cause + ", as in legacy quantisation", TO_INT8, when)
+    if cells[1] == ".":
+        return Problem("type", cause, TO_INT8, when)
+    remedy = "keep that layer in float32 (allow tf.lite.OpsSet.TFLITE_BUILTINS), or replace it"
+    return Problem("type", cause, remedy, when)
+
+
+def _weight_faults(name: str, x: "Any", inputs: list) -> "Any":
+    weights = inputs[1] if len(inputs) > 1 else x
+    if x.type == FLOAT32 and weights.type not in (FLOAT32, _FLOAT16):
+        cause = "%s is hybrid: float32 data with %s weights" % (name, type_name(weights.type))
+        yield Problem("hybrid", cause, TO_INT8)
+    elif name == "FULLY_CONNECTED" and weights.scale_count > 1:
+        yield Problem(
+            "per-channel",
+            "FULLY_CONNECTED has per-channel scales, and the firmware takes one per tensor",
+            "set converter._experimental_disable_per_channel_quantization_for_dense_layers = True",
+        )
+    if x.type != INT16:
+        return
+    if name == "CONV_2D" and weights.shape[3] != x.shape[3]:
+        yield Problem("type", "grouped CONV_2D on int16 gives wrong values", TO_INT8, WRONG)
+    if name in ("FULLY_CONNECTED", "DEPTHWISE_CONV_2D") and inputs[-1].type == INT32:
+        cause = "%s on int16 with an int32 bias gives wrong values" % name
+        remedy = "set converter._experimental_full_integer_quantization_bias_type = tf.int64"
+        yield Problem("type", cause, remedy, WRONG)
+
+
+def _edge_problems(graph: Graph) -> "Any":
+    for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
+        for position, index in enumerate(indices):
+            tensor = graph.tensors[index]
+            if tensor.dtype not in "fbBhH":
+                cause = "%s %d is %s, " % (side, position, type_name(tensor.type))
+                cause += "and the firmware takes only float32 and 8- or 16-bit integers"
+                remedy = (
+                    "set converter.inference_%s_type, or cut the model at another layer" % side
+                )
+                yield Problem("edge-type", cause, remedy)
+            if side == "output" and not 1 <= len(tensor.shape) <= 4:
+                cause = "output %d has %d dimensions" % (position, len(tensor.shape))
+                yield Problem("shape", cause + ", and ulab takes 1 to 4", "reshape it", RUN)

@@ -1,0 +1,76 @@
+"""Runs a model on the PC, with the bytes that a camera would give."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Protocol
+
+import numpy as np
+
+from ml import tflite
+from ml.openmv import operands
+from ml.source import Source
+
+RUNTIMES = ("kernels", "litert", "tflite-micro")
+
+_INSTALL_MICRO = "pip install 'mlcam[tflite-micro]' (it exists only for Linux x86-64)"
+
+
+class Runtime(Protocol):
+    """A loaded model. Fill `inputs`, call `invoke`, and read `outputs`, which it overwrites."""
+
+    @property
+    def name(self) -> str:
+        """One of RUNTIMES."""
+
+    @property
+    def inputs(self) -> Sequence[bytearray]:
+        """The bytes of each input tensor."""
+
+    @property
+    def outputs(self) -> Sequence[np.ndarray]:
+        """Each output tensor, in its own shape and type."""
+
+    def invoke(self) -> None:
+        """Run one inference. Raises ValueError if the model cannot."""
+
+
+def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
+    """Load a .tflite file's bytes on one of RUNTIMES, by default the best that is exact for it.
+
+    A ValueError says why it cannot be done. No file can take this process down.
+    """
+    if choice not in (None, *RUNTIMES):
+        raise ValueError(f"the runtime must be one of {', '.join(RUNTIMES)}, not {choice!r}")
+    graph = tflite.read(Source.of(data))
+    operands.check(graph)
+    return _open_reference(graph, choice)
+
+
+def _open_reference(graph: tflite.Graph, choice: str | None) -> Runtime:
+    from host_sim.runtimes.isolated import IsolatedRuntime
+
+    has_micro = find_spec("tflite_micro") is not None
+    if choice == "tflite-micro" and not has_micro:
+        raise ValueError(f"tflite-micro is not installed; {_INSTALL_MICRO}")
+    if choice:
+        return IsolatedRuntime(choice, graph)
+    if name := _beyond_litert(graph):
+        if not has_micro:
+            raise ValueError(f"on a PC, only tflite-micro runs {name} exactly; {_INSTALL_MICRO}")
+        return IsolatedRuntime("tflite-micro", graph)
+    try:
+        return IsolatedRuntime("litert", graph)
+    except ValueError as refusal:
+        if not has_micro:
+            raise ValueError(f"{refusal}; tflite-micro may take it: {_INSTALL_MICRO}") from None
+    return IsolatedRuntime("tflite-micro", graph)
+
+
+def _beyond_litert(graph: tflite.Graph) -> str | None:
+    """The first operator that LiteRT lacks, or rounds in another way than TFLite Micro."""
+    for subgraph in (graph, *graph.others):
+        for operator in subgraph.operators:
+            name = operator.name
+            if name.startswith("Signal") or name.endswith(("LSTM", "CIRCULAR_BUFFER")):
+                return name
+    return None
