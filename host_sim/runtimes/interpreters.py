@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 
 from host_sim.runtimes.rewrite import for_litert
+from ml import tflite
+from ml.openmv.support import forgets_state
+from ml.source import Source
 
 
 class LiteRT:
@@ -46,17 +49,18 @@ class TFLiteMicro:
     def __init__(self, data: bytes, ram: int) -> None:
         from tflite_micro.python.tflite_micro import runtime
 
-        from ml import tflite
-        from ml.source import Source
-
         self._data = data  # the interpreter only points at it
-        self._outputs = range(len(tflite.read(Source.of(data)).outputs))
+        graph = tflite.read(Source.of(data))
+        self._outputs = range(len(graph.outputs))
+        self._forgets = forgets_state(graph)
         # Its records are larger with 64-bit pointers, and it may unpack weights.
         arena_size = 4 * ram + 2 * len(data) + (1 << 20)
         self._interpreter = runtime.Interpreter.from_bytes(data, arena_size=arena_size)
 
     def invoke(self, inputs: list[bytearray]) -> list[bytes]:
         """Run one inference."""
+        if self._forgets:
+            self._interpreter.reset()
         for index, data in enumerate(inputs):
             details = self._interpreter.get_input_details(index)
             self._interpreter.set_input(_array(data, details), index)

@@ -87,19 +87,16 @@ class _Extension:
         source, tensors = self._graph.source, self._graph.tensors
         x, weights, y = (tensors[i] for i in (*operator.inputs[:2], operator.outputs[0]))
         units, depth = weights.shape
-        x_scale = np.float32(x.scale)
-        scales = np.float32(source.unpack(f"<{weights.scale_count}f", weights.scales_at))
-        if weights.scale_count == 1:  # TFLite Micro takes this product in single precision
-            x_scale, scales = x_scale * scales[0], np.float32([1])
+        scales = np.frombuffer(source.buffer, "<f4", weights.scale_count, weights.scales_at)
         rows = x.size // depth
-        column = self._tensor((1, rows, 1, depth), INT8, [x_scale], x.zero_point)
+        column = self._tensor((1, rows, 1, depth), INT8, [x.scale], x.zero_point)
         result = self._tensor((1, rows, 1, units), INT8, [y.scale], y.zero_point)
         values = source.read(weights.data_at, weights.nbytes) if weights.data_at else None
         shape = (units, 1, 1, depth)
         kernel = self._tensor(shape, weights.type, scales, weights.zero_point, values)
         bias = operator.inputs[2] if len(operator.inputs) > 2 else -1
         if bias < 0:
-            bias = self._tensor((units,), INT32, x_scale * scales, 0, bytes(4 * units))
+            bias = self._tensor((units,), INT32, x.scale * scales, 0, bytes(4 * units))
         has_options = operator.options_type == _FULLY_CONNECTED_OPTIONS
         options = self._table({}, {1: 1, 2: 1, 3: operator.option(0, "b") if has_options else 0})
         return [

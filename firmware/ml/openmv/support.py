@@ -116,6 +116,15 @@ def assess(graph: Graph, ethos_u: bool = False) -> "tuple[list[Problem], Arena |
     return problems + list(_edge_problems(graph)), arena
 
 
+def forgets_state(graph: Graph) -> bool:
+    """Whether it has an integer LSTM, which the firmware starts from zero on every call."""
+    return any(
+        operator.name == "UNIDIRECTIONAL_SEQUENCE_LSTM"
+        and graph.tensors[operator.inputs[0]].type != FLOAT32
+        for operator in graph.operators
+    )
+
+
 def _operator_problems(graph: Graph, ethos_u: bool) -> "list[Problem]":
     table = {name: cells for cells, names in _OPERATORS for name in names.split()}
     if ethos_u:
