@@ -24,3 +24,11 @@ def activated(session: "Session") -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def running() -> "Session":
+    """The current session, for the parts of the firmware that mean nothing without one."""
+    session = _current.get()
+    if session is None:
+        raise RuntimeError("this needs an emulated camera; use `mlcam run` or host_sim.Camera")
+    return session

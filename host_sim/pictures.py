@@ -53,3 +53,16 @@ def check_size(name: object, width: int, height: int) -> None:
     """Refuse a frame that is over the limit."""
     if width * height > MOST_PIXELS:
         raise ValueError(f"{name} is over {_LIMIT}; scale it down")
+
+
+def fill(frame: np.ndarray, width: int, height: int) -> np.ndarray:
+    """A frame scaled to cover that size and cropped about its centre, as a lens would."""
+    rows, columns = frame.shape[:2]
+    scale = min(columns / width, rows / height)
+    left, top = max(columns - width * scale, 0) / 2, max(rows - height * scale, 0) / 2
+    if scale == 1:
+        return frame[int(top) : int(top) + height, int(left) : int(left) + width]
+    box = (left, top, columns - left, rows - top)
+    return np.asarray(
+        Image.fromarray(frame).resize((width, height), Image.Resampling.BILINEAR, box)
+    )

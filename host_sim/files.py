@@ -1,0 +1,241 @@
+"""A board's volumes, `/rom`, `/sdcard` and `/flash`, over folders of the PC."""
+
+import errno
+import os
+import tempfile
+import unicodedata
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from host_sim.boards import Board, all_boards
+from host_sim.paths import MODELS
+
+Folder = str | os.PathLike[str]
+
+
+def os_error(number: int, detail: str) -> OSError:
+    """An error as MicroPython raises it: a plain OSError whose first argument is the number."""
+    error = OSError()
+    error.args = (number,)
+    error.errno, error.strerror = number, f"{errno.errorcode[number]}: {detail}"
+    return error
+
+
+@contextmanager
+def as_on_board(path: str) -> Iterator[None]:
+    """Report the host's errors under the board's name for the file."""
+    try:
+        yield
+    except OSError as error:
+        if type(error) is OSError and error.filename is None:
+            raise
+        raise os_error(error.errno or errno.EIO, path) from None
+
+
+class File:
+    """An open file. As in MicroPython, it takes text or bytes in either mode."""
+
+    def __init__(self, file: IO[Any]) -> None:
+        self._file = file
+
+    def write(self, data: Any) -> int:
+        """Write text as UTF-8, or any buffer."""
+        data = data.encode() if isinstance(data, str) else data
+        if hasattr(self._file, "buffer"):
+            self._file.seek(self._file.tell())  # drops the text that was read ahead
+        return getattr(self._file, "buffer", self._file).write(data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def __iter__(self) -> "File":
+        return self
+
+    def __next__(self) -> Any:
+        if line := self._file.readline():
+            return line
+        raise StopIteration
+
+    def __enter__(self) -> "File":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def __del__(self) -> None:
+        self._file.close()  # quietly: leaving that to the collector is usual on a board
+
+
+class Files:
+    """Maps the board's paths to the PC's. `home` is the boot volume, unless a folder is given."""
+
+    def __init__(
+        self,
+        board: Board,
+        *,
+        home: Folder | None = None,
+        rom: Folder | None = None,
+        sdcard: Folder | None = None,
+        flash: Folder | None = None,
+    ) -> None:
+        if sdcard and not board.sdcard:
+            raise ValueError(f"{board.name} has no card slot; give the folder as --flash")
+        if rom and not board.romfs:
+            raise ValueError(f"{board.name} has no /rom; give the folder as --flash")
+        self._board = board
+        self._scratch: list[tempfile.TemporaryDirectory[str]] = []
+        self._open: weakref.WeakSet[File] = weakref.WeakSet()
+        self._rom_in_use: dict[Path, int] = {}
+        self.cwd = self.boot_volume = "/sdcard" if board.sdcard else "/flash"
+        volumes = {"flash": flash if board.sdcard else flash or home}
+        volumes |= {"rom": rom} if board.romfs else {}
+        volumes |= {"sdcard": sdcard or home} if board.sdcard else {}
+        self._folders = {name: _existing(name, folder) for name, folder in volumes.items()}
+        self._bundled = {path.name: path for path in sorted(MODELS.glob("*.tflite"))}
+
+    @property
+    def volumes(self) -> list[str]:
+        """The names in `/`."""
+        return list(self._folders)
+
+    def absolute(self, path: str) -> str:
+        """A path from `/`, with no dots. `..` never leaves a volume."""
+        return "/" + "/".join(self._parts(path))
+
+    def is_rom(self, path: str) -> bool:
+        """Whether a path is in `/rom`, where a file is read in place."""
+        return self._board.romfs is not None and self._parts(path)[:1] == ["rom"]
+
+    def exists(self, path: str) -> bool:
+        """Whether there is a file or a folder of that name."""
+        parts = self._parts(path)
+        return not parts or (parts[0] in self._folders and os.path.exists(self._locate(parts)))
+
+    def is_folder(self, path: str) -> bool:
+        """Whether there is a folder of that name."""
+        parts = self._parts(path)
+        return self.exists(path) and (len(parts) < 2 or self._locate(parts).is_dir())
+
+    def host_path(self, path: str, write: bool = False) -> Path:
+        """Where a file lies on the PC. Raises the OSError that opening it on the board would."""
+        parts = self._parts(path)
+        if write and self.is_rom(path):
+            raise os_error(errno.EROFS, f"{path}; /rom is read-only, so use {self.boot_volume}")
+        found = self.find(path) if not write else self._writable(path, parts)
+        if self.is_rom(path) and found.is_file():
+            self._fit_in_rom(found, path)
+        return found
+
+    def find(self, path: str) -> Path:
+        """Where an existing file or folder lies on the PC, for a look from outside."""
+        parts = self._parts(path)
+        if not parts:
+            raise os_error(errno.EISDIR, "/")
+        if not self.exists(path):
+            raise os_error(errno.ENOENT, path + self._advice(parts))
+        return self._locate(parts)
+
+    def names(self, path: str) -> list[str]:
+        """What a folder holds, sorted so that runs repeat."""
+        parts = self._parts(path)
+        if not parts:
+            return self.volumes
+        with as_on_board(path):
+            own = os.listdir(self.find(path))
+        return sorted({*own, *(self._bundled if parts == ["rom"] else ())})
+
+    def open(self, file: str, mode: str = "r", buffering: int = -1, encoding: Any = None) -> File:
+        """The board's `open`: text is UTF-8, and line ends stay as they are."""
+        real = self.host_path(file, write=any(letter in mode for letter in "wax+"))
+        with as_on_board(file):
+            if "b" in mode:
+                opened = File(open(real, mode))
+            else:
+                opened = File(open(real, mode, encoding="utf-8", newline="\n"))
+        self._open.add(opened)
+        return opened
+
+    def close(self) -> None:
+        """Close what the script left open, and drop the volumes that were given no folder."""
+        for file in list(self._open):
+            file.close()
+        for folder in self._scratch:
+            folder.cleanup()
+
+    def _parts(self, path: str) -> list[str]:
+        if not isinstance(path, str):
+            raise TypeError(f"can't convert '{type(path).__name__}' object to str implicitly")
+        parts: list[str] = []
+        for part in (path if path.startswith("/") else f"{self.cwd}/{path}").split("/"):
+            if part == "..":
+                del parts[max(len(parts) - 1, 1) :]
+            elif "\0" in part or Path(part).anchor or os.sep in part:  # a way out, on Windows
+                raise os_error(errno.EINVAL, path)
+            elif part not in ("", "."):
+                parts.append(part)
+        return parts
+
+    def _locate(self, parts: list[str]) -> Path:
+        volume, *rest = parts
+        found = self._folders[volume]
+        if found is None:
+            self._scratch.append(tempfile.TemporaryDirectory(prefix="mlcam-"))
+            found = self._folders[volume] = Path(self._scratch[-1].name)
+        ignores_case = self._board.is_openmv and volume != "rom"  # those volumes are FAT
+        for part in rest:
+            found = _child(found, part, ignores_case)
+        if volume == "rom" and len(rest) == 1 and not os.path.exists(found):
+            return self._bundled.get(rest[0], found)
+        return found
+
+    def _writable(self, path: str, parts: list[str]) -> Path:
+        if len(parts) > 1 and self.is_folder("/" + "/".join(parts[:-1])):
+            return self._locate(parts)
+        return self.find(path)
+
+    def _fit_in_rom(self, file: Path, path: str) -> None:
+        """Only the files that a run uses count, so that `--rom` can be a whole collection."""
+        assert self._board.romfs
+        in_use = self._rom_in_use | {file: file.stat().st_size}
+        if (total := sum(in_use.values())) > self._board.romfs.size:
+            raise os_error(
+                errno.ENOSPC,
+                f"{path} does not fit: /rom would hold {total} bytes, and on {self._board.name} "
+                f"it has {self._board.romfs.size}; `mlcam check` shows where a model fits",
+            )
+        self._rom_in_use = in_use
+
+    def _advice(self, parts: list[str]) -> str:
+        name = self._board.name
+        if parts[0] == "sdcard" and not self._board.sdcard:
+            return f"; {name} has no card slot, so use /flash"
+        if parts[0] not in self._folders:
+            return f"; the volumes of {name} are " + ", ".join(f"/{v}" for v in self._folders)
+        stock = {f for board in all_boards() if board.romfs for f in board.romfs.stock_models}
+        if parts[0] == "rom" and f"{Path(parts[-1]).stem}.tflite" in stock:
+            return (
+                " comes with a camera, but not with mlcam; "
+                "fetch it with `mlcam pull DIR`, then run with --rom DIR"
+            )
+        return ""
+
+
+def _existing(volume: str, folder: Folder | None) -> Path | None:
+    if folder is not None and not os.path.isdir(folder):
+        raise ValueError(f"{folder} is not a folder; --{volume} takes one that exists")
+    return None if folder is None else Path(folder).absolute()
+
+
+def _child(folder: Path, name: str, ignores_case: bool) -> Path:
+    """A name in a folder, however its accents are composed."""
+
+    def key(text: str) -> str:
+        return unicodedata.normalize("NFC", text.lower() if ignores_case else text)
+
+    if os.path.exists(folder / name) or not os.path.isdir(folder):
+        return folder / name
+    wanted = key(name)
+    return folder / min((n for n in os.listdir(folder) if key(n) == wanted), default=name)

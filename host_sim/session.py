@@ -1,0 +1,173 @@
+"""One run of a script on an emulated board, from boot to the end of its input."""
+
+import functools
+import os
+import random
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from host_sim.boards import DEFAULT_BOARD, Board, load_board
+from host_sim.context import activated
+from host_sim.files import Files, Folder
+from host_sim.heap import Heap
+from host_sim.imager import Imager
+from host_sim.importer import Importer
+from host_sim.peripherals import Peripherals
+from host_sim.sources import open_inputs
+from host_sim.timeline import MILLISECOND, EndOfRun, Timeline
+
+if TYPE_CHECKING:
+    from host_sim.sinks import Sink
+
+STOCK_VERSIONS = ("5.0", "4.7")
+_PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
+
+
+class ScriptError(Exception):
+    """A script raised `error`, whose traceback has only the script's frames."""
+
+    def __init__(self, error: BaseException, hint: str | None) -> None:
+        super().__init__(f"{type(error).__name__}: {error}")
+        self.error = error
+        self.hint = hint
+
+
+class Session:
+    """A freshly booted board. Use it in a `with` block, and `run` one script.
+
+    `inputs` are what the camera sees and the microphone hears (see `sources.open_inputs`). The run
+    ends with them, or after `frames` snapshots, or `seconds` of virtual time. `home` stands for
+    the boot volume unless `sdcard` or `flash` names it; a volume with no folder is a scratch one.
+    Each frame goes to the `sinks` once it is drawn on, and they close with the session.
+    """
+
+    def __init__(
+        self,
+        *,
+        inputs: Sequence[Any] = (),
+        frames: int | None = None,
+        seconds: float | None = None,
+        board: str | os.PathLike[str] | Board | None = None,
+        stock: str | None = None,
+        runtime: str | None = None,
+        home: Folder | None = None,
+        rom: Folder | None = None,
+        sdcard: Folder | None = None,
+        flash: Folder | None = None,
+        stdout: TextIO | None = None,
+    ) -> None:
+        self.board = load_board(board or DEFAULT_BOARD)
+        self.board_was_named = board is not None
+        self.stock = _checked_stock(stock, self.board)
+        self.runtime = runtime
+        self.heap = Heap(self.board)
+        self.timeline = Timeline(seconds)
+        self.random = random.Random(0)
+        self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
+        self.footage, self.microphone = open_inputs(inputs, frames)
+        self.sinks: list[Sink] = []
+        self.imager = Imager(self)
+        self.peripherals = Peripherals(self.timeline)
+        self.registers: dict[Any, Any] = {}  # what the small modules remember
+        self.on_predict: Callable[[Any], object] | None = None
+        self.warnings: list[str] = []
+        self._stdout = stdout
+        self._closing = ExitStack()
+        self.importer = Importer(self)
+
+    def __enter__(self) -> "Session":
+        with ExitStack() as stack:
+            stack.enter_context(activated(self))
+            stack.callback(self.importer.modules.clear)
+            stack.callback(self.files.close)
+            stack.callback(self.footage.close)
+            if self.stock:
+                import host_sim.stock
+
+                host_sim.stock.install(self)
+            self._closing = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for sink in self.sinks:
+            self._closing.callback(sink.close)
+        self._closing.close()
+
+    @property
+    def stdout(self) -> TextIO:
+        """Where the script prints."""
+        return self._stdout or sys.stdout
+
+    def load(self, name: str) -> Any:
+        """Import a module as the script would."""
+        return self.importer.load(name)
+
+    def warn(self, message: str) -> None:
+        """Say something on standard error, once in a run."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+            print(f"mlcam: warning: {message}", file=sys.stderr)
+
+    def run(self, script: str | os.PathLike[str]) -> int:
+        """Run a script's file. See `run_source`."""
+        return self.run_source(Path(script).read_bytes(), os.fspath(script))
+
+    def run_source(self, source: str | bytes, filename: str = "main.py") -> int:
+        """Run a script to its end or the input's, and return its exit status.
+
+        Raises ScriptError if it fails, and OSError or ValueError if an input or output does.
+        """
+        self._watch_predictions()
+        try:
+            self.importer.run(source, filename)
+        except EndOfRun:
+            pass
+        except SystemExit as exit:
+            return self._status(exit.code)
+        except Exception as error:
+            raise self._blame(error) from None
+        finally:
+            self.timeline.stop()
+            self.imager.deliver()
+            if self.timeline.failure:
+                raise self.timeline.failure
+        return 0
+
+    def _watch_predictions(self) -> None:
+        model = self.load("ml").Model
+        predict = model.predict
+
+        @functools.wraps(predict)
+        def watched(*args: Any, **keywords: Any) -> Any:
+            result = predict(*args, **keywords)
+            if self.on_predict:
+                self.on_predict(result)
+            self.timeline.spend(_PREDICT_TIME)
+            return result
+
+        model.predict = watched
+
+    def _status(self, code: object) -> int:
+        if code is None or isinstance(code, int):
+            return code or 0
+        print(code, file=sys.stderr)
+        return 1
+
+    def _blame(self, error: Exception) -> ScriptError:
+        import host_sim.stock
+
+        hint = host_sim.stock.hint(error, self)
+        return ScriptError(self.importer.scripts.trim(error), hint)
+
+
+def _checked_stock(stock: str | None, board: Board) -> str | None:
+    if stock is None:
+        return None
+    if str(stock) not in STOCK_VERSIONS:
+        raise ValueError(f"stock must be {' or '.join(STOCK_VERSIONS)}, not {stock!r}")
+    if not board.is_openmv:
+        raise ValueError(f"{board.name} does not run OpenMV's firmware; leave out --stock")
+    return str(stock)

@@ -1,0 +1,174 @@
+"""Runs camera scripts from a test, and reports what they did."""
+
+import copy
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host_sim.boards import load_board
+from host_sim.peripherals import Event, Kind, Name
+from host_sim.session import ScriptError, Session
+
+
+@dataclass
+class Run:
+    """What a script did. Arrays are NumPy's, and are copies."""
+
+    output: str = ""  # what it printed
+    predictions: list[Any] = field(default_factory=list, repr=False)  # each result of `predict`
+    frames: list[np.ndarray] = field(default_factory=list, repr=False)  # (h, w, 3), as drawn on
+    events: list[Event] = field(default_factory=list, repr=False)  # LEDs, pins and UARTs, in order
+    warnings: list[str] = field(default_factory=list)
+    ms: int = 0  # virtual time at the end
+    status: int = 0  # as given to `sys.exit`
+
+    @property
+    def lines(self) -> list[str]:
+        """The printed lines."""
+        return self.output.splitlines()
+
+    @property
+    def leds(self) -> dict[Name, list[Any]]:
+        """The levels that each LED was set to, in order, such as `{"LED_RED": [1, 0]}`."""
+        return self._values("led")
+
+    @property
+    def pins(self) -> dict[Name, list[Any]]:
+        """The levels that each pin was set to, in order."""
+        return self._values("pin")
+
+    @property
+    def uart(self) -> dict[Name, bytes]:
+        """All that was written to each port."""
+        return {port: b"".join(writes) for port, writes in self._values("uart").items()}
+
+    def _values(self, kind: Kind) -> dict[Name, list[Any]]:
+        values: dict[Name, list[Any]] = {}
+        for event in self.events:
+            if event.kind == kind:
+                values.setdefault(event.name, []).append(event.value)
+        return values
+
+
+class Camera:
+    """An emulated camera, which boots afresh for each run. Use it in a `with` block.
+
+    `options` are those of `mlcam run`: board, stock, runtime, rom, sdcard, flash, frames and
+    seconds. Each run can override them. Files in `/flash` last as long as the camera.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+        self.last: Run | None = None  # the latest run, even if it raised
+        self._scratch = tempfile.TemporaryDirectory(prefix="mlcam-")
+        self._inputs: list[Any] = []
+        self._sent: list[tuple[Name, bytes]] = []
+        self._applied: dict[Name, int] = {}
+
+    def __enter__(self) -> "Camera":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def feed(self, *inputs: Any) -> "Camera":
+        """Add to what the next run sees and hears.
+
+        Each is what `--input` takes, a Pillow image, a uint8 array, or an iterable of those.
+        """
+        for item in inputs:
+            self._inputs += item if isinstance(item, list | tuple) else [item]
+        return self
+
+    def send(self, port: Name, data: bytes | str) -> "Camera":
+        """Have bytes wait in a UART when the next run starts."""
+        self._sent.append((port, data.encode() if isinstance(data, str) else data))
+        return self
+
+    def set_pin(self, name: Name, level: int) -> "Camera":
+        """Hold an input pin at a level from now on."""
+        self._applied[name] = int(bool(level))
+        return self
+
+    def run(self, script: str | os.PathLike[str], **options: Any) -> Run:
+        """Run a script's file, whose folder is the boot volume. Its errors are raised here."""
+        __tracebackhide__ = True
+        return self._run(lambda session: session.run(script), Path(script).parent, options)
+
+    def run_source(self, source: str, **options: Any) -> Run:
+        """Run a script's text, with a scratch folder as the boot volume."""
+        __tracebackhide__ = True
+        return self._run(lambda session: session.run_source(source, "<script>"), None, options)
+
+    def _run(self, start: Callable[[Session], int], home: Path | None, options: Any) -> Run:
+        __tracebackhide__ = True
+        run = self.last = Run()
+        session = self._boot(run, home, self.options | options)
+        try:
+            with session:
+                run.status = start(session)
+            return run
+        except ScriptError as failure:
+            error = failure.error
+            if failure.hint:
+                error.add_note(failure.hint)
+        finally:
+            assert isinstance(session.stdout, io.StringIO)
+            run.output, run.warnings = session.stdout.getvalue(), session.warnings
+            run.ms = session.timeline.now // 1000
+        sys.stdout.write(run.output)  # so that the test's report has it
+        raise error
+
+    def _boot(self, run: Run, home: Path | None, options: dict[str, Any]) -> Session:
+        inputs, sent, self._inputs, self._sent = self._inputs, self._sent, [], []
+        has_card = options.get("board") is None or load_board(options["board"]).sdcard
+        if has_card or home is None:
+            options = {"flash": self._folder("flash")} | options
+        session = Session(
+            inputs=inputs, home=home or self._folder("sdcard"), stdout=io.StringIO(), **options
+        )
+        session.sinks.append(_Album(run.frames))
+        session.on_predict = lambda result: run.predictions.append(_plain(result))
+        session.peripherals.listener = run.events.append
+        session.peripherals.applied.update(self._applied)
+        for port, data in sent:
+            session.peripherals.received[port] += data
+        return session
+
+    def _folder(self, name: str) -> Path:
+        folder = Path(self._scratch.name, name)
+        folder.mkdir(exist_ok=True)
+        return folder
+
+
+@dataclass
+class _Album:
+    frames: list[np.ndarray]
+
+    def write(self, frame: np.ndarray, rate: float) -> None:
+        self.frames.append(frame.copy())
+
+    def close(self) -> None:
+        pass
+
+
+def _plain(value: Any) -> Any:
+    """A result as it is now, before the script or the next inference changes it."""
+    from host_sim import ulab
+
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, ulab.numpy.ndarray):
+        return ulab.unwrap(value).copy()
+    if hasattr(value, "strides") and hasattr(value, "contiguous"):  # the run's own ml.Tensor
+        return np.asarray(value).copy()
+    return copy.copy(value) if isinstance(value, bytearray | set) else value

@@ -1,0 +1,111 @@
+"""`mlcam run`: a camera script on this PC. Standard output is the script's alone."""
+
+import argparse
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlcam.errors import CommandError
+
+if TYPE_CHECKING:
+    from host_sim.session import Session
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add = parser.add_argument
+    add("script", type=Path, metavar="SCRIPT", help="the camera's script")
+    add(
+        "--input",
+        action="append",
+        default=[],
+        metavar="X",
+        help="a picture, folder, quoted glob, video, webcam[:N] or WAV file; may be repeated "
+        "(default: the bundled photo)",
+    )
+    add("--frames", type=_count, metavar="N", help="end after N snapshots; a picture repeats")
+    add("--seconds", type=_seconds, metavar="S", help="end after S seconds of virtual time")
+    add("--rom", metavar="DIR", help="files for /rom, laid over the bundled model")
+    add("--sdcard", metavar="DIR", help="the folder behind /sdcard (default: the script's)")
+    add("--flash", metavar="DIR", help="the folder behind /flash (default: a scratch folder)")
+    add("--board", metavar="B", help="a name from `mlcam boards`, or a TOML file")
+    add("--stock", choices=("5.0", "4.7"), help="behave as OpenMV's own ml of that version")
+    add(
+        "--runtime",
+        choices=("litert", "tflite-micro", "kernels"),
+        help="what does the arithmetic (default: the best for each model)",
+    )
+    add("--save", metavar="OUT", help="save the drawn frames: a picture, a folder or a video")
+    add("--show", action="store_true", help="show the drawn frames in a window")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Run the script, and return its exit status."""
+    from host_sim.session import ScriptError, Session
+
+    if not args.script.is_file():
+        raise CommandError(f"{args.script} is not a file; give the path of a camera script")
+    options = "frames seconds board stock runtime rom sdcard flash".split()
+    session = Session(
+        inputs=args.input, home=args.script.parent, **{key: getattr(args, key) for key in options}
+    )
+    try:
+        with session, _interruptible(session):
+            _add_sinks(session, args)
+            status = session.run(args.script)
+    except ScriptError as failure:
+        if isinstance(failure.error, BrokenPipeError):
+            raise failure.error from None
+        sys.stdout.flush()
+        traceback.print_exception(failure.error)
+        if failure.hint:
+            print(f"mlcam: {failure.hint}", file=sys.stderr)
+        return 1
+    if args.save and session.imager.frame_buffer is None:
+        session.warn(f"the script took no snapshot, so nothing was saved to {args.save}")
+    return status
+
+
+def _add_sinks(session: "Session", args: argparse.Namespace) -> None:
+    from host_sim.sinks import ProgressBar, open_saver
+
+    if args.save:
+        session.sinks.append(open_saver(args.save, session.footage.paths))
+    if args.show:
+        from host_sim.window import Window
+
+        at_terminal = sys.stderr.isatty()
+        session.sinks.append(Window(args.script.name, session.timeline, linger=at_terminal))
+    if sys.stderr.isatty() and session.footage.count != 1:
+        session.sinks.append(ProgressBar(session.footage.count))
+
+
+@contextmanager
+def _interruptible(session: "Session") -> Iterator[None]:
+    """Ctrl-C reaches the script as on a board, but ends the run even if the script catches it."""
+
+    def interrupt(*_: object) -> None:
+        session.timeline.stop(KeyboardInterrupt())
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return float(text)
