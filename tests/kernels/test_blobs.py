@@ -1,0 +1,75 @@
+"""The committed blobs, and the script that builds them."""
+
+import subprocess
+import sys
+
+import pytest
+
+import build_blobs
+from host_sim import blobs
+
+
+@pytest.mark.slow
+def test_committed_blobs_rebuild_to_the_same_bytes():
+    command = [sys.executable, build_blobs.__file__, "--check"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert set(blobs.FOLDER.glob("*.mpy")) < {blob.path for blob in build_blobs.all_blobs()}
+
+
+@pytest.fixture
+def blob_of(tmp_path):
+    def make(source, target="m4"):
+        (tmp_path / "trial.c").write_text(source)
+        return build_blobs.Blob("trial", target, [tmp_path / "trial.c"], tmp_path)
+
+    return make
+
+
+def test_check_notices_a_changed_source_and_writes_nothing(blob_of, capsys):
+    blob = blob_of("int start(int x) { return x + 1; }")
+    assert build_blobs.build(blob, False, None) and build_blobs.build(blob, True, None)
+    before = blob.path.read_bytes()
+    assert not build_blobs.build(blob_of("int start(int x) { return x + 2; }"), True, None)
+    assert "trial_m4.mpy is out of date" in capsys.readouterr().err
+    assert blob.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "source, message",
+    [
+        ("int calls; int start(void) { return calls++; }", "no writable data"),
+        ("float start(float x) { return x * 3; }", "undefined symbol"),
+        (
+            'const char *const t[] = {"a", "bc"}; int start(int i) { return *t[i]; }',
+            "depends on its address",
+        ),
+    ],
+)
+def test_code_that_cannot_run_anywhere_is_refused(blob_of, source, message):
+    with pytest.raises(build_blobs.BuildError, match=message):
+        build_blobs.machine_code(blob_of(source, "rv32"))
+
+
+@pytest.mark.parametrize("size", [2, 15, 16, 2047, 2048, 300_000])
+def test_code_comes_back_out_of_its_file(tmp_path, size):
+    code = (bytes(range(251)) * 1200)[:size]
+    path = tmp_path / "blob.mpy"
+    path.write_bytes(blobs.wrap(code, "x64"))
+    assert blobs.unwrap(path) == code
+    path.write_bytes(path.read_bytes()[:-2])
+    with pytest.raises(ValueError, match="damaged"):
+        blobs.unwrap(path)
+
+
+@pytest.mark.parametrize(
+    "architecture, names",
+    [
+        ("armv6m", "engine_m0 imaging_m0"),
+        ("armv7emdp", "engine_m0 engine_m4 imaging_m0 imaging_m4 probe_m0"),
+        ("rv32imc", "engine_rv32 imaging_rv32"),
+        ("xtensawin", ""),
+    ],
+)
+def test_board_gets_the_blobs_it_may_choose(architecture, names):
+    assert [path.stem for path in blobs.files_for(architecture)] == names.split()

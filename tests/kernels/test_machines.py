@@ -1,0 +1,80 @@
+"""The machines are what the other tests take them for, and each picks its own blob."""
+
+import pytest
+
+from host_sim import native
+from support.machines import every_machine, run
+
+
+def test_m7_has_short_words_and_floats():
+    script = "import sys; print(sys.maxsize, 1 + 2.0**-24 == 1, 1 + 2.0**-23 == 1, 3**40)"
+    assert run("m7", script).split() == [str(2**31 - 1), "True", "False", str(3**40)]
+
+
+@every_machine
+def test_script_that_raises_fails_the_test(machine):
+    with pytest.raises(AssertionError, match="KeyError: 7"):
+        run(machine, "{}[7]")
+
+
+@every_machine
+def test_only_rom_files_are_mapped(machine):
+    script = """
+import os, sys
+for folder in "/rom", "/sdcard":
+    with open(folder + "/a", "rb") as file:
+        file.seek(-3, 2)
+        print(sorted(os.listdir(folder)), os.stat(folder + "/a")[6], file.read(2))
+        try:
+            print(bytes(memoryview(file)), bytes(memoryview(open("/rom/b", "rb"))))
+        except TypeError:
+            print(sys.argv[1:])
+"""
+    rom, sdcard = {"a": b"first", "b": b"second"}, {"a": b"on the card"}
+    assert run(machine, script, "x, y", rom=rom, sdcard=sdcard).splitlines() == [
+        "['a', 'b'] 5 b'rs'",
+        "b'first' b'second'",
+        "['a'] 11 b'ar'",
+        "['x, y']",
+    ]
+
+
+@every_machine
+def test_heap_has_the_size_asked_for(machine):
+    assert run(machine, "print(len(bytearray(200_000)))", heap=256 << 10) == "200000\n"
+    with pytest.raises(AssertionError, match="MemoryError"):
+        run(machine, "bytearray(270_000)", heap=256 << 10)
+
+
+def test_m7_counts_instructions():
+    script = """
+import machine
+def cost(n):
+    start = machine.instructions()
+    for _ in range(n):
+        pass
+    return machine.instructions() - start
+print(cost(1000), cost(2000), cost(3000))
+"""
+    one, two, three = map(int, run("m7", script).split())
+    assert 20_000 < two - one == pytest.approx(three - two, abs=200)
+
+
+@every_machine
+def test_machine_picks_its_blob(machine):
+    expected = "m4" if machine == "m7" else native.target()
+    assert run(machine, "import ml.native as native; print(native.target())").strip() == expected
+
+
+@every_machine
+@pytest.mark.parametrize(
+    "damage, message",
+    [
+        ("native.targets = lambda architecture: ()", "mlcam has no kernels for this"),
+        ("native.target = lambda: 'rv32'", "run `mlcam deploy` again"),
+        ("native.target = lambda: 'absent'", "run `mlcam deploy` again"),
+    ],
+)
+def test_board_without_its_blob_is_told_so(machine, damage, message):
+    with pytest.raises(AssertionError, match=f"ValueError: .*{message}"):
+        run(machine, f"import ml.native as native\n{damage}\nnative.load('imaging')")

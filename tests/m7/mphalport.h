@@ -1,0 +1,2 @@
+// The interpreter includes this file. Naming a pin type keeps it from asking for more.
+#define mp_hal_pin_obj_t int

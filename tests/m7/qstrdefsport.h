@@ -1,0 +1,2 @@
+// Names that the MP_QSTR_ form cannot spell.
+Q(.)

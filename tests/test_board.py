@@ -1,0 +1,11 @@
+"""The files in tests/board, which pytest also runs itself, on real MicroPython."""
+
+import pytest
+
+from support.machines import BOARD_TESTS, every_machine, run
+
+
+@every_machine
+@pytest.mark.parametrize("name", sorted(path.stem for path in BOARD_TESTS.glob("test_*.py")))
+def test_board_file_passes(machine, name):
+    run(machine, BOARD_TESTS / "run.py", name)
