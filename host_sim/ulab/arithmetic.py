@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from host_sim.context import current
-from host_sim.release import is_4_7
+from host_sim.release import is_4_7, written_for
 from host_sim.ulab.dtypes import BOOL, FLOAT, INT16, numeric, promote
 
 Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -71,7 +71,7 @@ minimum = _wrapping(lambda left, right: np.where(left < right, left, right), pro
 def modulo(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The remainder, with the sign of the dividend."""
     if is_4_7():
-        raise TypeError("unsupported types for __mod__: arrays have no % before firmware 5.0")
+        raise written_for("5.0", TypeError("unsupported types for __mod__: 'ndarray'"))
     return _wrapping(np.fmod)(left, right)
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from host_sim.context import current
-from host_sim.release import is_4_7
+from host_sim.release import is_4_7, written_for
 from host_sim.ulab import arithmetic, ordering, printing
 from host_sim.ulab.arithmetic import Operator
 from host_sim.ulab.dtypes import (
@@ -115,7 +115,7 @@ def _comparisons(code: CodeType) -> dict[int, str]:
 
 
 def _ordering(compute: Operator, mirrored: str) -> Callable[..., Any]:
-    """CPython turns `2 < a` into `a > 2`, and MicroPython refuses it. Only the caller's code tells."""
+    """CPython turns `2 < a` into `a > 2`; MicroPython refuses. Only the caller's code tells."""
     compare = _binary(arithmetic.comparison(compute))
 
     def method(self: "ndarray", other: Any) -> Any:
@@ -165,7 +165,7 @@ class ndarray(_Memory):
     def ndim(self) -> int:
         """The number of axes."""
         if is_4_7():
-            raise AttributeError("'ndarray' object has no attribute 'ndim' before firmware 5.0")
+            raise written_for("5.0", AttributeError("'ndarray' object has no attribute 'ndim'"))
         return unwrap(self).ndim
 
     @property
@@ -207,7 +207,7 @@ class ndarray(_Memory):
         if axes is None:
             return self.T
         if is_4_7():
-            raise TypeError("transpose takes no axes before firmware 5.0")
+            raise written_for("5.0", TypeError("transpose takes no axes"))
         if not isinstance(axes, tuple):
             raise TypeError("keyword argument must be tuple of integers")
         if sorted(map(integer, axes)) != list(range(self.ndim)):

@@ -1,5 +1,7 @@
 """`ulab.numpy`: the names that a camera has, and no others."""
 
+# ruff: noqa: F401
+
 import math as _math
 from typing import Any as _Any
 
@@ -93,5 +95,12 @@ def set_printoptions(*, threshold: int | None = None, edgeitems: int | None = No
     _printing.options().update({name: n for name, n in given.items() if n is not None})
 
 
+_PARTS = ("algebra", "creation", "elementwise", "reduction", "selection")
+_NOT_EMULATED = ("load", "loadtxt", "ndinfo", "random", "save", "savetxt")
+__all__ = [name for name in dir() if name[0] != "_" and name not in _PARTS]
+
+
 def __getattr__(name: str) -> _Any:
+    if name in _NOT_EMULATED:
+        raise AttributeError(f"ulab.numpy.{name} is not emulated")
     raise AttributeError(f"'module' object has no attribute '{name}': ulab.numpy lacks it")
