@@ -41,9 +41,19 @@ class Host:
         """The stand-in for OpenMV's `uml`, if the board has one."""
         return self._optional("uml") if self._session else importlib.import_module("host_sim.uml")
 
+    def engine_stand_in(self, source: Any) -> Any:
+        """What gives our engine's numbers in place of its blob, or None where the blob does."""
+        from host_sim.stand_in import stand_in
+
+        return stand_in(self._session, source)
+
     def allocate(self, nbytes: int) -> bytearray:
         """Zeroed memory, charged to the board's heap until it is dropped."""
         return self._session.heap.allocate(nbytes) if self._session else bytearray(nbytes)
+
+    def largest_free(self) -> int:
+        """The most that one allocation could have now."""
+        return self._session.heap.largest_free if self._session else 1 << 31
 
     def map_file(self, file: IO[bytes], path: str) -> Any:
         """The bytes of a file in `/rom`, which cost the board no memory; None for any other."""

@@ -3,6 +3,8 @@
 On a PC, `host` stands in for what only a board has. On a board it is None.
 """
 
+import sys
+
 from ml.tensor import Tensor, dense_strides
 
 TYPE_CHECKING = False
@@ -15,6 +17,25 @@ def const(value: int) -> int:
     return value
 
 
+def submodule(package: str, name: str) -> "Any":
+    """For a package's `__getattr__`, which MicroPython also asks on `from package import name`."""
+    path = package + "." + name
+    try:
+        return __import__(path, None, None, ("__name__",))
+    except ImportError as error:
+        if path not in str(error):
+            raise
+    raise AttributeError("module '%s' has no attribute '%s'" % (package, name))
+
+
+def unload(*paths: str) -> None:
+    """Give a board back the memory of modules that only loading a model needs."""
+    for path in () if host else paths:
+        if sys.modules.pop(path, None):
+            package, name = path.rsplit(".", 1)
+            delattr(sys.modules[package], name)
+
+
 def _optional(name: str) -> "Any":
     try:
         return __import__(name)
@@ -23,8 +44,6 @@ def _optional(name: str) -> "Any":
 
 
 def _find_host() -> "Any":
-    import sys
-
     emulated = _optional("_host")  # only the emulator's importer answers to this name
     if emulated or sys.implementation.name == "micropython":
         return emulated
@@ -51,6 +70,23 @@ def loads_compiled_networks() -> bool:
 def allocate(nbytes: int) -> bytearray:
     """Zeroed memory. The emulator charges it to the heap of the board that it plays."""
     return host.allocate(nbytes) if host else bytearray(nbytes)
+
+
+def tidily(function: "Any", *args: "Any") -> "Any":
+    """`function(*args)` with garbage collected early and often, on a board.
+
+    Otherwise what it keeps ends up scattered all over the heap, and no arena fits between.
+    """
+    gc = None if host else _optional("gc")
+    if not (gc and hasattr(gc, "threshold")):
+        return function(*args)
+    gc.collect()
+    before = gc.threshold()
+    try:
+        gc.threshold(max(gc.mem_free() // 8, 8192))
+        return function(*args)
+    finally:
+        gc.threshold(before)
 
 
 def map_file(file: "Any", path: str) -> "Any":

@@ -57,7 +57,9 @@ class Model:
         if not (postprocess is None or callable(postprocess)):
             raise TypeError("postprocess must be callable, not %r" % (postprocess,))
         self._busy = False
-        self._engine, self._facts = loader.load(path, engine, stream, old_keywords)
+        self._engine, self._facts = _platform.tidily(
+            loader.load, path, engine, stream, old_keywords
+        )
         self._inputs = [
             Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
             for index, shape in enumerate(self.input_shape)

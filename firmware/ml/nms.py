@@ -8,6 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# An edge that should be a whole number must not lose a pixel to one platform's rounding.
+_NUDGE = 1 / 8192
+
 # A candidate is a list, which costs a board a fraction of what an object does.
 _SCORE = const(0)
 _ORDER = const(1)
@@ -49,13 +52,11 @@ class NMS:
         left, top, width, height = self.bounds
         xmin, xmax = max(xmin, left), min(xmax, left + width)
         ymin, ymax = max(ymin, top), min(ymax, top + height)
-        w, h = xmax - xmin, ymax - ymin
+        w, h = xmax - xmin + _NUDGE, ymax - ymin + _NUDGE
         if not (w >= 1 and h >= 1 and 0 <= score <= 1):  # written so that NaN fails
             return False
-        order = len(self._candidates)
-        self._candidates.append(
-            [score, order, int(xmin), int(ymin), int(w), int(h), int(label_index), keypoints, 0]
-        )
+        x, y, order = int(xmin + _NUDGE), int(ymin + _NUDGE), len(self._candidates)
+        self._candidates.append([score, order, x, y, int(w), int(h), label_index, keypoints, 0])
         return True
 
     def get_bounding_boxes(self, threshold: float = 0.1, sigma: float = 0.1) -> list:
@@ -63,12 +64,13 @@ class NMS:
         candidates, self._candidates = self._candidates, []
         classes: list = [[]]
         for kept in _suppress(candidates, threshold, sigma):
-            while len(classes) <= kept[_LABEL]:
+            label = int(kept[_LABEL])
+            while len(classes) <= label:
                 classes.append([])
             found: tuple = (self.map_box(*kept[_X:_LABEL]), kept[_SCORE])
             if kept[_KEYPOINTS] is not None:
                 found += (self._map_keypoints(kept[_KEYPOINTS]),)
-            classes[kept[_LABEL]].append(found)
+            classes[label].append(found)
         return classes
 
     def map_box(self, x: int, y: int, w: int, h: int) -> list:

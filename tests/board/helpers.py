@@ -1,13 +1,12 @@
 """What the board tests share. Like them, it runs on MicroPython as well as on CPython."""
 
-import json
-
 GOLDEN = (__file__.rsplit("/", 1)[0] if "/" in __file__ else ".") + "/../golden/"
 
 
 def golden(name):
     with open(GOLDEN + name) as file:
-        return json.loads(file.read())
+        # The M7 has no json module, and these files are Python too.
+        return eval(file.read(), {"true": True, "false": False, "null": None})
 
 
 def golden_bytes(name):
@@ -67,3 +66,30 @@ def assert_close(got, recorded, slack=0, path="result"):
         assert abs(got - recorded) <= 1e-4 * max(abs(recorded), 1), problem
     else:
         assert isinstance(got, int) and abs(got - recorded) <= slack, problem
+
+
+def assert_same_detections(got, recorded, pixel):
+    """Compare lists of detections per class, within what OpenMV's 22-bit floats leave open.
+
+    Equal scores come in any order. An edge may differ by one `pixel` of the model's input, and
+    then so may the scores that the box's overlap decays.
+    """
+    assert [len(each) for each in got] == [len(each) for each in recorded], (got, recorded)
+    pairs = []
+    for ours, theirs in zip(got, recorded):
+        scores = [found[1] for found in ours]
+        assert scores == sorted(scores, reverse=True)
+        for found in ours:
+            distances = [sum(abs(a - b) for a, b in zip(found[0], other[0])) for other in theirs]
+            pairs.append((found, theirs[distances.index(min(distances))]))
+    moved = [found[0] for found, twin in pairs if found[0] != list(twin[0])]
+    for found, twin in pairs:
+        assert isinstance(found, tuple) and isinstance(found[0], list)
+        assert_close(found[0], twin[0], int(pixel) + 1)
+        decayed_otherwise = any(_overlap(found[0], box) for box in moved)
+        assert abs(found[1] - twin[1]) < (0.1 if decayed_otherwise else 1e-4), (found, twin)
+        assert_close(found[2:], twin[2:])
+
+
+def _overlap(a, b):
+    return all(a[i] < b[i] + b[i + 2] and b[i] < a[i] + a[i + 2] for i in (0, 1))

@@ -20,7 +20,10 @@ class Engine:
     name = "openmv"
 
     def __init__(self, uml: "Any", path: str, load_to_fb: bool) -> None:
-        if not _check(path):
+        self._path = path
+        safe = _check(path)
+        _platform.unload("ml.openmv.operands", "ml.operators")
+        if not safe:
             raise Refusal(_explain(path))
         for attempt in range(2):
             try:
@@ -31,6 +34,8 @@ class Engine:
             except ValueError as error:
                 if not str(error).startswith(_FAILED):
                     raise
+            except RuntimeError as error:  # the N6, given a model that was not compiled for it
+                raise Refusal("%s: compile the model for this board's NPU" % error)
             if not attempt:
                 gc.collect()  # the firmware plans in the largest free block, and never collects
         raise Refusal(_explain(path))
@@ -51,7 +56,12 @@ class Engine:
         return self._address("ram_addr: ")
 
     def run(self, fills: list) -> list:
-        return self._native.predict(fills, callback=_raw_outputs)
+        try:
+            return self._native.predict(fills, callback=_raw_outputs)
+        except ValueError as error:
+            if str(error) != "Invoke failed":
+                raise
+        raise ValueError(_explain(self._path, "Invoke failed"))
 
     def _address(self, label: str) -> int:
         # The firmware tells its addresses only in print.
@@ -64,7 +74,7 @@ def _raw_outputs(model: "Any", inputs: list, outputs: list) -> list:
 
 
 def _check(path: str) -> bool:
-    """Raise for a file that would crash the firmware; False for one that it would misread."""
+    """Raise for a damaged file. False for one that the firmware would misread or crash on."""
     source = Source(path)
     try:
         if not tflite.is_tflite(source) and _platform.loads_compiled_networks():
@@ -73,10 +83,13 @@ def _check(path: str) -> bool:
             if not recognise(source):
                 return True
         from ml.loader import describe
+        from ml.openmv.operands import would_crash
 
         graph = tflite.read(source)
-        describe(graph)
-        return not graph.appended_weights
+        if graph.appended_weights or would_crash(graph):
+            return False
+        describe(graph)  # names an input or output of a type that nothing takes
+        return True
     finally:
         source.close()
 
@@ -93,13 +106,20 @@ def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":
     raise OSError("this package needs OpenMV firmware 4.8 or later; update the camera")
 
 
-def _explain(path: str) -> str:
-    from ml.openmv.explain import explain
-
-    source = Source(path)
+def _explain(path: str, words: str = _FAILED) -> str:
+    """The firmware's words, and after them the cause if it can be found."""
+    source = None
     try:
-        if not tflite.is_tflite(source):
-            return "%s: the compiled network does not fit in memory" % _FAILED
-        return "%s: %s" % (_FAILED, explain(tflite.read(source), source))
+        from ml.openmv.explain import explain, explain_run
+
+        source = Source(path)
+        graph = tflite.read(source)
+        cause = explain(graph, source) if words == _FAILED else explain_run(graph)
+    except MemoryError:
+        cause = "there is no memory left even to look for the cause; try `mlcam check` on the PC"
+    except (OSError, ValueError):
+        cause = ""  # a compiled network, or a card that has been taken out
     finally:
-        source.close()
+        if source:
+            source.close()
+    return "%s: %s" % (words, cause) if cause else words

@@ -2,6 +2,8 @@
 
 import math
 
+from ml._platform import submodule
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -20,7 +22,5 @@ def log_odds(probability: float) -> float:
 
 def __getattr__(name: str) -> "Any":
     if name == "Classify":
-        from ml.postprocessing.classification import Classify
-
-        return Classify
-    raise AttributeError("module 'ml.postprocessing' has no attribute '%s'" % name)
+        return submodule(__name__, "classification").Classify
+    return submodule(__name__, name)

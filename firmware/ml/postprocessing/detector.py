@@ -53,9 +53,7 @@ class Found:
     def __init__(self, model: "Any", input: "Any", nms_threshold: float) -> None:
         shape = model.input_shape[0]
         if len(shape) != 4:
-            raise ValueError(
-                "a detector's input is a picture, and this one's shape is %s" % (shape,)
-            )
+            raise ValueError("a detector's input is a picture, not %s" % (shape,))
         self.channels_first = getattr(model, "input_layout", (None,))[0] == "NCHW"
         self.height, self.width = shape[2:] if self.channels_first else shape[1:3]
         # An array has no place in a picture, so its boxes stay in the input's own pixels.

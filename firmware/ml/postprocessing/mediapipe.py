@@ -28,25 +28,15 @@ class _Blaze(Detector):
         self.anchors = anchors  # (N, 2) centres as fractions; None works them out as needed
 
     def select(self, outputs: "list[Output]", found: Found) -> "Any":
-        # A model may give each grid outputs of its own. The finer grid's anchors come first.
-        scores, boxes = [
-            sorted(
-                [
-                    (-each.count, at, each)
-                    for at, each in enumerate(outputs)
-                    if each.length == length
-                ]
-            )
-            for length in (1, 4 + 2 * self._POINTS)
-        ]
-        counts = [entry[0] for entry in scores]
+        scores, boxes = _parts(outputs, 1), _parts(outputs, 4 + 2 * self._POINTS)
+        counts = [part.count for part in scores]
         if self.anchors is None:
             anchors = sum([side * side * repeats for side, repeats in self._GRIDS])
         else:
             anchors = len(self.anchors)
-        if counts != [entry[0] for entry in boxes] or -sum(counts) != anchors:
+        if counts != [part.count for part in boxes] or sum(counts) != anchors:
             return None
-        return [(score[2], box[2]) for score, box in zip(scores, boxes)]
+        return list(zip(scores, boxes))
 
     def decode(self, selected: list, found: Found) -> None:
         first = 0
@@ -74,10 +64,14 @@ class _Blaze(Detector):
             if anchor < side * side * repeats:
                 break
             anchor -= side * side * repeats
-        cell = anchor // repeats
-        return (cell % side * 2 + 1) * width / (2 * side), (cell // side * 2 + 1) * height / (
-            2 * side
-        )
+        row, column = divmod(anchor // repeats, side)
+        return (2 * column + 1) * width / (2 * side), (2 * row + 1) * height / (2 * side)
+
+
+def _parts(outputs: "list[Output]", length: int) -> "list[Output]":
+    """A model may give each grid outputs of its own. The finer grid's anchors come first."""
+    parts = [output for output in outputs if output.length == length]
+    return sorted(parts, key=lambda part: (-part.count, outputs.index(part)))
 
 
 class BlazeFace(_Blaze):

@@ -1,0 +1,40 @@
+from helpers import GOLDEN
+from ml import labels
+
+CLEAN = ["caf\u00e9", "", "big dog"]
+
+
+def wide(text, order):
+    return b"".join([ord(character).to_bytes(2, order) for character in text])
+
+
+def test_every_way_of_saving_gives_the_clean_list():
+    text = "caf\u00e9\n\nbig dog"
+    for data in (
+        text.encode(),
+        text.encode() + b"\n\n \n",
+        text.replace("\n", "\r\n").encode() + b"\r\n",
+        text.replace("\n", "\r").encode(),
+        b"\xef\xbb\xbf" + text.encode(),
+        b" caf\xe9\t\n \nbig dog\xa0\n",
+        wide("\ufeff" + text.replace("\n", "\r\n"), "little"),
+        wide("\ufeff" + text, "big"),
+        wide(text, "little"),
+        wide(text, "big"),
+    ):
+        assert labels.parse(data) == CLEAN, data
+
+
+def test_characters_beyond_the_basic_plane():
+    assert labels.parse(b"\xff\xfe\x3d\xd8\x08\xdc\n\0\x2b\x73") == ["\U0001f408", "\u732b"]
+
+
+def test_an_empty_file_has_no_labels_and_a_missing_one_is_none():
+    assert labels.parse(b"") == []
+    assert labels.find(GOLDEN + "tiny_models/add_f32.tflite", ((1, 4),), False) is None
+
+
+def test_class_counts_follow_the_output():
+    assert labels.class_counts(((1, 3),), False) == [3]
+    assert 80 in labels.class_counts(((1, 84, 756),), False)
+    assert 2 in labels.class_counts(((1, 2, 12, 12),), True)

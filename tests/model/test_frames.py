@@ -1,0 +1,74 @@
+"""Picture files and drawing, with Pillow as the independent party."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import ml
+
+RGB = np.random.default_rng(1).integers(0, 256, (7, 13, 3), np.uint8)
+
+
+def pixels(frame):
+    array = np.frombuffer(frame.buffer, np.uint8).reshape(frame.height(), frame.width(), -1)
+    return array[..., ::-1] if frame.format() == "BGR888" else array
+
+
+@pytest.mark.parametrize(
+    "mode, suffix",
+    [(mode, "bmp") for mode in ("RGB", "RGBA", "P", "L", "1")] + [("RGB", "ppm"), ("L", "pgm")],
+)
+def test_files_as_pillow_saves_them(tmp_path, mode, suffix):
+    picture = Image.fromarray(RGB).convert(mode)
+    picture.save(tmp_path / f"é p.{suffix}")
+    assert (pixels(ml.Frame.load(tmp_path / f"é p.{suffix}")) == picture.convert("RGB")).all()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"P5\n# from GIMP\n3 1\n255\n\x00\x0a\xff",
+        b"P5\r\n3 1\r\n255\r\n\x00\x0a\xff",
+        b"P5 3 1 65535\n\x00\x00\x0a\x0a\xff\xff",
+        b"P2\n3 1\n51\n0 2\n51",
+    ],
+)
+def test_kinds_of_pgm(tmp_path, data):
+    (tmp_path / "p.pgm").write_bytes(data)
+    assert list(ml.Frame.load(tmp_path / "p.pgm").buffer) == [0, 10, 255]
+
+
+@pytest.mark.parametrize(
+    "data, words",
+    [
+        (b"\xff\xd8\xff\xe0", "not a BMP, PPM or PGM"),
+        (b"P6 4 4 255\n12345", "truncated"),
+        (b"P6 4", "truncated"),
+        (b"P5 20000 5001 255\n", "100 megapixels"),
+        (b"BM" + bytes(20), "truncated"),
+    ],
+)
+def test_a_bad_picture_is_named_with_its_fault(tmp_path, data, words):
+    (tmp_path / "p").write_bytes(data)
+    with pytest.raises(ValueError, match=f"/p: .*{words}"):
+        ml.Frame.load(tmp_path / "p")
+
+
+def test_shapes_land_where_pillow_puts_them():
+    ours, theirs = np.zeros((30, 40, 3), np.uint8), Image.new("RGB", (40, 30))
+    frame, draw = ml.Frame(ours), ImageDraw.Draw(theirs)
+    frame.draw_rectangle((30, -4, 20, 12), color=(1, 2, 3))
+    draw.rectangle((30, -4, 49, 7), outline=(1, 2, 3))
+    ml.utils.draw_skeleton(frame, [(3.9, 20), (9, 26)], [(0, 1)], 0, line_color=(4, 5, 6))
+    draw.line((3, 20, 9, 26), fill=(4, 5, 6))
+    ml.utils.draw_keypoints(frame, [(20, 15)], radius=2, color=(7, 8, 9), fill=True)
+    draw.ellipse((18, 13, 22, 17), fill=(7, 8, 9))
+    assert (ours == theirs).all()
+
+
+def test_a_prediction_gets_a_strip_with_its_text():
+    rgb = np.zeros((100, 200, 3), np.uint8)
+    ml.utils.draw_predictions(ml.Frame(rgb), [(0.1, 0.3, 0.9, 0.8)], ["cat"], [(9, 0, 0)], [0.5])
+    strip = rgb[20:30, 20:84]
+    assert strip.all(axis=2).sum() > 100 and strip[..., 0].all() and not rgb[20:30, 84:].any()
+    assert rgb[79, 179, 0] == rgb[30, 179, 0] == 9 and not rgb[31:79, 21:179].any()
