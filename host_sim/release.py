@@ -4,6 +4,8 @@ from typing import TypeVar
 
 from host_sim.context import current
 
+OURS = "mlcam"  # in place of a version, for what no firmware has
+
 _Error = TypeVar("_Error", bound=Exception)
 
 

@@ -55,7 +55,7 @@ def _conversion(pixformat: int | None, copies: bool = False) -> Callable[..., "I
         if not (copy or copy_to_fb):
             self._storage.replace(result)
             result = self._storage
-        return Image(result)
+        return Image(result, copy_to_fb=copy_to_fb)
 
     return method
 
@@ -80,9 +80,13 @@ class Image:
             pixels, kind = codecs.decode(file, source)
             self._storage = Storage.of(pixels, kind, file=file, in_frame_buffer=copy_to_fb)
         elif isinstance(source, ndarray):
-            self._storage = Storage.of(_pixels_of(unwrap(source)), in_frame_buffer=copy_to_fb)
+            self._storage = Storage.of(_from_levels(unwrap(source)), in_frame_buffer=copy_to_fb)
         else:
             self._storage = _blank(integer(source), integer(height), pixformat, buffer, copy_to_fb)
+        if copy_to_fb and (session := current()):
+            if not isinstance(source, Storage):  # a new picture, not the same one converted
+                session.imager.deliver()
+            session.imager.show(self)
 
     def width(self) -> int:
         """In pixels."""
@@ -248,7 +252,7 @@ class Image:
     ) -> "Image":
         """Draw another image, or a picture file, with its top left corner at (x, y)."""
         refuse_others("draw_image", others)
-        source = Image(image, copy_to_fb=True) if isinstance(image, str) else image
+        source = Image(image) if isinstance(image, str) else image
         if not isinstance(source, Image):
             raise TypeError(f"Can't convert {type(source).__name__} to Image")
         placement = Placement(source._region(roi), x_scale, y_scale, integer(hint), self._size)
@@ -353,7 +357,12 @@ def from_rgb(rgb: np.ndarray, pixformat: int, frame_buffer: bool = False) -> Ima
 
 def to_rgb(image: Image) -> np.ndarray:
     """A copy of an image as (height, width, 3) uint8 colours."""
-    return formats.rgb(image._storage.pixels())
+    return formats.rgb(pixels_in(image))
+
+
+def pixels_in(image: Image) -> np.ndarray:
+    """An image's pixels, as the functions of this package take them."""
+    return image._storage.pixels()
 
 
 def _check_format(pixformat: Any, *also_allowed: int) -> None:
@@ -388,7 +397,7 @@ def _leading(buffer: Any, size: int) -> Any:
     return buffer if isinstance(buffer, bytearray) and len(view) == size else view[:size]
 
 
-def _pixels_of(values: np.ndarray) -> np.ndarray:
+def _from_levels(values: np.ndarray) -> np.ndarray:
     if values.dtype != np.float32:
         # Up to 4.7 a callback got floats, so scripts of that time make images of its outputs.
         raise written_for("4.7", ValueError("Expected a ndarray with dtype float"))

@@ -1,5 +1,28 @@
-"""`--stock`: OpenMV's own `ml` of a firmware version, faults and all."""
+"""`--stock`: OpenMV's own `ml` of a firmware version, faults and all.
+
+The board package holds only the correct behaviour. Each run has a private copy of it, and this
+puts the differences into that copy.
+"""
+
+from typing import TYPE_CHECKING
 
 from host_sim.stock.hints import hint
 
-__all__ = ["hint"]
+if TYPE_CHECKING:
+    from host_sim.session import Session
+
+__all__ = ["hint", "install"]
+
+
+def install(session: "Session") -> None:
+    """Make a session's `ml` behave as the firmware's of version `session.stock`."""
+    from host_sim.stock import detectors, firmware_4_7, model, normalization
+
+    ml = session.load("ml")
+    ml.Model = session.load("ml.model").Model = model.model_class(session)
+    ml.Normalization = session.load("ml.preprocessing").Normalization = normalization.Normalization
+    del ml.Frame
+    ml.__all__ = ("Model", "Normalization")
+    detectors.install(session)
+    if session.stock == "4.7":
+        firmware_4_7.install(session)

@@ -4,16 +4,23 @@ import re
 import traceback
 from typing import TYPE_CHECKING
 
+from host_sim.release import OURS
+
 if TYPE_CHECKING:
     from host_sim.session import Session
-
-OURS = "mlcam"  # in place of a version, for what no firmware has
 
 _FIELD = (
     r"\.(x|y|w|h|cxf?|cyf?|rect|area|pixels|density|code|count|rotation\w*|roundness|elongation"
     r"|([lab]_)?(mean|median|mode|stdev|min|max|lq|uq))\b"
 )
 _OLD_POSTPROCESSOR = r"\b(fomo|yolo_(v2|v5|v8|lc))_postprocess\b"
+_AFTER_4_7 = (
+    r"no module named '(csi|ml\.postprocessing\.\w+)'|'ml\.(utils|postprocessing)' has no"
+    r"|import name \w+ from ml\.(utils|postprocessing)|draw_predictions\(\) got"
+)
+_ONLY_OURS = (
+    r"(attribute|import name|keyword argument) '?(Frame|Tensor|Classify|engine|input_layout|fit)\b"
+)
 
 
 def hint(error: BaseException, session: "Session") -> str | None:
@@ -39,6 +46,10 @@ def _version_wanted(error: BaseException, stock: str | None) -> str | None:
     message = str(error)
     if isinstance(error, ImportError | AttributeError) and re.search(_OLD_POSTPROCESSOR, message):
         return "4.7"
+    if stock and re.search(_ONLY_OURS, message):
+        return OURS
+    if stock == "4.7" and re.search(_AFTER_4_7, message):
+        return "5.0"
     if not isinstance(error, TypeError):
         return None
     lines = "\n".join(frame.line or "" for frame in traceback.extract_tb(error.__traceback__))

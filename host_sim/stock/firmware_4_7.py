@@ -1,0 +1,123 @@
+"""How the `ml` of firmware 4.7 differs from that of 5.0.
+
+Its centre crop is in `normalization`, and `image` and `ulab` ask for the version themselves.
+"""
+
+import math
+from fractions import Fraction
+from types import ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from host_sim import uml
+from host_sim.image import Image
+from host_sim.release import written_for
+from host_sim.stock.detectors import override
+
+if TYPE_CHECKING:
+    from host_sim.session import Session
+
+
+class ml_model(uml.Model):
+    """The built-in model, which has no postprocessor, and gives a callback float copies."""
+
+    __slots__ = ()
+
+    def __init__(self, path: str, load_to_fb: Any) -> None:
+        super().__init__(path, None)
+
+    def predict(self, inputs: list[Any], /, *, callback: Any = None) -> Any:
+        """Run the model on a list with one array or callable per input."""
+        outputs = super().predict(inputs)
+        return callback(self, inputs, outputs) if callback else outputs
+
+
+def install(session: "Session") -> None:
+    """Patch a session that already has the `ml` of 5.0."""
+    session.load("uml").Model = session.load("tf").Model = ml_model
+    utils = session.load("ml.utils")
+    _undo_centre_crop(utils.NMS)
+    darknet = session.load("ml.postprocessing.darknet")
+    ultralytics = session.load("ml.postprocessing.ultralytics")
+    _replace(session, "utils", NMS=utils.NMS, draw_predictions=_drawing(utils.draw_predictions))
+    _replace(
+        session,
+        "postprocessing",
+        fomo_postprocess=_fomo(utils.NMS),
+        yolo_v2_postprocess=darknet.YoloV2,
+        yolo_lc_postprocess=darknet.YoloLC,
+        yolo_v5_postprocess=ultralytics.YoloV5,
+        yolo_v8_postprocess=ultralytics.YoloV8,
+    )
+
+
+def _replace(session: "Session", leaf: str, **names: Any) -> None:
+    """Put a module with only these names, and no submodules, in the place of one of ours."""
+    name, modules = f"ml.{leaf}", session.importer.modules
+    for submodule in [key for key in modules if key.startswith(f"{name}.")]:
+        del modules[submodule]
+    modules[name] = ModuleType(name)
+    vars(modules[name]).update(names)
+    setattr(modules["ml"], leaf, modules[name])
+
+
+def _undo_centre_crop(nms: type) -> None:
+    @override(nms, "map_box")
+    def map_box(_: Any, self: Any, x: int, y: int, w: int, h: int) -> list[int]:
+        left, top, roi_w, roi_h = map(Fraction, self.roi)
+        window_w, window_h = Fraction(self.window_w), Fraction(self.window_h)
+        scale = min(roi_w / window_w, roi_h / window_h)
+        left += (roi_w - window_w * scale) / 2
+        top += (roi_h - window_h * scale) / 2
+        return [int(x * scale + left), int(y * scale + top), int(w * scale), int(h * scale)]
+
+    @override(nms, "add_bounding_box")
+    def add_bounding_box(ours: Any, self: Any, *box: Any, **keywords: Any) -> Any:
+        if any(points is not None for points in (*box[6:], keywords.get("keypoints"))):
+            raise written_for("5.0", TypeError("add_bounding_box takes no keypoints"))
+        return ours(self, *box, **keywords)
+
+
+def _drawing(ours: Any) -> Any:
+    def draw_predictions(
+        image: Any,
+        boxes: Any,
+        labels: Any,
+        colors: Any,
+        format: str | None = "pascal_voc",
+        font_width: int = 8,
+        font_height: int = 10,
+        text_color: Any = (255, 255, 255),
+    ) -> None:
+        if format == "pascal_voc":
+            sizes = (image.width(), image.height()) * 2
+            corners = [[int(edge * size) for edge, size in zip(box, sizes)] for box in boxes]
+            boxes = [(x, y, right - x, bottom - y) for x, y, right, bottom in corners]
+        # Lines and text do not grow with the image, so ours is told of a tiny one.
+        tiny = SimpleNamespace(width=lambda: 1, height=lambda: 1)
+        tiny.draw_rectangle, tiny.draw_string = image.draw_rectangle, image.draw_string
+        ours(tiny, boxes, labels, colors, None, None, font_width, font_height, text_color)
+
+    return draw_predictions
+
+
+def _fomo(nms_class: type) -> type:
+    class fomo_postprocess:
+        """Each blob of confident cells is a box, in every class: the background too."""
+
+        def __init__(self, threshold: float = 0.4) -> None:
+            self.threshold_list = [(math.ceil(threshold * 255), 255)]
+
+        def __call__(self, model: Any, inputs: list[Any], outputs: list[Any]) -> Any:
+            _, rows, columns, classes = model.output_shape[0]
+            nms, limits = nms_class(columns, rows, inputs[0].roi), self.threshold_list
+            for label in range(classes):
+                heat = Image(outputs[0][0, :, :, label] * 255)
+                for blob in heat.find_blobs(
+                    limits, x_stride=1, area_threshold=1, pixels_threshold=1
+                ):
+                    x, y, w, h = rect = blob[:4]
+                    score = heat.get_statistics(thresholds=limits, roi=rect).l_mean() / 255
+                    nms.add_bounding_box(x, y, x + w, y + h, score, label)
+            return nms.get_bounding_boxes()
+
+    return fomo_postprocess
