@@ -43,6 +43,14 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
         raise ValueError(f"the runtime must be one of {', '.join(RUNTIMES)}, not {choice!r}")
     graph = tflite.read(Source.of(data))
     operands.check(graph)
+    if choice in (None, "kernels"):
+        from host_sim.runtimes.kernels import KernelsRuntime
+
+        try:
+            return KernelsRuntime(graph)
+        except ValueError:
+            if choice:
+                raise
     return _open_reference(graph, choice)
 
 
@@ -58,6 +66,8 @@ def _open_reference(graph: tflite.Graph, choice: str | None) -> Runtime:
         if not has_micro:
             raise ValueError(f"on a PC, only tflite-micro runs {name} exactly; {_INSTALL_MICRO}")
         return IsolatedRuntime("tflite-micro", graph)
+    if has_micro and any(tensor.type == tflite.INT16 for tensor in graph.tensors):
+        return IsolatedRuntime("tflite-micro", graph)  # LiteRT can be a step away on these
     try:
         return IsolatedRuntime("litert", graph)
     except ValueError as refusal:

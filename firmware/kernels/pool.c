@@ -1,0 +1,71 @@
+// MAX_POOL_2D, AVERAGE_POOL_2D and MEAN.
+#include "steps.h"
+
+// The part of a window that lies on the input. It is never empty.
+typedef struct {
+    int32_t top, bottom, left, columns;
+} Patch;
+
+static void largest(const Job *job, Patch patch, int32_t channels, int8_t *out) {
+    memset(out, job->step->low, channels);
+    for (int32_t y = patch.top; y < patch.bottom; y++) {
+        const int8_t *in = row_at(&job->in[0], y) + patch.left * channels;
+        for (int32_t x = 0; x < patch.columns; x++, in += channels)
+            for (int32_t c = 0; c < channels; c++) out[c] = (int8_t)max32(out[c], in[c]);
+    }
+    int32_t high = job->step->high;
+    if (high < 127)
+        for (int32_t c = 0; c < channels; c++) out[c] = (int8_t)min32(out[c], high);
+}
+
+static void average(const Job *job, Patch patch, int32_t channels, int8_t *out) {
+    int32_t count = (patch.bottom - patch.top) * patch.columns;
+    int32_t *sums = job->scratch;
+    memset(sums, 0, 4 * channels);
+    for (int32_t y = patch.top; y < patch.bottom; y++) {
+        const int8_t *in = row_at(&job->in[0], y) + patch.left * channels;
+        for (int32_t x = 0; x < patch.columns; x++, in += channels)
+            for (int32_t c = 0; c < channels; c++) sums[c] += in[c];
+    }
+    for (int32_t c = 0; c < channels; c++) {
+        int32_t half = sums[c] > 0 ? count / 2 : -(count / 2);
+        out[c] = limited(job->step, (sums[c] + half) / count, 0);
+    }
+}
+
+void run_pool(const Job *job) {
+    const Window *w = job->parameters;
+    for (int32_t y = job->first; y < job->end; y++) {
+        int8_t *out = row_at(&job->out, y);
+        int32_t top = y * w->stride_y - w->pad_top;
+        Patch patch = {max32(top, 0), min32(top + w->height, w->in_height), 0, 0};
+        for (int32_t x = 0; x < w->out_width; x++, out += w->in_channels) {
+            int32_t left = x * w->stride_x - w->pad_left;
+            patch.left = max32(left, 0);
+            patch.columns = min32(left + w->width, w->in_width) - patch.left;
+            if (job->step->kind == MAX_POOL) largest(job, patch, w->in_channels, out);
+            else average(job, patch, w->in_channels, out);
+        }
+    }
+}
+
+// Over the middle axis of (outer, count, inner). The factor includes the division.
+void run_mean(const Job *job) {
+    const struct {
+        int32_t outer, count, inner;
+        int32_t in_zero_point, out_zero_point;
+        Factor factor;
+    } *p = job->parameters;
+    const int8_t *in = job->in[0].data;
+    int8_t *out = job->out.data;
+    int32_t *sums = job->scratch, inner = p->inner;
+    for (int32_t outer = 0; outer < p->outer; outer++) {
+        memset(sums, 0, 4 * inner);
+        for (int32_t n = 0; n < p->count; n++, in += inner)
+            for (int32_t i = 0; i < inner; i++) sums[i] += in[i];
+        for (int32_t i = 0; i < inner; i++) {
+            int32_t sum = sums[i] - p->count * p->in_zero_point;
+            *out++ = limited(job->step, times(sum, p->factor), p->out_zero_point);
+        }
+    }
+}

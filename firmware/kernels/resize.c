@@ -1,0 +1,61 @@
+// RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR.
+#include "steps.h"
+
+// Output i lies at input (i * step + start) / 2^bits.
+typedef struct {
+    int32_t in_length;
+    int32_t step, start, bits;
+} Side;
+
+typedef struct {
+    Side y, x;
+    int32_t out_width, channels;
+} Resize;
+
+// The reference finds i * step as a float, so that is rounded to 24 bits first.
+static int32_t nearest(const Side *side, int32_t i) {
+    uint64_t at = (uint64_t)(uint32_t)i * (uint32_t)side->step;
+    uint32_t unit = 1;
+    for (uint32_t excess = (uint32_t)(at >> 24); excess; excess >>= 1) unit <<= 1;
+    if (unit > 1) at = (at + unit / 2 - !(at & unit)) & -(uint64_t)unit;
+    // Here `start` is 1 to round to nearest, and 0 to round down.
+    return min32(((int32_t)(at >> (side->bits - 1)) + side->start) >> 1, side->in_length - 1);
+}
+
+typedef struct {
+    int32_t before, after, weight;  // the weight of `after`, in 1024ths
+} Neighbours;
+
+static Neighbours neighbours(const Side *side, int32_t i) {
+    int32_t at = clamp(i * side->step + side->start, 0, (side->in_length - 1) << 10);
+    return (Neighbours){at >> 10, (at + 1023) >> 10, at & 1023};
+}
+
+static void bilinear_row(const Job *job, const Resize *p, int32_t y, int8_t *out) {
+    Neighbours rows = neighbours(&p->y, y);
+    const int8_t *above = row_at(&job->in[0], rows.before), *below = row_at(&job->in[0], rows.after);
+    for (int32_t x = 0, channels = p->channels; x < p->out_width; x++) {
+        Neighbours columns = neighbours(&p->x, x);
+        int32_t left = columns.before * channels, right = columns.after * channels;
+        for (int32_t end = left + channels; left < end; left++, right++) {
+            int32_t upper = above[left] * 1024 + (above[right] - above[left]) * columns.weight;
+            int32_t lower = below[left] * 1024 + (below[right] - below[left]) * columns.weight;
+            int32_t sum = upper * 1024 + (lower - upper) * rows.weight;
+            *out++ = (int8_t)((sum + (1 << 19) - (sum < 0)) >> 20);
+        }
+    }
+}
+
+void run_resize(const Job *job) {
+    const Resize *p = job->parameters;
+    for (int32_t y = job->first; y < job->end; y++) {
+        int8_t *out = row_at(&job->out, y);
+        if (job->step->kind == RESIZE_BILINEAR) {
+            bilinear_row(job, p, y, out);
+            continue;
+        }
+        const int8_t *in = row_at(&job->in[0], nearest(&p->y, y));
+        for (int32_t x = 0; x < p->out_width; x++, out += p->channels)
+            memcpy(out, in + nearest(&p->x, x) * p->channels, p->channels);
+    }
+}

@@ -1,0 +1,30 @@
+"""The reference's fixed-point parameters, from the bits of the scales."""
+
+from ml import exact
+
+ONE = 0x3F800000  # the bits of 1.0
+
+
+def factor(a: int, b: int, over: int, exponent: int = 0) -> tuple:
+    """a * b / over * 2**exponent in doubles, as (multiplier, shift). Each is a float's bits."""
+    product = exact.multiply(exact.from_bits(a), exact.from_bits(b), 53)
+    mantissa, scale = exact.divide(product, exact.from_bits(over), 53)
+    length = len(bin(abs(mantissa))) - 2
+    multiplier, shift = exact.nearest((mantissa, 31 - length)), length + scale + exponent
+    if abs(multiplier) >> 31:
+        multiplier, shift = multiplier // 2, shift + 1
+    if shift > 31:
+        raise ValueError("its scales are too far apart")
+    return (multiplier, shift) if mantissa and shift >= -31 else (0, 0)
+
+
+def limits(activation: int, scale_bits: int, zero_point: int) -> list:
+    """[low, high] for a fused activation: none, RELU, RELU_N1_TO_1 or RELU6."""
+    if not 0 <= activation <= 3:
+        raise ValueError("its fused activation %d is not supported" % activation)
+    if activation < 2:
+        return [zero_point if activation else -128, 127]
+    top = exact.divide((6 if activation == 3 else 1, 0), exact.from_bits(scale_bits))
+    steps = min(exact.nearest(top), 255)
+    low = zero_point if activation == 3 else zero_point - steps
+    return [max(low, -128), min(zero_point + steps, 127)]

@@ -1,0 +1,1 @@
+"""The operators, in families that are imported only for a model that has them."""

@@ -1,0 +1,35 @@
+"""MUL, PRELU, MAXIMUM and MINIMUM."""
+
+from ml.engine.elementwise import binary
+from ml.engine.factors import ONE, factor
+from ml.engine.lowering import Lowering, quantized, typed
+from ml.engine.steps import MAXIMUM, MINIMUM, MUL, PRELU
+from ml.tflite import INT8, INT32, TensorInfo
+
+
+def mul(lowering: Lowering) -> None:
+    tensors = _, _, y = lowering.operands(2, 0, 21)
+    if y.type == INT32:
+        from ml.engine.ops.shapes import combine
+
+        return combine(lowering, tensors, lambda a, b: a * b)
+    step = binary(lowering, MUL, tensors, _product(*tensors) + (0, 0))
+    step.limits = lowering.activation(y, 0)
+
+
+def prelu(lowering: Lowering) -> None:
+    tensors = x, _, y = lowering.operands(2)
+    binary(lowering, PRELU, tensors, _product(*tensors) + factor(x.scale_bits, ONE, y.scale_bits))
+
+
+def extreme(lowering: Lowering) -> None:
+    """The reference compares the bytes, whatever their scales."""
+    tensors = lowering.operands(2)
+    typed(INT8, *tensors)
+    binary(lowering, MAXIMUM if lowering.operator.code == 55 else MINIMUM, tensors)
+
+
+def _product(a: TensorInfo, b: TensorInfo, y: TensorInfo) -> tuple:
+    quantized(a, b, y)
+    zero_points = a.zero_point, b.zero_point, y.zero_point
+    return zero_points + factor(a.scale_bits, b.scale_bits, y.scale_bits)

@@ -1,0 +1,54 @@
+"""Gives each buffer an offset in the arena, so that no two in use at the same time overlap."""
+
+from ml._platform import const
+from ml.engine.steps import ARENA
+
+# Largest first packs best, but its time grows with the square. So it takes this many at a time.
+_BATCH = const(256)
+
+
+def set_lifetimes(times: list, inputs: list, outputs: list) -> list:
+    """The arena's buffers, in the order of first use. `times` has the operands used at each."""
+    buffers, seen = list(inputs), set(inputs)
+    for time, operands in enumerate(times):
+        for buffer, _, _ in operands:
+            if buffer.memory == ARENA:
+                buffer.last = time
+                if buffer not in seen:
+                    buffer.first = time
+                    seen.add(buffer)
+                    buffers.append(buffer)
+    for buffer in outputs:
+        buffer.last = len(times)
+    return buffers
+
+
+def place(buffers: list) -> int:
+    """Place buffers that come in the order of first use. Returns the size of the arena."""
+    size = 0
+    taken: list = []  # (offset, end, first, last), in order
+    for start in range(0, len(buffers), _BATCH):
+        batch = buffers[start : start + _BATCH]
+        taken = [span for span in taken if span[3] >= batch[0].first]
+        if len(taken) > _BATCH:
+            taken = [(taken[0][0], max([s[1] for s in taken]), -1, max([s[3] for s in taken]))]
+        # The index makes the order the same everywhere: MicroPython's sort is not stable.
+        for _, index in sorted([(-each.nbytes, index) for index, each in enumerate(batch)]):
+            buffer = batch[index]
+            nbytes, first, last = aligned(buffer.nbytes), buffer.first, buffer.last
+            offset = position = 0
+            for begin, end, since, until in taken:
+                if offset + nbytes <= begin:
+                    break
+                if end > offset and since <= last and first <= until:
+                    offset = end
+            while position < len(taken) and taken[position][0] < offset:
+                position += 1
+            taken.insert(position, (offset, offset + nbytes, first, last))
+            buffer.offset = offset
+            size = max(size, offset + nbytes)
+    return size
+
+
+def aligned(nbytes: int) -> int:
+    return (nbytes + 3) & -4

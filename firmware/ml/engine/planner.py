@@ -1,0 +1,121 @@
+"""The whole plan for a model: its stages, where everything lies, and so its `ram`."""
+
+import struct
+
+from ml._platform import const
+from ml.engine.lowering import Lowering
+from ml.engine.placement import aligned, place, set_lifetimes
+from ml.engine.schedule import stages
+from ml.engine.steps import MAX_ARENA_BYTES, PROGRAM, QUANTIZE, SPARE, Buffer
+from ml.tflite import Graph
+
+# What the Python objects of a loaded model take on a 32-bit board.
+_MODEL_BYTES = const(640)
+_INPUT_BYTES = const(320)
+_OUTPUT_BYTES = const(192)
+_OPEN_FILE_BYTES = const(128)
+
+
+class Plan:
+    """Making one allocates no arena and runs no C, and it is the same on every platform.
+
+    The program holds the steps; then those in `quantizers`, which turn a float input into int8;
+    then the script; then the tables. The script is a list of three words each: read (count,
+    file offset, arena offset), or run the steps (0, first, end).
+    """
+
+    def __init__(self, graph: Graph, stream: bool = False) -> None:
+        lowering = Lowering(graph, stream)
+        self.work, self.setup = lowering.work, lowering.setup
+        self.tables, self.ramp = lowering.tables, lowering.ramp
+        self.inputs, self.outputs = lowering.inputs, lowering.outputs
+        self._operators, steps = len(graph.operators), lowering.steps
+        del lowering
+        self.quantizers: dict = {}
+        self.stages = stages(self._lift_quantizers(steps), self.inputs, self.outputs)
+
+        self._scratch = [Buffer(max([s.scratch_bytes for s in each])) for each in self.stages]
+        times = [[operand for step in each for operand in step.operands] for each in self.stages]
+        for operands, scratch in zip(times, self._scratch):
+            if scratch.nbytes:
+                operands.append((scratch, 0, 0))
+        self._buffers = set_lifetimes(times, self.inputs, self.outputs)
+        self.arena_bytes = place(self._buffers)
+        if self.arena_bytes > MAX_ARENA_BYTES:
+            raise ValueError("its arena has %d bytes, and the limit is 64 MiB" % self.arena_bytes)
+
+        self._script = self._write_script()
+        self.script_at = sum([step.nbytes for step in steps])
+        self.script_end = self.script_at + 12 * len(self._script)
+        sizes = {PROGRAM: self.script_end, SPARE: 0}
+        for table in self.tables:
+            table.offset = sizes[table.memory]
+            sizes[table.memory] += aligned(table.nbytes)
+        self.program_bytes, self.spare_bytes = sizes[PROGRAM], sizes[SPARE]
+
+        objects = _MODEL_BYTES + _OPEN_FILE_BYTES * stream
+        objects += _INPUT_BYTES * len(self.inputs) + _OUTPUT_BYTES * len(self.outputs)
+        self.ram = ((self.arena_bytes + 15) & -16) + ((self.program_bytes + 15) & -16) + objects
+
+    def pack_into(self, program: bytearray) -> dict:
+        """Write the steps and the script. Returns (first, end) for each input's quantizer."""
+        at = 0
+        for stage, scratch in zip(self.stages, self._scratch):
+            for step in stage:
+                at = step.pack_into(program, at, len(stage), scratch.place())
+        places = {}
+        for index, step in self.quantizers.items():
+            places[index] = at, at + step.nbytes
+            at = step.pack_into(program, at)
+        for line in self._script:
+            struct.pack_into("<3i", program, at, *line)
+            at += 12
+        return places
+
+    def live(self) -> list:
+        """For each operator, the bytes of the arena in use while it runs."""
+        change = [0] * (len(self.stages) + 2)
+        for buffer in self._buffers:
+            change[max(buffer.first, 0)] += buffer.nbytes
+            change[buffer.last + 1] -= buffer.nbytes
+        live, now = [0] * self._operators, 0
+        for time, stage in enumerate(self.stages):
+            now += change[time]
+            for step in stage:
+                live[step.operator] = max(live[step.operator], now)
+        now = sum([buffer.nbytes for buffer in self.inputs])
+        for index in range(len(live)):
+            now = live[index] = live[index] or now  # one that was folded away changes nothing
+        return live
+
+    def _lift_quantizers(self, steps: list) -> list:
+        """The other steps. An input that is only ever quantised enters the arena as int8."""
+        readers: dict = {buffer: [] for buffer in self.inputs}
+        for step in steps:
+            for buffer, _, _ in step.operands:
+                if buffer in readers:
+                    readers[buffer].append(step)
+        for buffer in self.outputs:
+            readers.pop(buffer, None)
+        for index, buffer in enumerate(self.inputs):
+            users = readers.get(buffer, ())
+            if len(users) == 1 and users[0].kind == QUANTIZE and users[0].limits[0] < 0:
+                buffer.memory = SPARE
+                self.quantizers[index] = users[0]
+                self.inputs[index] = users[0].operands[0][0]
+        lifted = set(self.quantizers.values())
+        return [step for step in steps if step not in lifted]
+
+    def _write_script(self) -> list:
+        reads: dict = {}
+        for buffer in self._buffers:
+            if buffer.file_at:
+                line = buffer.nbytes, buffer.file_at, buffer.offset
+                reads.setdefault(buffer.first, []).append(line)
+        script, first, end = [], 0, 0
+        for time, stage in enumerate(self.stages):
+            if time in reads:
+                script += [(0, first, end)] + reads[time]
+                first = end
+            end += sum([step.nbytes for step in stage])
+        return script + [(0, first, end)]
