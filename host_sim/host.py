@@ -83,7 +83,7 @@ class Host:
             return None
         dtype = value.dtype.char if value.dtype.char in "bBhH" else "f"
         dense = np.ascontiguousarray(value, dtype).reshape(-1).view(np.uint8)
-        return self._ml.Tensor(dense.data, value.shape, dtype)
+        return self._tensor_class(dense.data, value.shape, dtype)
 
     def pixels(self, value: Any) -> tuple[Any, int, int, str] | None:
         """A Pillow image, or a uint8 array of (h, w, 3) or (h, w), as a Frame's arguments."""
@@ -98,8 +98,9 @@ class Host:
         return self.pixels(np.asarray(value if value.mode == "L" else value.convert("RGB")))
 
     @cached_property
-    def _ml(self) -> ModuleType:
-        return self._session.load("ml") if self._session else importlib.import_module("ml")
+    def _tensor_class(self) -> "type[Tensor]":
+        load = self._session.load if self._session else importlib.import_module
+        return load("ml.tensor").Tensor
 
     def _optional(self, name: str) -> ModuleType | None:
         try:

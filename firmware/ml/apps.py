@@ -49,7 +49,7 @@ class MicroSpeech:
     def audio_callback(self, buf: "Any") -> None:
         """Take the next 20 ms of int16 samples."""
         self._samples = (self._samples + bytes(buf))[-2 * _WINDOW :]
-        window = Tensor(self._samples, (1, _WINDOW), "h")
+        window = _platform.array(Tensor(self._samples, (1, _WINDOW), "h"))
         features = _platform.tensor(self.preprocessor.predict([window])[0])
         rounded = Tensor(bytearray(_FEATURES), (_FEATURES,), "b")
         _platform.imaging().convert(features, rounded, (1, 0), 0)
