@@ -5,12 +5,13 @@ import os
 import tempfile
 import unicodedata
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from host_sim.boards import Board, all_boards
+from host_sim.builtin import Emulated
 from host_sim.paths import MODELS
 
 Folder = str | os.PathLike[str]
@@ -35,21 +36,30 @@ def as_on_board(path: str) -> Iterator[None]:
         raise os_error(error.errno or errno.EIO, path) from None
 
 
-class File:
+def _passed_on(name: str) -> Callable[..., Any]:
+    return lambda file, *args: getattr(file._file, name)(*args)
+
+
+class File(Emulated):
     """An open file. As in MicroPython, it takes text or bytes in either mode."""
 
     def __init__(self, file: IO[Any]) -> None:
         self._file = file
 
+    close, flush, seek, tell = map(_passed_on, ("close", "flush", "seek", "tell"))
+    read, readline, readlines = map(_passed_on, ("read", "readline", "readlines"))
+
+    def readinto(self, buffer: Any, nbytes: int | None = None) -> int:
+        """Fill a buffer, or its first `nbytes`."""
+        raw: Any = getattr(self._file, "buffer", self._file)
+        return raw.readinto(memoryview(buffer).cast("B")[:nbytes])
+
     def write(self, data: Any) -> int:
         """Write text as UTF-8, or any buffer."""
         data = data.encode() if isinstance(data, str) else data
-        if hasattr(self._file, "buffer"):
+        if hasattr(self._file, "buffer") and self._file.readable():
             self._file.seek(self._file.tell())  # drops the text that was read ahead
         return getattr(self._file, "buffer", self._file).write(data)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
 
     def __iter__(self) -> "File":
         return self

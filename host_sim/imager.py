@@ -135,7 +135,12 @@ class Imager:
         timeline, rate = self._session.timeline, self.rate
         due = (timeline.now * rate // SECOND + 1) * SECOND
         timeline.advance(int(-(-due // rate)) - timeline.now)
-        return self.show(image.from_rgb(self._framed(source), self.settings.pixformat, True))
+        frame = image.from_rgb(self._framed(source), self.settings.pixformat, frame_buffer=True)
+        if self.frame_buffer is not None and _layout(self.frame_buffer) == _layout(frame):
+            # A script that kept the last snapshot sees it overwritten, as on a camera.
+            self.frame_buffer.bytearray()[:] = frame.bytearray()
+            frame = self.frame_buffer
+        return self.show(frame)
 
     def show(self, image: Any) -> Any:
         """Make an image the one in the frame buffer."""
@@ -192,6 +197,10 @@ def constant(name: str) -> int:
     from host_sim import image
 
     return SIZE_CODES[name] if name in SIZE_CODES else getattr(image, name)
+
+
+def _layout(image: Any) -> tuple[int, ...]:
+    return image.width(), image.height(), image.format(), image.size()
 
 
 def _whole_numbers(values: Any) -> Any:

@@ -61,6 +61,11 @@ class Importer:
         vars(main).update(__builtins__=vars(self._builtins), __file__=Path(filename).name)
         exec(self.scripts.compile(source, filename), vars(main))
 
+    def close(self) -> None:
+        """Drop the script's globals, so that its models do not wait for the host's collector."""
+        if "__main__" in self.modules:
+            vars(self.modules["__main__"]).clear()
+
     def load(self, name: str) -> Any:
         """The run's module of that full name."""
         if name in self.modules:
@@ -87,6 +92,8 @@ class Importer:
         for folder in self.load("sys").path:
             if module := self._load_users(name, folder):
                 return module
+        if name == "csi" and self._session.stock == "4.7":
+            raise _missing(name, "firmware 4.7 has only sensor; use that, or --stock 5.0")
         if name in _OPENMV:
             raise _missing(name, f"the firmware of {self._session.board.name} lacks it")
         if name.removeprefix("u") in _NOT_EMULATED or name in _NOT_EMULATED:
@@ -95,6 +102,8 @@ class Importer:
 
     def _has(self, name: str) -> bool:
         board = self._session.board
+        if name == "csi" and self._session.stock == "4.7":
+            return False
         if name in _SOME_OPENMV and name not in board.modules:
             if not self._session.board_was_named:
                 self._session.warn(f"{board.name} has no {name}; choose a --board that has it")
@@ -193,7 +202,10 @@ class Importer:
         return self._import_for_script(name, *args, **keywords)
 
     def _print(self, *values: Any, file: Any = None, **keywords: Any) -> None:
-        print(*values, file=file or self._session.stdout, **keywords)
+        try:
+            print(*values, file=file or self._session.stdout, **keywords)
+        except BrokenPipeError as error:  # the reader has gone, as with `| head`
+            self._session.timeline.end(error)
 
 
 class Facade(ModuleType):

@@ -81,7 +81,6 @@ class Session:
     def __enter__(self) -> "Session":
         with ExitStack() as stack:
             stack.enter_context(activated(self))
-            stack.callback(self.importer.modules.clear)
             stack.callback(self.files.close)
             stack.callback(self.footage.close)
             if self.stock:
@@ -91,7 +90,9 @@ class Session:
             self._closing = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failed: object, *_: object) -> None:
+        if not failed:  # else a debugger may want to see them
+            self._closing.callback(self.importer.close)
         for sink in self.sinks:
             self._closing.callback(sink.close)
         self._closing.close()

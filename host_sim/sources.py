@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,7 @@ def open_inputs(inputs: Sequence[Any], frames: int | None) -> tuple[Footage, Mic
             seen.append(item)
     seen = seen or [SAMPLE_PHOTO]
     clips = [_clip(item) for item in seen]
-    lone = seen[0] if len(seen) == 1 and clips[0].count == 1 and not clips[0].rate else None
+    lone: Any = seen[0] if len(seen) == 1 and clips[0].count == 1 and not clips[0].rate else None
     still = _is_picture(lone) or (_is_path(lone) and os.path.isfile(lone))
     return Footage(clips, frames, still), Microphone(heard)
 
@@ -112,11 +113,18 @@ def _clip_at(name: str) -> Clip:
 
 
 def _file(path: Path) -> Clip:
-    if path.suffix.lower() not in PICTURE_SUFFIXES and not _looks_like_picture(path):
-        count, rate = video.describe(path)
-        return Clip(lambda: video.file_frames(path), count, rate, [path])
-    frame = open_picture(path, _LEAST_SIDE)
-    return Clip(lambda: [frame], 1, paths=[path])
+    if path.suffix.lower() in PICTURE_SUFFIXES or _looks_like_picture(path):
+        frame = open_picture(path, _LEAST_SIDE)
+        if not _is_animated_gif(path):
+            return Clip(lambda: [frame], 1, paths=[path])
+    count, rate = video.describe(path)
+    return Clip(lambda: video.file_frames(path), count, rate, [path])
+
+
+def _is_animated_gif(path: Path) -> bool:
+    with suppress(Exception), Image.open(path, formats=["GIF"]) as picture:
+        return getattr(picture, "is_animated", False)
+    return False
 
 
 def _pictures(candidates: Iterable[Path], if_none: str) -> Clip:

@@ -8,7 +8,7 @@ MILLISECOND = 1000
 SECOND = 1_000_000
 
 _TURNS_PER_MILLISECOND = 100
-_TURNS_TO_TIDY_UP = 10_000
+_TURNS_TO_TIDY_UP = 100_000  # for loops in `finally` blocks, once the run is over
 
 
 class EndOfRun(BaseException):

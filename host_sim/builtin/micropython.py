@@ -19,8 +19,9 @@ native = const
 
 
 def schedule(function: Callable[[Any], object], argument: Any) -> None:
-    """Call a function as soon as time passes."""
-    running().timeline.call_after(0, lambda: function(argument), repeat=False)
+    """Call a function now, or after the callback that is running."""
+    running().timeline.call_after(1, lambda: function(argument), repeat=False)
+    running().timeline.advance(1)
 
 
 def mem_info(verbose: object = None) -> None:

@@ -21,8 +21,8 @@ def arch() -> str:
 
 
 def board_type() -> str:
-    """The board's short name, as in its build target."""
-    return running().board.target.removeprefix("OPENMV_")
+    """The board's short name, such as H7."""
+    return running().board.name.removeprefix("openmv-").upper()
 
 
 def board_id() -> str:

@@ -3,6 +3,7 @@
 import sys as host_sys
 import traceback
 from collections import namedtuple
+from collections.abc import Callable
 from typing import Any
 
 from host_sim.builtin import not_emulated
@@ -18,7 +19,7 @@ version_info = (3, 4, 0)
 exit = host_sys.exit
 
 _PORTS = {"STM32": "pyboard", "RT10": "mimxrt", "RP2": "rp2", "AE3": "alif"}
-_OF_THE_RUN = {
+_OF_THE_RUN: dict[str, Callable[[], Any]] = {
     "argv": list,
     "maxsize": lambda: 2**63 - 1 if running().board.mpy_arch == "x64" else 2**31 - 1,
     "modules": lambda: running().importer.modules,

@@ -89,6 +89,8 @@ def _interruptible(session: "Session") -> Iterator[None]:
     """Ctrl-C reaches the script as on a board, but ends the run even if the script catches it."""
 
     def interrupt(*_: object) -> None:
+        if session.timeline.failure:
+            session.timeline.end()
         session.timeline.stop(KeyboardInterrupt())
         raise KeyboardInterrupt
 

@@ -1,0 +1,245 @@
+"""How a script is run: its imports, its end, its errors, and what it cannot leak."""
+
+import builtins
+import math
+import os
+import random
+import sys
+import time
+import traceback
+
+import numpy as np
+import pytest
+
+from host_sim import Camera, context
+
+CAMERA = """
+import sensor
+sensor.reset(); sensor.set_pixformat(sensor.RGB565); sensor.set_framesize(sensor.QQQVGA)
+"""
+MODEL = '"/rom/blazeface_front_128.tflite"'
+
+
+@pytest.mark.parametrize(
+    "handler",
+    ["except:", "except Exception:", "except BaseException as e:"],
+)
+def test_no_handler_catches_the_end_of_the_input(camera, handler):
+    script = f"""{CAMERA}
+while True:
+    try:
+        sensor.snapshot()
+        print("frame")
+    {handler}
+        print("caught")
+"""
+    assert camera.run_source(script, frames=2).lines == ["frame", "frame"]
+
+
+def test_a_finally_block_cannot_hold_the_run_open(camera):
+    script = f"{CAMERA}while True:\n try: print(sensor.snapshot().width())\n finally: continue"
+    assert camera.run_source(script, frames=2).lines == ["80", "80"]
+
+
+def test_a_finally_block_can_tidy_up(camera):
+    script = f"""{CAMERA}
+try:
+    while True:
+        sensor.snapshot()
+finally:
+    left = 3
+    while left:
+        print(left)
+        left -= 1
+"""
+    assert camera.run_source(script, frames=2).lines == ["3", "2", "1"]
+
+
+def test_a_handler_in_the_users_own_module_does_not_catch_the_end(camera, tmp_path):
+    grab = (
+        "def grab():\n    try:\n        return sensor.snapshot()\n    except:\n        print('!')"
+    )
+    (tmp_path / "eye.py").write_text(CAMERA + grab)
+    (tmp_path / "main.py").write_text("import eye\nfor i in range(9): print(eye.grab().width())")
+    assert camera.run(tmp_path / "main.py", frames=2).lines == ["80", "80"]
+
+
+def test_seconds_end_a_script_that_takes_no_snapshot(camera):
+    assert camera.run_source("while True: pass", seconds=0.5).ms == 500
+
+
+@pytest.mark.parametrize(("argument", "status"), [("", 0), ("3", 3), ("'gave up'", 1)])
+def test_exit_status(camera, argument, status):
+    assert camera.run_source(f"import sys\nsys.exit({argument})\nprint(1)").status == status
+
+
+def test_a_traceback_has_only_the_users_frames(camera, tmp_path):
+    script = f"""import ml
+def broken(model, inputs, outputs):
+    try:
+        open("absent")
+    except OSError:
+        return 1 // 0
+ml.Model({MODEL}).predict([lambda *_: None], callback=broken)
+"""
+    (tmp_path / "main.py").write_text(script)
+    with pytest.raises(ZeroDivisionError) as caught:
+        camera.run(tmp_path / "main.py")
+    frames = [f for f in traceback.extract_tb(caught.tb) if "testing.py" not in f.filename][1:]
+    assert [(f.name, f.lineno) for f in frames] == [("<module>", 7), ("broken", 6)]
+    cause = traceback.extract_tb(caught.value.__context__.__traceback__)
+    assert [(f.name, f.line) for f in cause] == [("broken", 'open("absent")')]
+
+
+def test_what_was_printed_before_an_error_is_kept(camera):
+    with pytest.raises(KeyError):
+        camera.run_source("print('so far')\n{}[1]")
+    assert camera.last.lines == ["so far"]
+
+
+def test_print_exception(camera):
+    run = camera.run_source(
+        "import sys\ntry: open('x')\nexcept OSError as e: sys.print_exception(e)"
+    )
+    assert run.lines[1] == '  File "<script>", line 2, in <module>'
+    assert run.lines[-1] == "OSError: [Errno 2] ENOENT: x"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_scripts_as_editors_save_them(camera, tmp_path, encoding, line_end):
+    text = line_end.join(["# café", "if True:", "    print('déjà vu')", ""])
+    (tmp_path / "main.py").write_bytes(text.encode(encoding))
+    assert camera.run(tmp_path / "main.py").lines == ["déjà vu"]
+
+
+def test_the_users_modules_and_packages(camera, tmp_path):
+    files = {
+        "main.py": "import helper, kit.parts\nfrom loose import piece\nimport tool\n"
+        "print(helper.TEXT, kit.SIZE, kit.parts.__name__, piece.N, tool.N, __name__)",
+        "helper.py": "TEXT = open('/sdcard/note.txt').read()",
+        "note.txt": "hello",
+        "kit/__init__.py": "from .parts import SIZE",
+        "kit/parts.py": "from . import base\nSIZE = const(base.N * 2)",
+        "kit/base.py": "N = 21",
+        "loose/piece.py": "N = 7",
+        "lib/tool.py": "N = 8",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert camera.run(tmp_path / "main.py").lines == ["hello 42 kit.parts 7 8 __main__"]
+    assert not {"helper", "kit", "tool"} & set(sys.modules)
+    assert not list(tmp_path.rglob("__pycache__"))
+
+
+def test_u_names_are_the_same_modules(camera):
+    names = "os time struct json random binascii re io array collections errno sys".split()
+    script = "\n".join(f"import {n}, u{n}; print({n} is u{n})" for n in names)
+    assert camera.run_source(script).lines == ["True"] * len(names)
+
+
+def test_borrowed_modules_work_where_cpython_imports_behind_the_scenes(camera):
+    script = r"""
+import array, collections, json, re
+from ulab import numpy as np
+import ulab.numpy as again
+print(re.sub("(a)", r"<\1>", "cat"), array.array("h", [3]), json.dumps([1]), np is again)
+print(collections.namedtuple("P", "x")(4).x)
+"""
+    assert camera.run_source(script).lines == ["c<a>t array('h', [3]) [1] True", "4"]
+
+
+@pytest.mark.parametrize(
+    ("script", "error", "words"),
+    [
+        ("import network", ImportError, "'network'.*not emulated"),
+        ("import uasyncio", ImportError, "'uasyncio'.*not emulated"),
+        ("from machine import I2C", ImportError, "machine.I2C is not emulated"),
+        ("import pyb; pyb.Servo", AttributeError, "pyb.Servo is not emulated"),
+        ("import csi; csi.CSI().ioctl(1)", AttributeError, "CSI.ioctl is not emulated"),
+        ("import machine; machine.Pin('P0').irq()", AttributeError, "Pin.irq is not emulated"),
+        ("import time; time.perf_counter()", AttributeError, "time.perf_counter"),
+        ("from os import path", ImportError, "os.path is not emulated"),
+        ("import os.path", ImportError, "no module named 'os.path'"),
+        ("from ml import absent", ImportError, "can't import name absent"),
+        ("import numpy", ImportError, "no module named 'numpy'$"),
+        ("import typing", ImportError, "no module named 'typing'$"),
+        ("import _host", ImportError, "no module named '_host'$"),
+    ],
+)
+def test_what_is_missing_is_named(camera, script, error, words):
+    with pytest.raises(error, match=words):
+        camera.run_source(script)
+
+
+@pytest.mark.parametrize(
+    ("board", "modules"),
+    [
+        ("pico2", ""),
+        ("openmv-rt1062", "ulab image csi sensor uml omv"),
+        ("openmv-h7", "ulab image csi sensor uml omv pyb"),
+        ("openmv-ae3", "ulab image csi sensor uml omv audio"),
+    ],
+)
+def test_a_board_has_only_its_own_modules(camera, board, modules):
+    script = """
+for name in "ulab image csi sensor uml omv pyb audio".split():
+    try: __import__(name); print(name)
+    except ImportError: pass
+"""
+    assert camera.run_source(script, board=board).lines == modules.split()
+
+
+def test_with_no_board_named_audio_and_pyb_come_with_a_warning(camera):
+    run = camera.run_source("import audio, pyb, audio")
+    assert [warning.split(";")[0] for warning in run.warnings] == [
+        "openmv-rt1062 has no audio",
+        "openmv-rt1062 has no pyb",
+    ]
+
+
+def test_firmware_4_7_has_no_csi(camera):
+    with pytest.raises(ImportError, match=r"4\.7 has only sensor"):
+        camera.run_source("import csi", stock="4.7")
+    run = camera.run_source(
+        "import omv; print(omv.version_minor, omv.version_string())", stock="4.7"
+    )
+    assert run.lines == ["7 4.7.0"]
+
+
+def test_nothing_leaks_into_the_next_run_or_the_host(camera):
+    vandal = f"""{CAMERA}
+import builtins, image, machine, math, ml, os, random, sys, time
+from ulab import numpy as np
+print(time.ticks_ms(), random.getrandbits(30), os.getcwd(), len(sys.path), machine.LED(1).value())
+print(math.pi, [hasattr(m, "mark") for m in (builtins, image, ml, ml.Model, np, time)])
+for module in (builtins, image, ml, ml.Model, np, time):
+    module.mark = 1
+math.pi = 3
+time.sleep(5); random.seed(9); os.chdir("/flash"); sys.path.append("x"); machine.LED(1).on()
+time.sleep = os.listdir = builtins.open = None
+"""
+    host = lambda: (open, time.sleep, os.listdir, os.getcwd(), [*sys.path], random.getstate())  # noqa: E731
+    before = host()
+    first, second = camera.run_source(vandal), camera.run_source(vandal)
+    assert first.output == second.output
+    assert first.lines[1] == f"{math.pi} {[False] * 6}"
+    assert host() == before
+    assert not hasattr(builtins, "mark")
+    assert not {"csi", "sensor", "machine", "ulab", "image"} & set(sys.modules)
+    assert context.current() is None
+
+
+def test_plain_ml_and_the_emulators_share_a_process():
+    import ml
+
+    with Camera() as camera:
+        script = (
+            f"import ml\nprint(type(ml.Model({MODEL}).predict([lambda *_: None])[0]).__name__)"
+        )
+        run = camera.run_source(script)
+    assert run.lines == ["ndarray"]
+    assert type(run.predictions[0][0]) is np.ndarray
+    with pytest.raises(OSError, match="rom"):
+        ml.Model(MODEL.strip('"'))
