@@ -1,10 +1,11 @@
 // RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR.
 #include "steps.h"
 
-// Output i lies at input (i * step + start) / 2^bits.
+// Output i lies at input (i + centres / 2) * step / 2^bits.
 typedef struct {
     int32_t in_length;
-    int32_t step, start, bits;
+    int32_t step, bits;
+    int32_t centres, corners;
 } Side;
 
 typedef struct {
@@ -12,14 +13,14 @@ typedef struct {
     int32_t out_width, channels;
 } Resize;
 
-// The reference finds i * step as a float, so that is rounded to 24 bits first.
+// The reference finds that place as a float, so it is rounded to 24 bits first.
 static int32_t nearest(const Side *side, int32_t i) {
-    uint64_t at = (uint64_t)(uint32_t)i * (uint32_t)side->step;
+    uint64_t at = (uint64_t)(uint32_t)(2 * i + side->centres) * (uint32_t)side->step;
     uint32_t unit = 1;
     for (uint32_t excess = (uint32_t)(at >> 24); excess; excess >>= 1) unit <<= 1;
     if (unit > 1) at = (at + unit / 2 - !(at & unit)) & -(uint64_t)unit;
-    // Here `start` is 1 to round to nearest, and 0 to round down.
-    return min32(((int32_t)(at >> (side->bits - 1)) + side->start) >> 1, side->in_length - 1);
+    int32_t halves = (int32_t)(at >> side->bits);
+    return min32((halves + side->corners) >> 1, side->in_length - 1);
 }
 
 typedef struct {
@@ -27,7 +28,8 @@ typedef struct {
 } Neighbours;
 
 static Neighbours neighbours(const Side *side, int32_t i) {
-    int32_t at = clamp(i * side->step + side->start, 0, (side->in_length - 1) << 10);
+    int32_t start = side->centres ? side->step / 2 - 512 : 0;
+    int32_t at = clamp(i * side->step + start, 0, (side->in_length - 1) << 10);
     return (Neighbours){at >> 10, (at + 1023) >> 10, at & 1023};
 }
 

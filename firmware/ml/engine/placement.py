@@ -51,4 +51,4 @@ def place(buffers: list) -> int:
 
 
 def aligned(nbytes: int) -> int:
-    return (nbytes + 3) & -4
+    return (nbytes + 7) & -8

@@ -25,11 +25,10 @@ def resize(lowering: Lowering) -> None:
         ends = 1 if corners and out_length > 1 else 0
         spanned, steps = length - ends, out_length - ends
         if bilinear:
-            step = (1024 * spanned + steps // 2) // steps
-            parameters += (length, step, step // 2 - 512 if centres else 0, 10)
-        else:  # TFLite Micro takes no notice of half-pixel centres here
+            step, exponent = (1024 * spanned + steps // 2) // steps, -10
+        else:
             step, exponent = exact.divide((spanned, 0), (steps, 0))
-            parameters += (length, step, bool(corners), -exponent)
+        parameters += (length, step, -exponent, bool(centres), bool(corners))
     parameters += (y.shape[2], channels)
 
     source, out = lowering.read(x), lowering.write(y)

@@ -65,9 +65,9 @@ def weighted(
         _constant(bias, INT32)
         require(bias.size == channels, "its bias does not suit its output's channels")
     depth = weights.size // channels
-    scratch = 24 * depth if kind == DEPTHWISE else 8 * ((depth + 7) & -8) if kind == CONV else 0
-    if kind == CONV and shape[1] * shape[2] == 1:
-        scratch //= 4
+    scratch = 24 * depth if kind == DEPTHWISE else 0  # as kernels/layers.h asks
+    if kind == CONV:
+        scratch = ((depth + 7) & -8) * (9 if shape[1] * shape[2] > 1 else 2)
     part = channels
     if lowering.stream and kind == CONV and groups == 1:
         part = (_STREAMED_BYTES // depth) & -4 or 1
