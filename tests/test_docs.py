@@ -1,0 +1,38 @@
+"""Runs every Python block of the README and the docs, and follows their links."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models/README.md"]
+# A block is a camera script, unless a comment before it says "pc" or "pytest".
+BLOCK = re.compile(r"(?:<!-- runs: (\w+) -->\n)?```python\n(.*?)```", re.DOTALL)
+BLOCKS = [
+    pytest.param(*block, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, block in enumerate(BLOCK.findall(page.read_text()), 1)
+]
+
+
+@pytest.mark.parametrize("where, code", BLOCKS)
+def test_block_runs(where, code, tmp_path):
+    (tmp_path / "test_block.py").write_text(code)
+    before = {"": ["-m", "mlcam", "run", "--frames", "2"], "pc": [], "pytest": ["-m", "pytest"]}
+    command = [sys.executable, *before[where], "test_block.py"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in slugs, f"{path}#{anchor}"
