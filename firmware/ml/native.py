@@ -48,7 +48,8 @@ def load(name: str) -> "Any":
     if host:
         return host.native.load(name)
     run = _import(name, target())
-    return lambda block: run(address(block) >> 2)
+    # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
+    return lambda block: run(hash(address(block) >> 2))
 
 
 def address(buffer: "Any") -> int:

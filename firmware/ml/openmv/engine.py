@@ -110,11 +110,12 @@ def _explain(path: str, words: str = _FAILED) -> str:
     """The firmware's words, and after them the cause if it can be found."""
     source = None
     try:
-        from ml.openmv.explain import explain, explain_run
+        from ml.openmv.explain import explain, explain_run, largest_free
 
+        free = largest_free()  # before the graph cuts up the heap
         source = Source(path)
         graph = tflite.read(source)
-        cause = explain(graph, source) if words == _FAILED else explain_run(graph)
+        cause = explain(graph, source, free) if words == _FAILED else explain_run(graph)
     except MemoryError:
         cause = "there is no memory left even to look for the cause; try `mlcam check` on the PC"
     except (OSError, ValueError):
