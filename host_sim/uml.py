@@ -189,6 +189,7 @@ def _in_memory_order(array: np.ndarray) -> np.ndarray:
 def _truncate(values: np.ndarray, scale: float, zero_point: int, dtype: str) -> np.ndarray:
     """Quantise as the firmware does: toward zero, to 32 bits, of which the low ones are kept."""
     with np.errstate(all="ignore"):
-        steps = values * (np.float32(1) / np.float32(scale)) + np.float32(zero_point)
+        fused = values.astype(float) * (np.float32(1) / np.float32(scale)) + zero_point
+        steps = fused.astype(np.float32)  # a multiply-add that rounds once
     low, high = (0, 2**32 - 1) if dtype.isupper() else (-(2**31), 2**31 - 1)
     return np.nan_to_num(steps.astype(float)).clip(low, high).astype(np.int64).astype(dtype)

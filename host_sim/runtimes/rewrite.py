@@ -1,8 +1,8 @@
 """Rewrites a model so that LiteRT's reference kernels load it and give TFLite Micro's bytes.
 
-LiteRT refuses a bias whose quantised axis is not 0, which old converters wrote. And it rounds once
-in an int8 FULLY_CONNECTED, where TFLite Micro and its own CONV_2D round twice, so each such layer
-becomes a 1x1 convolution between two reshapes.
+LiteRT refuses a bias whose quantised axis is not 0, which old converters wrote, and a CONV_2D with
+no bias. And it rounds once in an int8 FULLY_CONNECTED, where TFLite Micro and its own CONV_2D
+round twice, so each such layer becomes a 1x1 convolution between two reshapes.
 """
 
 import struct
@@ -14,14 +14,14 @@ import numpy as np
 from ml import tflite
 from ml.flatbuffer import Table
 from ml.source import Source
-from ml.tflite import INT8, INT32, Graph, Operator
+from ml.tflite import FLOAT32, INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
 
 _CONV_2D, _FULLY_CONNECTED, _RESHAPE = 3, 9, 22
 _CONV_OPTIONS, _FULLY_CONNECTED_OPTIONS = 1, 8
 
 
 def for_litert(data: bytes) -> bytes:
-    """The model with both fixes."""
+    """The model with those fixes."""
     patched = bytearray(data)
     graph = tflite.read(Source.of(patched))
     subgraphs = _tables(Table(graph.source, 0), 2)
@@ -30,7 +30,7 @@ def for_litert(data: bytes) -> bytes:
             quantization = entry.table(4)
             if quantization and tensor.quantized_dimension and len(tensor.shape) == 1:
                 struct.pack_into("<i", patched, quantization.where(6), 0)
-    if not any(_is_dense_int8(operator, graph) for operator in graph.operators):
+    if not any(_is_dense_int8(each, graph) or _lacks_bias(each) for each in graph.operators):
         return bytes(patched)
     return _Extension(graph).build()
 
@@ -39,6 +39,10 @@ def _is_dense_int8(operator: Operator, graph: Graph) -> bool:
     return operator.code == _FULLY_CONNECTED and all(
         graph.tensors[index].type == INT8 for index in (operator.inputs[0], operator.outputs[0])
     )
+
+
+def _lacks_bias(operator: Operator) -> bool:
+    return operator.code == _CONV_2D and (*operator.inputs, -1)[2] < 0
 
 
 def _tables(parent: Table, field: int) -> list[Table]:
@@ -68,7 +72,14 @@ class _Extension:
         graph, builder = self._graph, self._builder
         operators = []
         for operator, old in zip(graph.operators, self._kept(self._main, 3)):
-            operators += self._convolve(operator) if _is_dense_int8(operator, graph) else [old]
+            if _is_dense_int8(operator, graph):
+                operators += self._convolve(operator)
+            elif _lacks_bias(operator) and operator.options:
+                inputs = (*operator.inputs[:2], self._bias(operator))
+                options = self._old_start - operator.options.at
+                operators.append(self._operator(_CONV_2D, inputs, operator.outputs[0], options))
+            else:
+                operators.append(old)
         self._subgraphs[0] = self._table(
             {
                 0: self._list(self._tensors),
@@ -87,24 +98,35 @@ class _Extension:
         source, tensors = self._graph.source, self._graph.tensors
         x, weights, y = (tensors[i] for i in (*operator.inputs[:2], operator.outputs[0]))
         units, depth = weights.shape
-        scales = np.frombuffer(source.buffer, "<f4", weights.scale_count, weights.scales_at)
+        scales = self._scales(weights)
         rows = x.size // depth
         column = self._tensor((1, rows, 1, depth), INT8, [x.scale], x.zero_point)
         result = self._tensor((1, rows, 1, units), INT8, [y.scale], y.zero_point)
         values = source.read(weights.data_at, weights.nbytes) if weights.data_at else None
         shape = (units, 1, 1, depth)
         kernel = self._tensor(shape, weights.type, scales, weights.zero_point, values)
-        bias = operator.inputs[2] if len(operator.inputs) > 2 else -1
-        if bias < 0:
-            bias = self._tensor((units,), INT32, x.scale * scales, 0, bytes(4 * units))
         has_options = operator.options_type == _FULLY_CONNECTED_OPTIONS
         options = self._table({}, {1: 1, 2: 1, 3: operator.option(0, "b") if has_options else 0})
         return [
             *([] if values else [self._reshape(operator.inputs[1], kernel, shape)]),
             self._reshape(operator.inputs[0], column, (1, rows, 1, depth)),
-            self._operator(_CONV_2D, (column, kernel, bias), result, options),
+            self._operator(_CONV_2D, (column, kernel, self._bias(operator)), result, options),
             self._reshape(result, operator.outputs[0], y.shape),
         ]
+
+    def _bias(self, operator: Operator) -> int:
+        """The operator's own, or else zeros."""
+        if (bias := (*operator.inputs, -1)[2]) >= 0:
+            return bias
+        x, weights = (self._graph.tensors[index] for index in operator.inputs[:2])
+        type, itemsize = {FLOAT32: (FLOAT32, 4), INT16: (INT64, 8)}.get(x.type, (INT32, 4))
+        scales = [] if type == FLOAT32 else x.scale * self._scales(weights)
+        return self._tensor(weights.shape[:1], type, scales, 0, bytes(itemsize * weights.shape[0]))
+
+    def _scales(self, tensor: TensorInfo) -> np.ndarray:
+        return np.frombuffer(
+            self._graph.source.buffer, "<f4", tensor.scale_count, tensor.scales_at
+        )
 
     def _reshape(self, x: int, y: int, shape: tuple[int, ...]) -> int:
         lengths = self._tensor((len(shape),), INT32, [], 0, np.array(shape, "<i4").tobytes())

@@ -107,18 +107,20 @@ class Arena:
         items += [(_up(nbytes), time, time, -1) for nbytes, time in scratch]
 
         times = len(graph.operators) + 2
+        live = [0] * (times + 1)
+        for nbytes, first, last, _ in items:
+            live[first] += nbytes
+            live[last + 1] -= nbytes
+        for time in range(1, times):
+            live[time] += live[time - 1]
+        self.live = live[2:times]
+
         placement = Placement(times)
-        changes = [0] * (times + 1)
         # Fixed items go first, then the largest, and among equals the latest.
         order = [(item[3] < 0, -item[0], -index) for index, item in enumerate(items)]
-        for _, _, index in sorted(order):
-            nbytes, first, last, offset = items[-index]
-            placement.place(nbytes, first, last, offset)
-            changes[first] += nbytes
-            changes[last + 1] -= nbytes
-        for time in range(1, times):
-            changes[time] += changes[time - 1]
-        self.live = changes[2:times]
+        order.sort()
+        for _, _, index in order:
+            placement.place(*items[-index])
         self.plan = max(self.plan, placement.end)
         return len(scratch), len(items)
 

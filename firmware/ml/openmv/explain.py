@@ -3,23 +3,28 @@
 import gc
 
 from ml._platform import host
-from ml.openmv.arena import Arena
 from ml.openmv.support import LOAD, RUN, Problem, assess
 from ml.source import Source
 from ml.tflite import FLOAT32, Graph
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def explain(graph: Graph, source: Source) -> str:
-    """Why the firmware has just failed to load this model, with the remedies."""
-    ethos_u = _has_ethos_u()
-    problems, arena = assess(graph, ethos_u)
+
+def explain(graph: Graph, source: Source, free: int = 0) -> str:
+    """Why the firmware has just failed to load this model, with the remedies.
+
+    `free` is `largest_free()`, best taken before the graph is read, which cuts up the heap.
+    """
+    free = free or largest_free()
+    problems, arena = assess(graph, _has_ethos_u())
     problems = [problem for problem in problems if problem.when == LOAD]
     if arena:
         copied = source.size if source.buffer is None else 0
-        free = _largest_free()
         # The copy is made first, and may have taken the arena's room.
         if arena.ram > free or (not problems and arena.ram + copied > free):
-            problems.append(lack_of_memory(graph, arena, free, copied))
+            problems.append(lack_of_memory(graph, arena.ram, arena.live, free, copied))
         if not problems:
             return (
                 "it needs %d bytes and %d are free, and it has no fault that is known; "
@@ -33,18 +38,18 @@ def explain_run(graph: Graph) -> str:
     return _joined([problem for problem in assess(graph, True)[0] if problem.when == RUN])
 
 
-def lack_of_memory(graph: Graph, arena: Arena, free: int, copied: int) -> Problem:
+def lack_of_memory(graph: Graph, ram: int, live: "Any", free: int, copied: int) -> Problem:
     """`free` is the largest free block before a file of `copied` bytes is copied to the heap."""
-    cause = "it needs %d bytes" % arena.ram
+    cause = "it needs %d bytes" % ram
     if copied:
         cause += " beside its file of %d" % copied
     cause += ", and the largest free block has %d" % free
-    if arena.ram <= free:
+    if ram <= free:
         return Problem("memory", cause, "put the model in /rom, where it needs no copy")
-    return Problem("memory", cause, shrink(graph, arena.live))
+    return Problem("memory", cause, _shrink(graph, live))
 
 
-def shrink(graph: Graph, live: list) -> str:
+def _shrink(graph: Graph, live: "Any") -> str:
     """How to lower the memory peak, given the bytes in use at each operator."""
     if not live:
         return "use a smaller input"
@@ -73,8 +78,8 @@ def _has_ethos_u() -> bool:
     return "AE3" in omv.board_type() + omv.arch()
 
 
-def _largest_free() -> int:
-    """MicroPython tells only the total, so this tries sizes until it is within 1%."""
+def largest_free() -> int:
+    """The largest free block. MicroPython tells only the total, so this tries sizes, to 1%."""
     if host:
         return host.largest_free()
     gc.collect()

@@ -13,8 +13,9 @@ class Placement:
         self._leaves = 1
         while self._leaves < times:
             self._leaves *= 2
-        self._throughout: dict[int, list] = {}
-        self._sometimes: dict[int, list] = {}
+        # Made whole now: on a board, small objects soon leave no long run for a table to grow in.
+        self._throughout: list = [()] * (2 * self._leaves)
+        self._sometimes: list = [()] * (2 * self._leaves)
 
     def place(self, nbytes: int, first: int, last: int, offset: int = -1) -> int:
         """Take `nbytes` from time `first` to `last`, at `offset` or else the lowest free one."""
@@ -22,9 +23,9 @@ class Placement:
         if offset < 0:
             taken: list = []
             for node in within:
-                taken += self._sometimes.get(node, ())
+                taken += self._sometimes[node]
             for node in around:
-                taken += self._throughout.get(node, ())
+                taken += self._throughout[node]
             taken.sort()
             offset = 0
             for start, end in taken:
@@ -33,9 +34,9 @@ class Placement:
                 offset = max(offset, end)
         span = offset, offset + nbytes
         for node in within:
-            _merge(self._throughout.setdefault(node, []), span)
+            _merge(self._throughout, node, span)
         for node in within + around:
-            _merge(self._sometimes.setdefault(node, []), span)
+            _merge(self._sometimes, node, span)
         self.end = max(self.end, span[1])
         return offset
 
@@ -57,8 +58,9 @@ class Placement:
         return within, around
 
 
-def _merge(ranges: list, span: tuple) -> None:
-    """Add a span to sorted ranges, joining those that it touches."""
+def _merge(tree: list, node: int, span: tuple) -> None:
+    """Add a span to a node's sorted ranges, joining those that it touches."""
+    ranges = tree[node] = tree[node] or []
     low, high = 0, len(ranges)
     while low < high:
         middle = (low + high) // 2

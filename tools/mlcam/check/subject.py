@@ -1,0 +1,107 @@
+"""A model file, and what each engine makes of it whatever the board."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike, fspath
+from typing import Any
+
+from ml import sniff, tflite
+from ml.openmv.arena import Arena
+from ml.openmv.support import TO_INT8, Problem, assess
+from ml.source import Source
+
+_OUR_REMEDY = "replace that layer, or run the model on OpenMV's own engine if that takes it"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one engine holds against a model, and the memory that it would take."""
+
+    problems: list[Problem]
+    ram: int | None = None
+    live: tuple[int, ...] = ()  # bytes in use while each operator runs
+
+
+class Subject:
+    """Each figure is worked out once, when it is first asked for.
+
+    A file that is no model raises ValueError, unless it could be a network compiled by ST's
+    tools, which have their own format. Then `is_opaque` is true, and `graph` raises.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = fspath(path)
+        self._source = source = Source(self.path)
+        try:
+            self.size = source.size
+            self.is_opaque = not tflite.is_tflite(source) and not sniff.recognise(source)
+            if self.size <= tflite.MAX_FILE_BYTES:
+                self._source = Source.of(source.read(0, self.size), self.path)
+            if not self.is_opaque or self.size > tflite.MAX_FILE_BYTES:
+                self.graph  # noqa: B018
+        finally:
+            source.close()
+
+    @cached_property
+    def graph(self) -> tflite.Graph:
+        """The main graph."""
+        return tflite.read(self._source)
+
+    @cached_property
+    def is_compiled_by_vela(self) -> bool:
+        """Whether it is for an Ethos-U."""
+        return any(operator.custom == "ethos-u" for operator in self.graph.operators)
+
+    @property
+    def arena(self) -> Arena | None:
+        """The firmware's arena; None if the model is malformed."""
+        return self._assessment[1]
+
+    def firmware(self, ethos_u: bool = False) -> Needs:
+        """On OpenMV's runtime, with or without that NPU."""
+        problems, arena = self._assessment
+        if ethos_u:
+            problems = [problem for problem in problems if problem.kind != "npu"]
+        return Needs(problems, arena.ram, tuple(arena.live)) if arena else Needs(problems)
+
+    @cached_property
+    def ours(self) -> Needs:
+        """On the mlcam engine, with the weights in memory."""
+        from ml import engine, loader
+
+        if not self.arena:
+            return self.firmware()
+        try:
+            loader.describe(self.graph)
+            return self._needs(engine.plan(self.graph))
+        except ValueError as error:
+            return Needs(self._grouped(engine.problems(self.graph) or [str(error)]))
+
+    @cached_property
+    def streamed(self) -> Needs:
+        """On the mlcam engine, with the weights left in the file."""
+        from ml import engine
+
+        if self.ours.problems:
+            return self.ours
+        return self._needs(engine.plan(self.graph, stream=True))
+
+    @cached_property
+    def _assessment(self) -> tuple[list[Problem], Arena | None]:
+        return assess(self.graph)
+
+    def _grouped(self, refusals: list[str]) -> list[Problem]:
+        """Our engine's refusals, with those of like operators together."""
+        problems: dict[str, Problem] = {}
+        for refusal in refusals:
+            match = re.fullmatch(r"operator (\d+) \((.*?)\): (.*)", refusal)
+            cause = (f"{match[2]}: {match[3]}" if match else refusal).partition("; ")[0]
+            remedy = TO_INT8 if "int8" in cause else _OUR_REMEDY
+            problem = problems.setdefault(cause, Problem("unsupported", cause, remedy))
+            problem.layers += [int(match[1])] if match else []
+        return list(problems.values())
+
+    @staticmethod
+    def _needs(plan: Any) -> Needs:
+        return Needs([], plan.ram, tuple(plan.live()))
