@@ -11,33 +11,34 @@ from host_sim.timeline import MILLISECOND, SECOND
 if TYPE_CHECKING:
     from host_sim.session import Session
 
+# Each has the firmware's code for it, a width and a height.
 FRAME_SIZES = {
-    "QQQVGA": (80, 60),
-    "QQVGA": (160, 120),
-    "HQVGA": (240, 160),
-    "QVGA": (320, 240),
-    "HVGA": (480, 320),
-    "VGA": (640, 480),
-    "SVGA": (800, 600),
-    "XGA": (1024, 768),
-    "HD": (1280, 720),
-    "FHD": (1920, 1080),
-    "QCIF": (176, 144),
-    "CIF": (352, 288),
-    "QSIF": (176, 120),
-    "SIF": (352, 240),
+    "QQQVGA": (9, 80, 60),
+    "QQVGA": (10, 160, 120),
+    "HQVGA": (16, 240, 160),
+    "QVGA": (11, 320, 240),
+    "HVGA": (17, 480, 320),
+    "VGA": (12, 640, 480),
+    "SVGA": (28, 800, 600),
+    "XGA": (29, 1024, 768),
+    "HD": (34, 1280, 720),
+    "FHD": (35, 1920, 1080),
+    "QCIF": (3, 176, 144),
+    "CIF": (4, 352, 288),
+    "QSIF": (6, 176, 120),
+    "SIF": (7, 352, 240),
 }
 SENSOR_ONLY_SIZES = {
-    "QQQQVGA": (40, 30),
-    "QQVGA2": (128, 160),
-    "B64X32": (64, 32),
-    "B64X64": (64, 64),
-    "B128X64": (128, 64),
-    "B128X128": (128, 128),
-    "B160X160": (160, 160),
-    "B320X320": (320, 320),
+    "QQQQVGA": (8, 40, 30),
+    "QQVGA2": (25, 128, 160),
+    "B64X32": (18, 64, 32),
+    "B64X64": (19, 64, 64),
+    "B128X64": (20, 128, 64),
+    "B128X128": (21, 128, 128),
+    "B160X160": (22, 160, 160),
+    "B320X320": (23, 320, 320),
 }
-SIZE_CODES = {name: code for code, name in enumerate(FRAME_SIZES | SENSOR_ONLY_SIZES, 1)}
+ALL_SIZES = FRAME_SIZES | SENSOR_ONLY_SIZES
 FORMATS = ("BINARY", "GRAYSCALE", "RGB565", "BAYER", "YUV422", "JPEG")
 
 _USUAL_RATE = 30
@@ -89,8 +90,9 @@ class Imager:
     def set_framesize(self, framesize: Any) -> None:
         """Take a size's code or (w, h), and drop the window."""
         if isinstance(framesize, int):
-            sizes = FRAME_SIZES | SENSOR_ONLY_SIZES | self._session.board.framesizes
-            size = next((sizes[n] for n, code in SIZE_CODES.items() if code == framesize), (0, 0))
+            own = self._session.board.framesizes
+            sizes = {code: own.get(name, (w, h)) for name, (code, w, h) in ALL_SIZES.items()}
+            size = sizes.get(framesize, (0, 0))
         else:
             size = _whole_numbers(framesize)
         if len(size) != 2 or min(size) < 1 or max(size) > 8192:
@@ -167,6 +169,7 @@ class Imager:
             frame = None if timeline.over else self._session.footage.next()
         except Exception as error:  # not the script's fault, so not the script's to catch
             timeline.end(error)
+        timeline.idle = 0
         return timeline.end() if frame is None else frame
 
     def _framed(self, source: np.ndarray) -> np.ndarray:
@@ -196,7 +199,7 @@ def constant(name: str) -> int:
     """The value of a pixel format or a frame size."""
     from host_sim import image
 
-    return SIZE_CODES[name] if name in SIZE_CODES else getattr(image, name)
+    return ALL_SIZES[name][0] if name in ALL_SIZES else getattr(image, name)
 
 
 def _layout(image: Any) -> tuple[int, ...]:

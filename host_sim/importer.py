@@ -3,6 +3,7 @@
 import builtins
 import importlib
 from collections.abc import Sequence
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -127,7 +128,7 @@ class Importer:
             return None
         if name == "ml.engine":
             self._session.heap.import_engine()
-        code = SourceFileLoader(name, str(file)).get_code(name)
+        code = _compiled(file, file.stat().st_mtime_ns)
         names: dict[str, Any] = {"__builtins__": self._ml_builtins, "__file__": str(file)}
         return self._execute(
             name, code, names | ({"__path__": str(stem)} if stem.is_dir() else {})
@@ -233,6 +234,12 @@ class Facade(ModuleType):
             value = Facade(f"{self.__name__}.{name}", value)
         setattr(self, name, value)
         return value
+
+
+@cache
+def _compiled(file: Path, _modified: int) -> CodeType | None:
+    """Every run executes `ml` afresh, but it need not be compiled afresh."""
+    return SourceFileLoader(file.stem, str(file)).get_code(file.stem)
 
 
 def _missing(name: str, why: str = "") -> ImportError:

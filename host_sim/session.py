@@ -17,7 +17,7 @@ from host_sim.imager import Imager
 from host_sim.importer import Importer
 from host_sim.peripherals import Peripherals
 from host_sim.sources import open_inputs
-from host_sim.timeline import MILLISECOND, EndOfRun, Timeline
+from host_sim.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
 
 if TYPE_CHECKING:
     from host_sim.sinks import Sink
@@ -64,7 +64,7 @@ class Session:
         self.stock = _checked_stock(stock, self.board)
         self.runtime = runtime
         self.heap = Heap(self.board)
-        self.timeline = Timeline(seconds)
+        self.timeline = Timeline(seconds, self._end_if_stuck)
         self.random = random.Random(0)
         self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
         self.footage, self.microphone = open_inputs(inputs, frames)
@@ -136,6 +136,15 @@ class Session:
             if self.timeline.failure:
                 raise self.timeline.failure
         return 0
+
+    def _end_if_stuck(self) -> None:
+        """A script that is part of the way through its frames may only be waiting for the next."""
+        if self.footage.taken in (0, self.footage.count):
+            self.warn(
+                f"ended the script, which took no input for {IDLE_MINUTES} virtual minutes; "
+                "--seconds sets another limit"
+            )
+            self.timeline.end()
 
     def _watch_predictions(self) -> None:
         model = self.load("ml").Model

@@ -44,6 +44,7 @@ class Footage:
         if still and limit is None:
             limit = 1
         self.count = min((n for n in (known, limit) if n is not None), default=None)
+        self.taken = 0
         self.rate = next((clip.rate for clip in clips if clip.rate), None)
         self.paths = [path for clip in clips for path in clip.paths]
         self._all = self._play(clips, still)
@@ -51,7 +52,9 @@ class Footage:
 
     def next(self) -> np.ndarray | None:
         """The next frame as (height, width, 3) uint8, or None when they are used up."""
-        return next(self._frames, None)
+        frame = next(self._frames, None)
+        self.taken += frame is not None
+        return frame
 
     def close(self) -> None:
         """Let go of an open video or webcam."""

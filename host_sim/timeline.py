@@ -6,6 +6,7 @@ from typing import NoReturn
 
 MILLISECOND = 1000
 SECOND = 1_000_000
+IDLE_MINUTES = 10
 
 _TURNS_PER_MILLISECOND = 100
 _TURNS_TO_TIDY_UP = 100_000  # for loops in `finally` blocks, once the run is over
@@ -27,26 +28,30 @@ class Alarm:
 class Timeline:
     """Microseconds since boot, which pass only by what the script does, so that runs repeat."""
 
-    def __init__(self, seconds: float | None = None) -> None:
+    def __init__(self, seconds: float | None, on_idle: Callable[[], object]) -> None:
+        """The run ends at `seconds`. With None, `on_idle` hears of a long wait without input."""
         self.now = 0
+        self.idle = 0  # since input was last taken; one long sleep counts as a second
+        self._on_idle = on_idle
         self.over = False
         self.failure: BaseException | None = None
         self._limit = None if seconds is None else round(seconds * SECOND)
         self._alarms: list[Alarm] = []
         self._ringing = False
-        self._idle_reads = 0
+        self._reads_in_a_row = 0
         self._turns = 0
 
     def read(self) -> int:
         """The time. Asking again and again makes it pass ever faster, so a busy wait ends."""
-        reads = self._idle_reads
+        reads = self._reads_in_a_row
         self.advance(min(reads, MILLISECOND))
-        self._idle_reads = reads + 1
+        self._reads_in_a_row = reads + 1
         return self.now
 
     def advance(self, microseconds: int) -> None:
         """Let time pass, and call the alarms that fall due meanwhile."""
-        self._idle_reads = 0
+        self._reads_in_a_row = 0
+        self.idle += min(max(microseconds, 0), SECOND)
         target = self.now + max(microseconds, 0)
         expired = self._limit is not None and target > self._limit and not self.over
         if expired:
@@ -56,6 +61,9 @@ class Timeline:
         self.now = max(self.now, target)
         if expired:
             self.end()
+        if self.idle > IDLE_MINUTES * 60 * SECOND and self._limit is None:
+            self.idle = 0
+            self._on_idle()
 
     def spend(self, microseconds: int) -> None:
         """Count work that is already done. Alarms wait, so that its result reaches the script."""

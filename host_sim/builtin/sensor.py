@@ -5,7 +5,7 @@ from typing import Any
 
 from host_sim.builtin.csi import CSI
 from host_sim.context import running
-from host_sim.imager import FORMATS, SIZE_CODES, constant
+from host_sim.imager import ALL_SIZES, FORMATS, constant
 
 _SETTINGS = "pixformat framesize hmirror vflip transpose framerate framebuffers".split()
 _TUNING = "auto_gain auto_exposure auto_whitebal contrast brightness saturation".split()
@@ -17,7 +17,7 @@ def _function(method: str) -> Callable[..., Any]:
 
 
 _NAMES: dict[str, Any] = {
-    **{name: constant(name) for name in (*FORMATS, *SIZE_CODES)},
+    **{name: constant(name) for name in (*FORMATS, *ALL_SIZES)},
     **{name: _function(name) for name in ("reset", "snapshot", "width", "height")},
     **{f"set_{name}": _function(name) for name in _SETTINGS + _TUNING},
     **{f"get_{name}": _function(name) for name in _SETTINGS},

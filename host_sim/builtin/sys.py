@@ -6,7 +6,7 @@ from collections import namedtuple
 from collections.abc import Callable
 from typing import Any
 
-from host_sim.builtin import not_emulated
+from host_sim.builtin import Emulated, not_emulated
 from host_sim.context import running
 
 RELEASE = (1, 28, 0)  # of the MicroPython in OpenMV 5.0
@@ -33,8 +33,13 @@ __all__ = ["byteorder", "exit", "implementation", "print_exception", "version", 
 __all__ += _OF_THE_RUN
 
 
-class Console:
+class Console(Emulated):
     """Standard output, which takes text or bytes."""
+
+    @property
+    def buffer(self) -> "Console":
+        """The same, since it takes bytes."""
+        return self
 
     def write(self, data: str | bytes) -> int:
         """Print with no line end."""

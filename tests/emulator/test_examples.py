@@ -5,10 +5,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import ROOT, need
-from support.graphs import GraphBuilder
 
 from host_sim.paths import MODELS
+from support import ROOT, need
+from support.graphs import GraphBuilder
 
 EXAMPLES = ROOT / "examples"
 CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))

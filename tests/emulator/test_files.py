@@ -4,6 +4,7 @@ import errno
 import unicodedata
 
 import pytest
+
 from support.graphs import identity
 
 BUNDLED = "blazeface_front_128.tflite"

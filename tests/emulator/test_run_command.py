@@ -11,10 +11,10 @@ import av
 import numpy as np
 import pytest
 from PIL import Image, ImageGrab
-from support import need
 
 from host_sim.sources import SAMPLE_PHOTO
 from mlcam.cli import main
+from support import need
 
 CAMERA = """
 import csi
@@ -88,6 +88,14 @@ def test_a_camera_script_finds_the_face_in_the_bundled_photo(capfd):
     (x, y, w, h), score = eval(face.replace("] ", "], "))
     assert (x + w / 2, y + h / 2, score * 100) == pytest.approx((101, 39, 95), abs=8)
     assert err == ""
+
+
+def test_the_script_may_follow_the_files_of_a_glob(capfd):
+    _, script = arguments(MARKER)
+    assert main(["run", "--input", str(SAMPLE_PHOTO), str(SAMPLE_PHOTO), script]) == 0
+    assert capfd.readouterr().out == "0\n1\n"
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "--input", str(SAMPLE_PHOTO)])
 
 
 def test_demo_prints_the_face_and_saves_it(capfd):

@@ -68,6 +68,18 @@ def test_seconds_end_a_script_that_takes_no_snapshot(camera):
     assert camera.run_source("while True: pass", seconds=0.5).ms == 500
 
 
+@pytest.mark.parametrize("before", ["", "sensor.snapshot()"])
+def test_a_script_that_only_waits_is_ended_in_the_end(camera, before):
+    run = camera.run_source(f"{CAMERA}import time\n{before}\nwhile True: time.sleep_ms(500)")
+    assert run.ms == pytest.approx(600_000, abs=600)
+    assert "--seconds" in run.warnings[0]
+
+
+def test_a_time_lapse_may_wait_for_hours_between_frames(camera):
+    script = f"{CAMERA}import time\nwhile sensor.snapshot(): [time.sleep(1) for _ in range(3600)]"
+    assert len(camera.run_source(script, frames=3).frames) == 3
+
+
 @pytest.mark.parametrize(("argument", "status"), [("", 0), ("3", 3), ("'gave up'", 1)])
 def test_exit_status(camera, argument, status):
     assert camera.run_source(f"import sys\nsys.exit({argument})\nprint(1)").status == status

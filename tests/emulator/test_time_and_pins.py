@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support import need
 
 CAMERA = """
@@ -92,7 +93,7 @@ def test_a_script_reads_what_the_test_sends(camera):
 from machine import UART, Pin
 uart = UART(1, 9600)
 print(uart.any(), uart.readline(), uart.read(2), uart.read(), uart.read(), UART(2).any())
-print([Pin(n, Pin.IN, pull)() for n, pull in (("P1", Pin.PULL_UP), ("P2", Pin.PULL_UP), (3, None))])
+print([Pin("P1", Pin.IN, Pin.PULL_UP)(), Pin("P2", Pin.IN, Pin.PULL_UP)(), Pin(3, Pin.IN)()])
 """
     run = camera.send(1, "go\n").send(1, b"abc").set_pin("P2", 0).run_source(script)
     assert run.lines == ["6 b'go\\n' b'ab' b'c' None 0", "[1, 0, 0]"]

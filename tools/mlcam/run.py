@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("script", type=Path, metavar="SCRIPT", help="the camera's script")
+    add("script", nargs="?", type=Path, metavar="SCRIPT", help="the camera's script")
     add(
         "--input",
-        action="append",
+        action="extend",
+        nargs="+",
         default=[],
         metavar="X",
-        help="a picture, folder, quoted glob, video, webcam[:N] or WAV file; may be repeated "
-        "(default: the bundled photo)",
+        help="pictures, folders, globs, videos, webcam[:N] or WAV files (default: a photo)",
     )
     add("--frames", type=_count, metavar="N", help="end after N snapshots; a picture repeats")
     add("--seconds", type=_seconds, metavar="S", help="end after S seconds of virtual time")
@@ -41,12 +41,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--save", metavar="OUT", help="save the drawn frames: a picture, a folder or a video")
     add("--show", action="store_true", help="show the drawn frames in a window")
+    parser.usage = "%(prog)s SCRIPT [--input X ...] [options]"
+    parser.set_defaults(wrong_usage=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
     """Run the script, and return its exit status."""
     from host_sim.session import ScriptError, Session
 
+    if args.script is None:  # it may stand after the inputs
+        scripts = [name for name in args.input if name.lower().endswith(".py")]
+        if not scripts:
+            args.wrong_usage("the following arguments are required: SCRIPT")
+        args.input.remove(scripts[0])
+        args.script = Path(scripts[0])
     if not args.script.is_file():
         raise CommandError(f"{args.script} is not a file; give the path of a camera script")
     options = "frames seconds board stock runtime rom sdcard flash".split()
