@@ -1,0 +1,319 @@
+import hashlib
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from host_sim.paths import ML
+from mlcam.device import folders, package, record, rom, romimage
+from support.virtual import Cable, dense_model
+
+WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
+
+
+def sha(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def make(files):
+    folders.write(Path(), files, True)
+    return [name for name in files if "/" not in name]
+
+
+def outside_package(files):
+    return {path: digest for path, digest in files.items() if "/lib" not in path}
+
+
+def test_a_script_reads_models_from_rom_and_sdcard(board, mlcam):
+    model = dense_model()
+    script = """import ml
+for path in ("/rom/net.tflite", "/sdcard/net.tflite"):
+    model = ml.Model(path)
+    print(model.len, model.input_shape, model.labels)
+"""
+    make({"net.tflite": model, "net.txt": b"cat\ndog\nhen\n", "script.py": script.encode()})
+    mlcam("deploy", "--port", board.port, "net.tflite", "script.py")
+    mlcam("deploy", "--port", board.port, "--rom", "net.tflite")
+    line = f"{len(model)} ((1, 24),) ['cat', 'dog', 'hen']\n"
+    assert board.mpremote("run", "script.py") == 2 * line
+
+    for options in (["script.py"], ["--rom"]):
+        with Cable(board) as cable:
+            out = mlcam("deploy", "--port", cable.port, *options, "net.tflite").out
+        assert "Nothing to do" in out and "copy" not in out
+        assert b"dumps(kind(" in cable.sent and b"dumps(write(" not in cable.sent
+        assert b"dumps(rom_erase(" not in cable.sent
+
+    mlcam("pull", "pulled", "--port", board.port)
+    pulled = {path.name: path.read_bytes() for path in Path("pulled").iterdir()}
+    assert pulled == {"net.tflite": model, "net.txt": b"cat\ndog\nhen\n"}
+
+
+def test_only_the_boards_own_kernels_are_copied(board, mlcam):
+    mlcam("deploy", "--port", board.port)
+    targets = {path.rpartition("_")[2] for path in board.files("/flash/lib/ml/blobs")}
+    assert targets == {"x64.mpy", "avx2.mpy"}
+
+
+def test_a_board_like_openmvs_imports_ours_until_it_is_removed(serve, mlcam):
+    board = serve("--board", "openmv-rt1062")
+    board.imitate_openmv()
+    before = board.files()
+    assert board.run(WHERE_IS_ML).split() == ["/flash/firmware/ml/__init__.py", "False"]
+
+    make({"app.py": b"pass", "data/deep/x.bin": b"\0\1"})
+    assert "OpenMV 5.0" in mlcam("deploy", "--port", board.port, "app.py", "data").out
+    assert board.mpremote("exec", WHERE_IS_ML).split() == ["ml/__init__.mpy", "True"]
+    assert board.files()["/sdcard/data/deep/x.bin"] == sha(b"\0\1")
+
+    mlcam("deploy", "--port", board.port, "--remove")
+    assert board.files() == before
+
+
+def test_another_ml_that_comes_first_anyway_is_reported(board, mlcam):
+    boot = "import sys; sys.path.insert(0, '/flash/first')"
+    board.write({"/flash/first/ml.py": "", "/sdcard/boot.py": boot})
+    mlcam("deploy", "--port", board.port, fails="`import ml` gives /flash/first/ml.py")
+
+
+def test_old_firmware_gets_models_and_scripts_only(board, mlcam):
+    board.imitate_openmv(major=4, minor=7)
+    names = make({"net.tflite": dense_model(), "app.py": b"pass"})
+    result = mlcam("deploy", "--port", board.port, *names)
+    assert "OpenMV 4.7 is older than 4.8" in result.err
+    assert set(board.files("/sdcard")) == {f"/sdcard/{name}" for name in [*names, "boot.py"]}
+
+
+def test_a_dry_run_prints_the_plan_and_changes_nothing(board, mlcam):
+    names = make({"net.tflite": dense_model(), "main.py": b"pass"})
+    out = mlcam("deploy", "--port", board.port, "--rom", "--dry-run", *names).out
+    steps = [line.split()[:2] for line in out.splitlines()]
+    assert steps[2:6] == [
+        ["copy", "/flash/lib/ml"],
+        ["copy", "/sdcard/main.py"],
+        ["add", "/rom/net.tflite"],
+        ["write", "/rom"],
+    ]
+    assert board.files() == {}
+
+
+def test_the_users_files_are_replaced_only_on_request_and_never_removed(board, mlcam):
+    deploy = ["deploy", "--port", board.port]
+    mine = {"/sdcard/a.py": "mine", "/sdcard/same.py": "same", "/flash/lib/ml/old.py": "mine"}
+    board.write(mine)
+    before = board.files()
+    names = make({"a.py": b"new", "b.py": b"new", "same.py": b"same"})
+    mlcam(*deploy, *names, fails="/flash/lib/ml/old.py is not mlcam's; give --replace")
+    assert board.files() == before
+
+    mlcam(*deploy, "--replace")
+    mlcam(*deploy, *names, fails="/sdcard/a.py is not mlcam's; give --replace")
+    mlcam(*deploy, *names, "--replace")
+    make({"a.py": b"newer"})
+    mlcam(*deploy, "a.py")
+    assert board.files()["/sdcard/a.py"] == sha(b"newer")
+
+    board.write({"/sdcard/b.py": "edited", "/flash/lib/ml/extra.py": "mine"})
+    assert "keep      /sdcard/b.py" in mlcam(*deploy, "--remove").out
+    assert {path: digest for path, digest in board.files().items() if digest} == {
+        "/sdcard/b.py": sha(b"edited"),
+        "/sdcard/same.py": sha(b"same"),
+        "/flash/lib/ml/extra.py": sha(b"mine"),
+    }
+
+
+def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
+    new = package.compile_for("x64")
+    with monkeypatch.context() as patch:
+        old = new | {"sniff.mpy": new["exact.mpy"], "gone.mpy": b"M"}
+        patch.setattr(package, "compile_for", lambda _: old)
+        mlcam("deploy", "--port", board.port)
+    out = mlcam("deploy", "--port", board.port).out
+    assert f"copy      /flash/lib/ml ({len(new['sniff.mpy']):,} bytes)" in out
+    found = {path: digest for path, digest in board.files("/flash/lib").items() if digest}
+    assert found == {f"/flash/lib/ml/{name}": sha(data) for name, data in new.items()}
+
+
+def test_odd_names_arrive_as_they_are(board, mlcam):
+    names = [
+        "my café 模型.txt",
+        'it\'s "quoted" \\ {0} %s.py',
+        "'+str(__import__('os').mkdir('hacked'))+'",
+        "line\nbreak\x03\x04",
+    ]
+    make({name: name.encode() for name in names})
+    for options, folder in (([], "/sdcard"), (["--rom"], "/rom")):
+        mlcam("deploy", "--port", board.port, *options, *names)
+        assert board.files(folder) == {f"{folder}/{name}": sha(name.encode()) for name in names}
+    mlcam("pull", "out", "--port", board.port)
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(names)
+    mlcam("deploy", "--port", board.port, "--remove")
+    assert board.files() == {}
+
+
+def test_a_name_that_fat_cannot_hold_is_named(serve, mlcam):
+    board = serve("--board", "openmv-h7-plus")
+    names = make({"l'été à 5 h.txt": b"1", 'a "b".txt': b"2"})
+    mlcam("deploy", "--port", board.port, *names, fails='the name /sdcard/a "b".txt')
+    assert board.files("/sdcard") == {"/sdcard/l'été à 5 h.txt": sha(b"1")}
+
+
+def test_a_shared_labels_file_takes_its_models_name(board, mlcam):
+    make({f"{n}/labels.txt": f"{n}1\n{n}2\n{n}3".encode() for n in "ab"})
+    make({f"{n}/{n}.tflite": dense_model(ord(n)) for n in "ab"})
+    mlcam("deploy", "--port", board.port, "--to", "/flash/nets", "a/a.tflite", "b/b.tflite")
+    assert board.value("ml.Model('/flash/nets/b.tflite').labels", "import ml") == [
+        "b1",
+        "b2",
+        "b3",
+    ]
+
+
+def test_bad_files_are_refused_before_the_board_changes(serve, mlcam):
+    board = serve("--board", "pico2")
+    deploy = ["deploy", "--port", board.port]
+    make({"a/x.py": b"1", "b/x.py": b"2", "ml.py": b"", "page.tflite": b"<html>"})
+    make({"wide.tflite": dense_model(inputs=600_000, classes=1), "net.tflite": dense_model()})
+    mlcam(*deploy, "absent.py", fails="absent.py: No such file")
+    mlcam(*deploy, "a/x.py", "b/x.py", fails="would both be x.py")
+    mlcam(*deploy, "ml.py", fails="would clash with the package")
+    mlcam(*deploy, "page.tflite", fails="an HTML page")
+    mlcam(*deploy, "wide.tflite", fails="wide.tflite will not run on pico2")
+    mlcam(*deploy, "--rom", "net.tflite", fails="has no ROMFS partition")
+    mlcam(*deploy, "--to", "/nowhere", "a/x.py", fails="not on a writable volume")
+    mlcam("pull", "out", "--port", board.port, fails="has no ROMFS partition")
+    assert board.files() == {}
+
+
+@pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
+def test_space_is_checked_first(serve, mlcam, profile):
+    board = serve("--board", profile, "--flash-size", "1M")
+    make({"big.bin": random.Random(1).randbytes(900_000)})
+    mlcam("deploy", "--port", board.port, "big.bin", fails="not enough space in /flash")
+    assert board.files() == {}
+
+
+@pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
+def test_a_disk_that_fills_all_the_same_is_left_without_the_file(
+    serve, mlcam, monkeypatch, profile
+):
+    board = serve("--board", profile, "--flash-size", "512K")
+    monkeypatch.setattr("mlcam.device.plan.Plan.check_space", lambda plan: None)
+    make({"big.bin": bytes(600_000)})
+    result = mlcam("deploy", "--port", board.port, "big.bin", fails="full")
+    assert "/flash/big.bin: 2" in result.err  # the progress of a long copy
+    assert set(outside_package(board.files())) == {"/flash/.mlcam.json"}
+
+
+def test_rom_keeps_what_it_held_and_the_pc_saves_it(serve, mlcam):
+    stock = {"stock.tflite": dense_model(1), "lib/tool.py": b"x = 1"}
+    folders.write(Path("stock"), stock, False)
+    board = serve("--rom", "stock")
+    deploy = ["deploy", "--port", board.port]
+    before = board.files("/rom")
+    make({"stock.tflite": dense_model(2), "a b.tflite": dense_model(3), "big": bytes(8 << 20)})
+
+    mlcam(*deploy, "--rom", "stock.tflite", fails="/rom/stock.tflite is not mlcam's")
+    mlcam(*deploy, "--rom", "big", fails="its partition holds 8,388,608")
+    mlcam(*deploy, "--rom", "a b.tflite")
+    assert board.files("/rom") == before | {"/rom/a b.tflite": sha(dense_model(3))}
+    address = "uctypes.addressof(open('/rom/a b.tflite', 'rb'))"
+    assert board.value(address, "import uctypes") % 16 == 0
+    (saved,) = rom.saved_path("").parent.iterdir()
+    assert romimage.read(saved.read_bytes()) == stock
+
+    mlcam("pull", ".", "--port", board.port, fails="stock.tflite has other contents")
+    mlcam(*deploy, "--remove")
+    assert board.files() == before
+
+
+# The two other forms in which firmware offers its partition, made from the virtual board's own.
+OTHER_PARTITIONS = {
+    "block device": """
+import vfs
+real = vfs.rom_ioctl
+class Device(bytearray):
+    def ioctl(self, op, n):
+        return {4: 16, 5: 8192}.get(op) or min(real(3, 0, n * 8192, 8192), 0)
+    def writeblocks(self, n, data, offset):
+        memoryview(self)[n * 8192 + offset : n * 8192 + offset + len(data)] = data
+        return real(4, 0, n * 8192 + offset, data)
+device = Device(real(2, 0)[: 16 * 8192])
+vfs.rom_ioctl = lambda op, *args: device if op == 2 else -22
+""",
+    "one erase": """
+import vfs
+real = vfs.rom_ioctl
+vfs.rom_ioctl = lambda op, *args: -22 if op == 6 or (op, len(args)) == (3, 3) else real(op, *args)
+""",
+}
+
+
+@pytest.mark.parametrize("form", OTHER_PARTITIONS)
+def test_rom_on_other_firmware(board, mlcam, form):
+    board.write({"/sdcard/boot.py": OTHER_PARTITIONS[form]})
+    files = {name: random.Random(name).randbytes(20_001) for name in "ab"}
+    for name in make(files):
+        mlcam("deploy", "--port", board.port, "--rom", name)
+    assert board.files("/rom") == {f"/rom/{name}": sha(data) for name, data in files.items()}
+
+
+@pytest.mark.slow
+def test_vela_compiles_for_the_ae3(serve, mlcam):
+    from host_sim.paths import MODELS
+    from mlcam.device import npu
+
+    board = serve("--board", "openmv-ae3")
+    model = MODELS / "blazeface_front_128.tflite"
+    mlcam("deploy", "--port", board.port, "--rom", model)
+    mlcam("pull", "rom", "--port", board.port)
+    compiled = Path("rom", model.name).read_bytes()
+    assert npu.is_for_ethos_u(compiled) and not npu.is_for_ethos_u(model.read_bytes())
+    assert "Nothing to do" in mlcam("deploy", "--port", board.port, "--rom", model).out
+
+    mlcam("romfs", "rom", "--board", "openmv-ae3", "-o", "ae3.img")
+    assert romimage.read(Path("ae3.img").read_bytes()) == {model.name: compiled}
+    mlcam("flash", "ae3.img", "--board", "openmv-rt1062", fails="compiled for an Ethos-U")
+
+
+def test_a_record_of_format_1_is_honoured(board, mlcam):
+    stored = {
+        "format": 1,
+        "files": {"/flash/d/a.py": [sha(b"a")]},
+        "folders": ["/flash/d"],
+        "packages": [],
+        "rom_write": None,
+    }
+    board.write({"/flash/d/a.py": "a", "/flash/.mlcam.json": json.dumps(stored | {"format": 2})})
+    mlcam("deploy", "--port", board.port, "--remove", fails="has format 2, from a later mlcam")
+    board.write({"/flash/.mlcam.json": json.dumps(stored)})
+    mlcam("deploy", "--port", board.port, "--remove")
+    assert board.files() == {}
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"format": "1"}', '{"format": 1, "files": 2}'])
+def test_a_damaged_record_claims_nothing(text):
+    assert record.Record.decode(text.encode(), "record") is None
+
+
+def test_mip_installs_a_bundle(board, mlcam):
+    mlcam("bundle", "--board", "pico2", "-o", "out")
+    blobs = sorted(path.name for path in Path("out/ml/blobs").iterdir())
+    assert blobs == [
+        f"{name}.mpy" for name in "engine_m0 engine_m4 imaging_m0 imaging_m4 probe_m0".split()
+    ]
+
+    mlcam("bundle", "--board", "unix", "-o", "out")
+    assert not list(Path("out").rglob("*_m[04].mpy"))
+    assert len(list(Path("out").rglob("*.mpy"))) == len(list(ML.rglob("*.py"))) + 5
+    board.mpremote("mip", "install", "out/package.json")
+    assert board.run(WHERE_IS_ML).split() == ["/flash/lib/ml/__init__.mpy", "True"]
+    assert "Nothing to do" in mlcam("deploy", "--port", board.port).out
+
+
+@pytest.mark.parametrize("name", ["ml/mine.py", "package.json"])
+def test_a_bundle_overwrites_nothing_but_a_bundle(mlcam, name):
+    make({name: b"{}"})
+    mlcam("bundle", "-o", ".", fails=f"{name} is not part of a bundle")
+    assert Path(name).read_bytes() == b"{}"

@@ -1,0 +1,122 @@
+"""`mlcam deploy`: put the package, models and scripts on a board."""
+
+import argparse
+import posixpath
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from host_sim.boards import Board, load_board
+from mlcam.device import install, package, payload, ports, rom_update, suitability
+from mlcam.device.link import Link
+from mlcam.device.plan import Plan
+from mlcam.device.remote import Remote
+from mlcam.device.rom import MOUNT, Partition
+from mlcam.errors import CommandError
+
+_STARTUP_SCRIPTS = ("boot.py", "main.py")  # a board looks for them in its boot folder alone
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    what = parser.add_mutually_exclusive_group().add_argument
+    what(
+        "files", nargs="*", default=[], type=Path, metavar="FILE", help="models, scripts, folders"
+    )
+    what("--remove", action="store_true", help="take away all that mlcam put on the board")
+    ports.add_port_option(parser)
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--rom", action="store_true", help="add the files to /rom, where models cost no RAM")
+    where("--to", default="", metavar="FOLDER", help="on the board (default: its boot folder)")
+    add = parser.add_argument
+    add("--board", help="the profile to check models against (default: ask the board)")
+    add("--replace", action="store_true", help="overwrite files that mlcam did not put there")
+    add("--dry-run", action="store_true", help="print the plan, and change nothing")
+    add("--no-check", action="store_true", help="copy models that `mlcam check` refuses")
+    payload.add_compile_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Work out every step, then take them."""
+    items = payload.gather(args.files)
+    chosen = load_board(args.board) if args.board else None
+    with Link(ports.choose(args.port, chosen)) as link:
+        remote = Remote(link)
+        board = remote.facts.board(chosen)
+        print(f"{board.title or board.name} on {link.port}, {remote.facts.firmware}")
+        plan = Plan(remote, args.replace)
+        if plan.ledger.is_damaged:
+            _warn(f"{plan.ledger.path} is damaged, so no file on the board counts as mlcam's")
+        if args.remove:
+            _remove(plan, board, args.dry_run)
+        else:
+            _deploy(plan, board, items, args)
+
+
+def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.Namespace) -> None:
+    facts = plan.remote.facts
+    if args.rom:
+        board = replace(board, romfs=Partition(plan.remote).as_profile(board))
+    if args.rom and not args.no_compile:
+        items = payload.for_npu(items, board)
+    for item in items:
+        if item.is_model and not args.no_check:
+            print(suitability.verdict(item, board, args.rom, not facts.package_obstacle))
+
+    folder = None
+    if facts.package_obstacle:
+        _warn(f"copying models and scripts only: {facts.package_obstacle}")
+    else:
+        folder = install.package_folder(plan.remote)
+        install.add_package(plan, folder, package.compile_for(board.mpy_arch))
+        if warning := package.missing_kernels(board.mpy_arch):
+            _warn(warning)
+
+    on_disk, in_rom = _destinations(items, facts.boot_folder, args)
+    install.add_files(plan, on_disk)
+    if args.rom or plan.record.rom_write:
+        rom_update.add_update(plan, in_rom, board)
+    plan.check_space()
+    if _carry_out(plan, args.dry_run) and folder:
+        install.confirm_import(plan.remote, folder)
+        print(f"`import ml` on the board gives mlcam's, from {folder}")
+
+
+def _remove(plan: Plan, board: Board, dry_run: bool) -> None:
+    install.add_removal(plan)
+    if plan.record.under(MOUNT) or plan.record.rom_write:
+        rom_update.add_update(plan, {}, board, remove=True)
+    if _carry_out(plan, dry_run):
+        install.tidy_after_removal(plan)
+
+
+def _destinations(
+    items: list[payload.Item], boot_folder: str, args: argparse.Namespace
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Files for the disk by their paths, and files for ROMFS by their names in it."""
+    folder = posixpath.normpath(posixpath.join(boot_folder, args.to.removeprefix(":")))
+    if f"{folder}/".startswith(f"{MOUNT}/"):
+        raise CommandError(f"{MOUNT} is read-only; give --rom in place of --to")
+    on_disk, in_rom = {}, {}
+    for item in items:
+        if item.name.partition("/")[0].lower() in ("ml", "ml.py", "ml.mpy"):
+            raise CommandError(f"{item.path} would clash with the package ml; rename it")
+        if args.rom and item.name not in _STARTUP_SCRIPTS:
+            in_rom[item.name] = item.data
+        else:
+            on_disk[posixpath.join(folder, item.name)] = item.data
+    return on_disk, in_rom
+
+
+def _carry_out(plan: Plan, dry_run: bool) -> bool:
+    if dry_run:
+        print(*(step.line for step in plan.steps), "Dry run: nothing was changed.", sep="\n")
+        return False
+    plan.perform()
+    if not any(step.action for step in plan.steps):
+        print("Nothing to do: the board is up to date.")
+    return True
+
+
+def _warn(message: str) -> None:
+    print(f"mlcam: {message}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""What the commands that prepare for a board, or talk to one, have in common."""

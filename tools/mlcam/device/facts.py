@@ -1,0 +1,90 @@
+"""What a board says of itself, and the profile that fits it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from host_sim.boards import Board, Memory, all_boards
+from mlcam.device.link import Link
+
+# In the order of the numbers that MicroPython gives them.
+_ARCHES = ",x86,x64,armv6,armv6m,armv7m,armv7em,armv7emsp,armv7emdp,xtensa,xtensawin,rv32imc"
+_MPY_VERSION = (6, 3)
+_FIRST_OPENMV = [4, 8]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The answer of `probe.describe` on the board."""
+
+    machine: str
+    build: str
+    version: list[int]
+    mpy: int
+    profile: str  # only a virtual board has one
+    omv_arch: str
+    omv_version: list[int] | None
+    has_uml: bool
+    has_deflate: bool
+    has_sha256: bool
+    heap_free: int
+    boot_folder: str
+    root_names: list[str]
+    path: list[str]
+
+    @classmethod
+    def ask(cls, link: Link) -> "Facts":
+        """Ask a board that has just been reset."""
+        return cls(**link.call("probe.describe"))
+
+    @property
+    def firmware(self) -> str:
+        """Its name and version."""
+        name, version = ("OpenMV", self.omv_version) if self.omv_version else ("", [])
+        return f"{name or 'MicroPython'} {'.'.join(map(str, version or self.version))}"
+
+    @property
+    def mpy_arch(self) -> str:
+        """The machine code that the firmware loads, or "" for none that mlcam knows."""
+        return dict(enumerate(_ARCHES.split(","))).get(self.mpy >> 10 & 15, "")
+
+    @property
+    def home(self) -> str:
+        """The root of the built-in volume, which stays when a card is taken out."""
+        return "/flash" if "flash" in self.root_names else "/"
+
+    @property
+    def package_obstacle(self) -> str | None:
+        """Why this firmware cannot use the ml package, if it cannot."""
+        if self.omv_version and self.omv_version < _FIRST_OPENMV:
+            return (
+                f"{self.firmware} is older than 4.8, and its built-in runtime has another"
+                " interface, so the camera keeps its own ml; `mlcam flash` upgrades it"
+            )
+        if (self.mpy & 0xFF, self.mpy >> 8 & 3) != _MPY_VERSION:
+            return (
+                f"{self.firmware} does not load .mpy files of version 6.3;"
+                " `mlcam flash` can write MicroPython 1.23 or later"
+            )
+        return None
+
+    def recognise(self) -> Board | None:
+        """The bundled profile of this board, if there is one."""
+        return next((board for board in all_boards() if self._is(board)), None)
+
+    def board(self, chosen: Board | None = None) -> Board:
+        """The profile to check models against: the board's own, with what was measured."""
+        measured = Memory(heap=(self.heap_free,))
+        board = chosen or self.recognise() or Board(self.machine, "micropython", measured)
+        if not board.is_openmv:
+            board = replace(board, memory=replace(board.memory, heap=measured.heap))
+        firmware = "openmv" if self.has_uml else board.firmware
+        return replace(board, firmware=firmware, mpy_arch=self.mpy_arch)
+
+    def _is(self, board: Board) -> bool:
+        if self.profile:
+            return self.profile == board.name
+        if not board.arch or board.is_openmv != bool(self.omv_arch):
+            return False
+        if board.is_openmv:
+            return bool(re.match(rf"{re.escape(board.arch)}\b", self.omv_arch, re.IGNORECASE))
+        return self.build.partition("-")[0] == board.target

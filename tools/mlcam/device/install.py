@@ -1,0 +1,198 @@
+"""Plans copying the package and the user's files to a board's disk, and removing them."""
+
+import posixpath
+from functools import partial
+
+import ml
+from mlcam.device import package
+from mlcam.device.link import BoardError
+from mlcam.device.plan import Plan, Step, line
+from mlcam.device.remote import Fingerprint, Remote, part_beside, write_failure
+from mlcam.device.rom import MOUNT
+from mlcam.errors import CommandError
+
+# Even an empty ml/ hides a camera's own, so the package is put together under another name.
+_STAGING = ".ml-new"
+_ASIDE = ".ml-old"
+
+
+def package_folder(remote: Remote) -> str:
+    """Where `import ml` will find it: in a lib folder, unless another ml would come first."""
+    facts = remote.facts
+    in_boot_folder = posixpath.join(facts.boot_folder, package.NAME)
+    if facts.has_uml:
+        return in_boot_folder
+    for entry in facts.path:
+        folder = posixpath.join(facts.boot_folder, entry, package.NAME)
+        if entry.endswith("/lib") and not entry.startswith(MOUNT + "/"):
+            return folder
+        if entry == ".frozen":
+            if remote.link.call("probe.is_frozen", package.NAME):
+                break
+        elif any(remote.kind(folder + suffix) for suffix in ("", ".py", ".mpy")):
+            break
+    return in_boot_folder
+
+
+def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
+    """Plan to make a folder hold exactly these files, all at once."""
+    remote = plan.remote
+    plan.must_own(folder, remote.fingerprint(folder))
+    present = remote.survey(folder)
+    changed = [
+        name for name in files if plan.want(f"{folder}/{name}", files[name], present.get(name))
+    ]
+    stale = [name for name in present if name not in files and not _is_hidden(name)]
+    for name in stale:
+        plan.must_own(f"{folder}/{name}", present[name])
+    if not changed and not stale:
+        plan.note("unchanged", folder)
+        return
+
+    plan.record.packages = sorted({*plan.record.packages, folder})
+    plan.claim_folders([folder])
+    staged = remote.survey(_beside(folder, _STAGING))
+    plan.steps.append(
+        Step(
+            line("copy", folder, [len(files[name]) for name in changed]),
+            partial(_install, plan, folder, files, present, staged),
+            posixpath.dirname(folder),
+            [len(files[name]) for name in files if name not in staged] + _folder_sizes(files),
+            [found.size for found in present.values()],
+        )
+    )
+
+
+def add_files(plan: Plan, files: dict[str, bytes]) -> None:
+    """Plan to write each file that differs from the board's."""
+    remote = plan.remote
+    for path, data in files.items():
+        found = remote.fingerprint(path)
+        if not found and remote.kind(path):
+            raise CommandError(f"{path} is a folder on the board; remove or rename it")
+        if not plan.want(path, data, found):
+            plan.note("unchanged", path)
+            continue
+        # What an earlier, cut copy left is overwritten.
+        leftover = remote.fingerprint(part_beside(path))
+        step = Step(
+            line("copy", path, [len(data)]),
+            partial(remote.put, path, data),
+            posixpath.dirname(path),
+            [len(data) - (leftover.size if leftover else 0)],
+            [found.size] if found else [],
+        )
+        plan.steps.append(step)
+        plan.claim_folders([path])
+
+
+def add_removal(plan: Plan) -> None:
+    """Plan to remove from the disk all that mlcam put there, and nothing else."""
+    remote, record = plan.remote, plan.record
+    for folder in record.packages:
+        _add_package_removal(plan, folder)
+    inside = {path for folder in (*record.packages, MOUNT) for path in record.under(folder)}
+    for path in sorted(record.files.keys() - inside):
+        if found := remote.fingerprint(path):
+            if record.owns(path, found):
+                plan.steps.append(Step(line("remove", path), partial(remote.remove, path)))
+            else:
+                plan.note("keep", f"{path} (changed on the board)")
+
+
+def tidy_after_removal(plan: Plan) -> None:
+    """Remove what cut deploys left, the folders that are now empty, and last the record."""
+    remote, record = plan.remote, plan.record
+    for folder in record.packages:
+        for name in (_STAGING, _ASIDE):
+            remote.remove(_beside(folder, name))
+    for part in {part_beside(path) for path in (*record.files, plan.ledger.path)}:
+        remote.remove(part)
+    for folder in sorted(record.folders, reverse=True):
+        remote.link.call("files.remove_if_empty", folder)
+    record.files, record.folders, record.packages = {}, [], []
+    plan.ledger.save()
+
+
+def confirm_import(remote: Remote, folder: str) -> None:
+    """Fail unless a script on the freshly reset board gets this package from `import ml`."""
+    remote.link.reset()
+    try:
+        found = remote.link.call("probe.imported", package.NAME)
+    except BoardError as error:
+        raise CommandError(
+            f"`import ml` fails on the board with {error.reason}; see what its boot.py does,"
+            " and that its heap has room"
+        ) from None
+    file, version = found or ("", "")
+    ours = posixpath.join(remote.facts.boot_folder, file) == f"{folder}/__init__.mpy"
+    if not ours or version != ml.__version__:
+        raise CommandError(
+            f"the package is in {folder}, but `import ml` gives {file or 'another'}; remove that"
+            " one, or put '' first on sys.path in boot.py"
+        )
+
+
+def _install(
+    plan: Plan,
+    folder: str,
+    files: dict[str, bytes],
+    present: dict[str, Fingerprint],
+    staged: dict[str, Fingerprint],
+) -> None:
+    remote, staging = plan.remote, _beside(folder, _STAGING)
+    wanted = {name: Fingerprint.of(data) for name, data in files.items()}
+    remote.remove(_beside(folder, _ASIDE))
+    for name in staged.keys() - files.keys():
+        remote.remove(f"{staging}/{name}")
+    try:
+        for name in files:
+            if staged.get(name) == wanted[name]:
+                continue
+            if present.get(name) == wanted[name]:
+                remote.duplicate(f"{folder}/{name}", f"{staging}/{name}", wanted[name])
+            else:
+                remote.write(f"{staging}/{name}", files[name], f"{folder}/{name}")
+        remote.link.call("files.swap", staging, folder, _beside(folder, _ASIDE))
+    except BoardError as error:
+        remote.remove(staging)
+        raise write_failure(folder, error) from None
+    for path in plan.record.under(folder):
+        if posixpath.relpath(path, folder) not in files:
+            del plan.record.files[path]
+
+
+def _add_package_removal(plan: Plan, folder: str) -> None:
+    remote = plan.remote
+    present = {f"{folder}/{name}": found for name, found in remote.survey(folder).items()}
+    ours = [path for path in present if plan.record.owns(path, present[path])]
+    others = [path for path in present if path not in ours and not _is_hidden(path)]
+
+    def remove_ours() -> None:
+        for path in ours:
+            remote.remove(path)
+        for inner in sorted({posixpath.dirname(path) for path in ours}, reverse=True):
+            remote.link.call("files.remove_if_empty", inner)
+
+    def remove_whole() -> None:
+        remote.remove(_beside(folder, _ASIDE))
+        remote.link.call("files.swap", None, folder, _beside(folder, _ASIDE))
+
+    if ours:
+        plan.steps.append(Step(line("remove", folder), remove_ours if others else remove_whole))
+    for path in others:
+        plan.note("keep", f"{path} (not mlcam's; while it is there, {folder} hides any other ml)")
+
+
+def _beside(folder: str, name: str) -> str:
+    return posixpath.join(posixpath.dirname(folder), name)
+
+
+def _is_hidden(path: str) -> bool:
+    """Such as what a Mac leaves on a camera's USB drive."""
+    return posixpath.basename(path).startswith(".")
+
+
+def _folder_sizes(files: dict[str, bytes]) -> list[int]:
+    """A folder takes up to two blocks."""
+    return [1, 1] * len({posixpath.dirname(name) for name in files})

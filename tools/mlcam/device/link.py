@@ -1,0 +1,179 @@
+"""Calls functions on a board, through mpremote's transport."""
+
+import ast
+import base64
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from importlib import resources
+from struct import error as ShortReply
+from typing import Any
+
+from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
+
+from mlcam.device import ports
+from mlcam.errors import CommandError
+
+SILENCE_SECONDS = 8  # a board at work on something long prints blank lines meanwhile
+_INTERRUPT_TRIES = 4
+_POLL_SECONDS = 0.05
+_WINDOW_BITS = 10  # of deflate, as the board unpacks it
+
+
+class BoardError(CommandError):
+    """An exception on the board. `reason` is the last line of its traceback."""
+
+    def __init__(self, traceback: str) -> None:
+        self.reason = traceback.strip().splitlines()[-1]
+        super().__init__(f"the board reported {self.reason}")
+
+
+class LinkLost(CommandError):
+    """The board went away, or fell silent."""
+
+
+class _BufferedPort:
+    """mpremote reads a byte at a time. This asks the system for all that has arrived instead."""
+
+    def __init__(self, port: Any) -> None:
+        self._port = port
+        self._buffer = bytearray()
+        self.write = port.write
+
+    def inWaiting(self) -> int:
+        return len(self._buffer) or self._port.in_waiting
+
+    def read(self, size: int) -> bytes:
+        if len(self._buffer) < size:
+            self._buffer += self._port.read(max(size - len(self._buffer), self._port.in_waiting))
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return data
+
+
+class Link:
+    """A board in its raw REPL, freshly reset. Use it in a `with` statement."""
+
+    def __init__(self, port: str) -> None:
+        self.port = port
+        self._loaded: set[str] = set()
+        try:
+            self._transport = SerialTransport(port)
+        except TransportError:
+            raise ports.refusal(port) from None
+        self._serial = self._transport.serial
+        self._transport.serial = _BufferedPort(self._serial)
+        # So that it waits in read(), and does not sleep 10 ms whenever no byte is ready.
+        self._transport.is_pty = True
+
+    def __enter__(self) -> "Link":
+        try:
+            self._interrupt()
+            self.reset()
+        except BaseException:
+            self._serial.close()
+            raise
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if not isinstance(error, LinkLost):
+            with suppress(OSError):
+                self._serial.write(b"\x03")  # end a call that is half sent
+                self._transport.exit_raw_repl()
+        self._serial.close()
+
+    def reset(self) -> None:
+        """A soft reset, after which the board is as a script finds it."""
+        self._loaded.clear()
+        if not self._enter_raw_repl(soft_reset=True, seconds=SILENCE_SECONDS):
+            raise LinkLost(
+                f"the board on {self.port} did not come back from a soft reset;"
+                " check its cable, and that its boot.py comes to an end"
+            )
+
+    def call(self, function: str, *args: object, seconds: float = 0) -> Any:
+        """Call "module.function" of mlcam.onboard, allowing it `seconds` more of silence."""
+        seconds += SILENCE_SECONDS
+        output = self._execute(f"print();print(json.dumps({self._code(function, args)}))", seconds)
+        try:
+            return json.loads(output.rstrip().rpartition(b"\n")[2].decode(errors="replace"))
+        except ValueError:
+            raise CommandError(
+                f"the board on {self.port} printed something else while it answered;"
+                " stop any timer or thread that its boot.py starts"
+            ) from None
+
+    def start(self, function: str) -> None:
+        """Call a function that never returns, such as one that enters the bootloader."""
+        code = self._code(function, ())
+        with suppress(LinkLost):
+            self._execute(code, 1)
+
+    def load(self, module: str) -> None:
+        """Define the functions of a module of mlcam.onboard on the board."""
+        if module not in self._loaded:
+            source = resources.files("mlcam.onboard").joinpath(f"{module}.py").read_text("utf-8")
+            self._execute("import json\n" + _compact(source), SILENCE_SECONDS)
+            self._loaded.add(module)
+
+    def _code(self, function: str, args: tuple[object, ...]) -> str:
+        module, name = function.split(".")
+        self.load(module)
+        return f"{name}({','.join(map(ascii, args))})"  # as literals, so a name is never code
+
+    def _execute(self, code: str, seconds: float) -> bytes:
+        with self._watching():
+            self._set_timeout(SILENCE_SECONDS)
+            output, traceback = self._transport.exec_raw(code, timeout=seconds)
+        if traceback:
+            raise BoardError(traceback.decode(errors="replace"))
+        return output
+
+    def _interrupt(self) -> None:
+        if not any(self._enter_raw_repl(False, seconds=1) for _ in range(_INTERRUPT_TRIES)):
+            raise CommandError(
+                f"the board on {self.port} is busy, and does not answer Ctrl-C; a script may be"
+                " catching KeyboardInterrupt, so reset the board, or remove its main.py"
+            )
+
+    def _enter_raw_repl(self, soft_reset: bool, seconds: float) -> bool:
+        with self._watching():
+            self._set_timeout(_POLL_SECONDS)
+            try:
+                self._transport.enter_raw_repl(soft_reset, timeout_overall=seconds)
+            except TransportError:
+                return False
+        return True
+
+    def _set_timeout(self, seconds: float) -> None:
+        if self._serial.timeout != seconds:
+            self._serial.timeout = seconds
+            self._serial.write_timeout = SILENCE_SECONDS
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        try:
+            with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
+                yield
+        except (OSError, TransportError, ShortReply):
+            raise LinkLost(
+                f"the link to {self.port} was lost; check the cable, then run the command again"
+            ) from None
+
+
+def encode(data: bytes, deflate: bool) -> tuple[bytes, int]:
+    """The last two arguments of a function that takes data on the board."""
+    packed = zlib.compress(data, wbits=-_WINDOW_BITS) if deflate else data
+    return base64.b64encode(packed if len(packed) < 0.9 * len(data) else data), len(data)
+
+
+def _compact(source: str) -> str:
+    """Without comments and docstrings, which would cost the board time and memory."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.unparse(tree).replace("    ", "\t")

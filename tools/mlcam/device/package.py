@@ -1,0 +1,46 @@
+"""The ml package, compiled for a board."""
+
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import mpy_cross
+
+from host_sim import blobs
+from host_sim.paths import ML
+from mlcam.errors import CommandError
+
+NAME = "ml"
+
+
+def compile_for(mpy_arch: str) -> dict[str, bytes]:
+    """Each file of the package by its path inside it: bytecode, and this CPU's kernels."""
+    sources = sorted(path.relative_to(ML) for path in ML.rglob("*.py"))
+    with ThreadPoolExecutor(4) as pool:
+        names = [source.with_suffix(".mpy").as_posix() for source in sources]
+        files = dict(zip(names, pool.map(_compile, sources)))
+    for path in blobs.files_for(mpy_arch):
+        files[path.relative_to(ML).as_posix()] = path.read_bytes()
+    return files
+
+
+def missing_kernels(mpy_arch: str) -> str | None:
+    """A warning for a CPU on which the package can do little."""
+    if blobs.files_for(mpy_arch):
+        return None
+    return (
+        f"mlcam has no kernels for {mpy_arch or 'this CPU'}, so its engine cannot run here;"
+        " it needs a Cortex-M, rv32imc or x86-64 board"
+    )
+
+
+def _compile(source: Path) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "module.mpy")
+        arguments = ["-s", f"{NAME}/{source.as_posix()}", "-o", str(output), str(ML / source)]
+        process = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
+        errors = process.communicate()[1]
+        if process.returncode:
+            raise CommandError(f"mpy-cross refused {ML / source}: {' '.join(errors.split())}")
+        return output.read_bytes()

@@ -1,0 +1,112 @@
+"""The steps of a deploy, worked out in full before the board is changed."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from mlcam.device.record import Ledger
+from mlcam.device.remote import Fingerprint, Remote
+from mlcam.errors import CommandError
+
+_RECORD_BLOCKS = 4  # kept free for the record, and for folders to grow
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line for the user, and what to do about it, if anything."""
+
+    line: str
+    action: Callable[[], object] | None = None
+    folder: str = ""  # on whose volume it first takes room for some files, then frees others
+    takes: list[int] = field(default_factory=list)
+    frees: list[int] = field(default_factory=list)
+
+
+class Plan:
+    """Steps to take on one board. `replace` allows them to overwrite the user's files."""
+
+    def __init__(self, remote: Remote, replace: bool = False) -> None:
+        self.remote = remote
+        self.ledger = Ledger(remote)
+        self.record = self.ledger.record
+        self.replace = replace
+        self.steps: list[Step] = []
+        self._wanted: dict[str, bytes] = {}
+
+    def note(self, verb: str, path: str) -> None:
+        """Add a step that changes nothing."""
+        self.steps.append(Step(line(verb, path)))
+
+    def want(self, path: str, data: bytes, found: Fingerprint | None) -> bool:
+        """Note what a path is to hold, and say whether that needs a write."""
+        self._wanted[path] = data
+        if found == Fingerprint.of(data):
+            return False
+        self.must_own(path, found)
+        self.record.expect(path, data)
+        return True
+
+    def must_own(self, path: str, found: Fingerprint | None) -> None:
+        """Refuse to overwrite or drop a file of the user's."""
+        if found and not (self.replace or self.record.owns(path, found)):
+            origin = "was changed on the board" if path in self.record.files else "is not mlcam's"
+            raise CommandError(f"{path} {origin}; give --replace to overwrite it")
+
+    def claim_folders(self, paths: Iterable[str]) -> None:
+        """Record the folders that writing to these paths will make."""
+        for folder in {posixpath.dirname(path) for path in paths}:
+            while folder != "/" and (kind := self.remote.kind(folder)) != "folder":
+                if kind:
+                    raise CommandError(f"{folder} is a file on the board; remove or rename it")
+                self.record.folders = sorted({*self.record.folders, folder})
+                folder = posixpath.dirname(folder)
+
+    def check_space(self) -> None:
+        """Fail now if any step would fill its volume."""
+        volumes: dict[tuple[int, ...], list[Step]] = {}
+        spaces = {
+            folder: tuple(self.remote.link.call("files.space", folder))
+            for folder in {step.folder for step in self.steps if step.takes}
+        }
+        for step in self.steps:
+            if step.takes:
+                volumes.setdefault(spaces[step.folder], []).append(step)
+        for (block, free), steps in volumes.items():
+            if not block:
+                raise CommandError(
+                    f"{steps[-1].folder} is not on a writable volume; choose a folder with --to"
+                )
+            if (needed := block * _peak_blocks(steps, block)) > free:
+                raise CommandError(
+                    f"not enough space in {steps[-1].folder}: this needs {needed:,} bytes, and"
+                    f" {free:,} are free; delete some files from the board"
+                )
+
+    def perform(self) -> None:
+        """Take the steps. The record goes first, so that it covers whatever a cut leaves."""
+        self.ledger.save()
+        for step in self.steps:
+            print(step.line, flush=True)
+            if step.action:
+                step.action()
+        for path, data in self._wanted.items():
+            self.record.settle(path, data)
+        self.ledger.save()
+
+
+def line(verb: str, path: str, sizes: list[int] | None = None) -> str:
+    """How a step reads."""
+    count = f"{len(sizes)} files, " if sizes and len(sizes) > 1 else ""
+    return f"{verb:<9} {path}" + (f" ({count}{sum(sizes):,} bytes)" if sizes else "")
+
+
+def _peak_blocks(steps: list[Step], block: int) -> int:
+    def blocks(sizes: list[int]) -> int:
+        return sum(-(-size // block) for size in sizes)
+
+    peak = used = 0
+    for step in steps:
+        used += blocks(step.takes)
+        peak = max(peak, used)
+        used -= blocks(step.frees)
+    return peak + _RECORD_BLOCKS

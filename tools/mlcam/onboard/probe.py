@@ -1,0 +1,63 @@
+"""Says what a board is and can do."""
+
+import gc
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def optional(name: str) -> "Any":
+    try:
+        return __import__(name)
+    except ImportError:
+        return None
+
+
+def _value(attribute: "Any") -> "Any":
+    return attribute() if callable(attribute) else attribute  # firmware has had it both ways
+
+
+def describe() -> "dict[str, Any]":
+    gc.collect()
+    omv = optional("omv")
+    return {
+        "machine": getattr(sys.implementation, "_machine", sys.platform),
+        "build": getattr(sys.implementation, "_build", ""),
+        "version": sys.implementation.version[:3],
+        "mpy": getattr(sys.implementation, "_mpy", 0),
+        "profile": getattr(optional("machine"), "PROFILE", ""),
+        "omv_arch": omv.arch() if hasattr(omv, "arch") else "",
+        "omv_version": omv and [_value(omv.version_major), _value(omv.version_minor)],
+        "has_uml": bool(optional("uml")),
+        "has_deflate": bool(optional("deflate")),
+        "has_sha256": hasattr(optional("hashlib"), "sha256"),
+        "heap_free": gc.mem_free(),  # type: ignore[attr-defined]
+        "boot_folder": os.getcwd(),
+        "root_names": os.listdir("/"),
+        "path": sys.path,
+    }
+
+
+def is_frozen(name: str) -> bool:
+    path = sys.path[:]
+    sys.path[:] = [".frozen"]
+    sys.modules.pop(name, None)
+    try:
+        return bool(optional(name))
+    except Exception:
+        return True  # it is there, though it does not start
+    finally:
+        sys.path[:] = path
+
+
+def imported(name: str) -> "tuple[str, str] | None":
+    """The file and version of the module that `import name` gives a script."""
+    module = optional(name)
+    return module and (getattr(module, "__file__", ""), getattr(module, "__version__", ""))
+
+
+def enter_bootloader() -> None:
+    __import__("machine").bootloader()
