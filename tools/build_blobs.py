@@ -26,13 +26,14 @@ FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -nostdinc -fvisibility=
     -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -fomit-frame-pointer
     -fno-strict-aliasing -ffunction-sections -fdata-sections"""
 _THUMB = "-Os -fropi -mfloat-abi=soft -meabi gnu"
+_RISCV = "-Os -mcmodel=medany -mno-relax -fno-jump-tables"  # the tables hold addresses
 _X64 = "--target=x86_64-none-elf -O2 -fPIE"
 
 # Per target: MicroPython's name for the oldest architecture that may load it, and its flags.
 TARGETS = {
     "m0": ("armv6m", f"--target=thumbv6m-none-eabi -mcpu=cortex-m0plus {_THUMB}"),
     "m4": ("armv7m", f"--target=thumbv7em-none-eabi -mcpu=cortex-m4 -munaligned-access {_THUMB}"),
-    "rv32": ("rv32imc", "--target=riscv32-none-elf -march=rv32imc -mcmodel=medany -mno-relax -Os"),
+    "rv32": ("rv32imc", f"--target=riscv32-none-elf -march=rv32imc {_RISCV}"),
     "x64": ("x64", _X64),
     "avx2": ("x64", f"{_X64} -mavx2"),
 }

@@ -1,32 +1,129 @@
-// CONV_2D and FULLY_CONNECTED.
-#include "channel.h"
+// CONV_2D and FULLY_CONNECTED: collects windows into tiles, which each CPU multiplies its own way.
+#if defined(__ARM_FEATURE_DSP)
+#include "dsp/conv.h"
+#elif defined(__AVX2__)
+#include "avx2/conv.h"
+#else
+#include "plain/conv.h"
+#endif
 
-static void gather(const Conv *c, int32_t y, int32_t x, int32_t first, int32_t n, int16_t *to) {
-    for (int32_t ky = 0; ky < c->kernel_height; ky++)
-        for (int32_t kx = 0; kx < c->kernel_width; kx++) {
-            int32_t iy = y * c->stride_y - c->pad_top + ky * c->dilation_y;
-            int32_t ix = x * c->stride_x - c->pad_left + kx * c->dilation_x;
-            bool inside = iy >= 0 && iy < c->in_height && ix >= 0 && ix < c->in_width;
-            const int8_t *from = inside ? row_at(&c->in, iy) + ix * c->in.step + first : NULL;
-            for (int32_t i = 0; i < n; i++) *to++ = from ? from[i] - c->in_zero_point : 0;
-        }
+// The rows of a first layer's window are a few bytes long, which is too short to pay for a call.
+INLINE void copy_run(int8_t *to, const int8_t *from, int32_t count) {
+#if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__)
+    if (count >= 4 && count <= 16) {
+        __builtin_memcpy(to + count - 4, from + count - 4, 4);
+        __builtin_memcpy(to, from, 4);
+        if (count > 8) __builtin_memcpy(to + 4, from + 4, 4);
+        if (count > 12) __builtin_memcpy(to + 8, from + 8, 4);
+        return;
+    }
+#endif
+    if (count == 3) to[0] = from[0], to[1] = from[1], to[2] = from[2];
+    else memcpy(to, from, count);
 }
 
-void conv_rows(const Conv *c, int32_t first, int32_t end) {
-    int32_t ins = (uint32_t)c->in_channels / c->groups, outs = (uint32_t)c->out_channels / c->groups;
-    int32_t depth = c->kernel_height * c->kernel_width * ins;
-    int16_t *window = c->scratch;
-    for (int32_t y = first; y < end; y++)
-        for (int32_t x = 0; x < c->out_width; x++) {
-            int8_t *out = row_at(&c->out, y) + x * c->out.step;
-            for (int32_t group = 0; group < c->groups; group++) {
-                gather(c, y, x, group * ins, ins, window);
-                for (int32_t o = group * outs; o < (group + 1) * outs; o++) {
-                    uint32_t sum = bias_of(c, o);
-                    for (int32_t i = 0; i < depth; i++)
-                        sum += window[i] * (c->weights[o * depth + i] - c->weight_zero_point);
-                    out[o] = output_of(c, o, sum);
+// Copies the window whose corner is (top, left), with the zero point where it leaves the input.
+NOINLINE void gather(const Conv *c, int32_t top, int32_t left, int8_t *to) {
+    int32_t channels = c->in_channels, run = c->kernel_width * channels;
+    bool adjacent = c->dilation_x == 1 && c->in.step == channels;
+    bool whole = adjacent && left >= 0 && left + c->kernel_width <= c->in_width;
+    for (int32_t ky = c->kernel_height; ky; ky--, top += c->dilation_y, to += run) {
+        if ((uint32_t)top >= (uint32_t)c->in_height) {
+            memset(to, c->in_zero_point, run);
+        } else if (whole) {
+            copy_run(to, row_at(&c->in, top) + left * channels, run);
+        } else {
+            const int8_t *row = row_at(&c->in, top);
+            for (int32_t x = left, at = 0; at < run; x += c->dilation_x, at += channels)
+                if ((uint32_t)x < (uint32_t)c->in_width)
+                    memcpy(to + at, row + x * c->in.step, channels);
+                else
+                    memset(to + at, c->in_zero_point, channels);
+        }
+    }
+}
+
+INLINE void load_window(const Tile *tile, const int8_t *from, int16_t *to) {
+    int32_t zero_point = tile->conv->in_zero_point, spacing = tile->spacing;
+    const int8_t *end = from + tile->depth;
+    widen(from, zero_point, to);
+    if (tile->head < CHUNK) clear_rest(to, tile->head);
+    for (from += tile->head; from != end; from += CHUNK) widen(from, zero_point, to += spacing);
+}
+
+static void multiply_one(const Tile *tile, int32_t lane) {
+    const Conv *c = tile->conv;
+    const int8_t *weights = c->weights;
+    for (int32_t o = 0; o < c->out_channels; o++, weights += tile->depth)
+        tile->outs[lane][o] = output_of(c, o, wrapping_add(bias_of(c, o), dot(tile, lane, weights)));
+}
+
+NOINLINE void finish(Tile *tile, int32_t pixels) {
+    for (int32_t lane = pixels; lane < TILE; lane++) tile->outs[lane] = tile->outs[0];
+    if (pixels > 1 && tile->conv->out_channels >= FEWEST_CHANNELS) multiply(tile);
+    else while (pixels--) multiply_one(tile, pixels);
+}
+
+// For a window shorter than a chunk, and for weights that have a zero point.
+NOINLINE void multiply_bytes(const Conv *c, const int8_t *window, int32_t depth, int8_t *out) {
+    const int8_t *weights = c->weights;
+    for (int32_t o = 0; o < c->out_channels; o++) {
+        uint32_t sum = bias_of(c, o);
+        for (int32_t i = 0; i < depth; i++)
+            sum += (window[i] - c->in_zero_point) * (*weights++ - c->weight_zero_point);
+        out[o] = output_of(c, o, sum);
+    }
+}
+
+static void conv_group(const Conv *c, int32_t depth, int32_t first, int32_t end) {
+    int32_t chunks = (uint32_t)(depth + CHUNK - 1) / CHUNK, lane = 0;
+    bool single = (end - first) * c->out_width == 1;
+    Tile tile = {.conv = c, .columns = c->scratch, .depth = depth, .chunks = chunks};
+    tile.head = depth - (chunks - 1) * CHUNK;
+    tile.spacing = single ? CHUNK : TILE * CHUNK;
+    // A single pixel's window is widened where it lies.
+    int8_t *window = (int8_t *)(tile.columns + chunks * tile.spacing) - (single ? depth : 0);
+    bool tiled = depth >= CHUNK && !c->weight_zero_point;
+    bool pointwise = tiled && depth == c->in_channels;
+
+    for (int32_t y = first; y < end; y++) {
+        int32_t top = y * c->stride_y - c->pad_top, left = -c->pad_left;
+        // Where a window is one pixel of the input, there is no need to copy it.
+        uint32_t direct = pointwise && (uint32_t)top < (uint32_t)c->in_height ? c->in_width : 0;
+        const int8_t *row = direct ? row_at(&c->in, top) : NULL;
+        int8_t *out = row_at(&c->out, y);
+        for (int32_t x = c->out_width; x; x--, left += c->stride_x, out += c->out.step) {
+            const int8_t *from = window;
+            if ((uint32_t)left < direct) {
+                from = row + left * c->in.step;
+            } else {
+                gather(c, top, left, window);
+                if (!tiled) {
+                    multiply_bytes(c, window, depth, out);
+                    continue;
                 }
             }
+            load_window(&tile, from, tile.columns + lane * CHUNK);
+            tile.outs[lane++] = out;
+            if (lane == TILE) finish(&tile, TILE), lane = 0;
         }
+    }
+    if (lane) finish(&tile, lane);
+}
+
+void conv_rows(const Conv *conv, int32_t first, int32_t end) {
+    Conv c = *conv;
+    c.in_channels = (uint32_t)c.in_channels / c.groups;
+    c.out_channels = (uint32_t)c.out_channels / c.groups;
+    int32_t depth = c.kernel_height * c.kernel_width * c.in_channels;
+    for (int32_t group = 0; group < c.groups; group++) {
+        conv_group(&c, depth, first, end);
+        c.in.data += c.in_channels;
+        c.out.data += c.out_channels;
+        c.weights += c.out_channels * depth;
+        if (c.bias) c.bias = (const uint8_t *)c.bias + 4 * c.out_channels;
+        c.multipliers += scale_of(&c, c.out_channels);
+        c.shifts += scale_of(&c, c.out_channels);
+    }
+    narrow_rows(&conv->out, c.out_width, conv->out_channels, first, end, c.low, c.high);
 }

@@ -92,7 +92,7 @@ void run_multipliers(const Job *job) {
     } *p = job->parameters;
     int8_t *table = job->out.data;
     prepare_multipliers((int32_t *)table, table + 4 * p->count, p->count, p->in_scale, table,
-                        p->out_scale, false);
+                        p->out_scale);
 }
 
 void run_add_rows(const Job *job) {

@@ -38,20 +38,20 @@ typedef struct {
     const void *bias;  // int32 per output channel, or NULL
     const int32_t *multipliers;
     const int8_t *shifts;
-    void *scratch;  // word-aligned, of the size given below; nothing in it outlives a call
+    void *scratch;  // pointer-aligned, of the size given below; nothing in it outlives a call
 } Conv;
 
 // Fills `count` multipliers and shifts with in_scale * weight_scales[i] / out_scale, as TFLite
 // Micro's doubles give them. Scales are the bits of finite float32s, and out_scale is not zero.
-// `float_product` rounds the product to float32 first, as a per-tensor FULLY_CONNECTED does.
+// The multipliers may overwrite the scales.
 void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, uint32_t in_scale,
-                         const void *weight_scales, uint32_t out_scale, bool float_product);
+                         const void *weight_scales, uint32_t out_scale);
 
 // Output rows first <= y < end. Pixels are made in order, four at a time and across the ends of
 // rows, each four after all of their windows have been read. So with one group, the output may
 // overwrite any input that later pixels do not need.
 //
-// Scratch: 8 * depth bytes, where depth is kernel_height * kernel_width * in_channels / groups
+// Scratch: 9 * depth bytes, where depth is kernel_height * kernel_width * in_channels / groups
 // rounded up to a multiple of 8. A layer whose whole output is one pixel needs 2 * depth.
 void conv_rows(const Conv *conv, int32_t first, int32_t end);
 

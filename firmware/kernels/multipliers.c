@@ -8,23 +8,12 @@ typedef struct {
 } Real;
 
 static Real normalised(uint64_t mantissa, int32_t exponent) {
-    if (mantissa >> 48) return (Real){mantissa >> 1, exponent + 1};
     for (; mantissa && !(mantissa >> 47); exponent--) mantissa <<= 1;
     return (Real){mantissa, exponent};
 }
 
 static uint32_t mantissa_of(uint32_t bits) { return (bits & 0x7FFFFF) | (bits >> 23 ? 1 << 23 : 0); }
 static int32_t exponent_of(uint32_t bits) { return max32(bits >> 23, 1) - 150; }
-
-// To nearest even, with the fewer bits that a subnormal has.
-static Real nearest_float(Real x) {
-    int32_t dropped = max32(24, -149 - x.exponent);
-    if (dropped > 48) return (Real){0, 0};
-    uint64_t unit = 1;
-    while (dropped--) unit <<= 1;
-    uint64_t rounded = x.mantissa + unit / 2 - !(x.mantissa & unit);
-    return normalised(rounded & -unit, x.exponent);
-}
 
 // The reference's QuantizeMultiplier(a / b): the quotient is rounded to 53 bits, and then to 31.
 static int32_t quantized_quotient(Real a, Real b, int8_t *shift) {
@@ -46,13 +35,12 @@ static int32_t quantized_quotient(Real a, Real b, int8_t *shift) {
 }
 
 void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, uint32_t in_scale,
-                         const void *weight_scales, uint32_t out_scale, bool float_product) {
+                         const void *weight_scales, uint32_t out_scale) {
     Real divisor = normalised(mantissa_of(out_scale), exponent_of(out_scale));
     for (int32_t i = 0; i < count; i++) {
         uint32_t scale = (uint32_t)load32((const uint8_t *)weight_scales + 4 * i);
         Real product = normalised((uint64_t)mantissa_of(in_scale) * mantissa_of(scale),
                                   exponent_of(in_scale) + exponent_of(scale));
-        if (float_product) product = nearest_float(product);
         multipliers[i] = quantized_quotient(product, divisor, &shifts[i]);
     }
 }

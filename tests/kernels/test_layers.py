@@ -100,7 +100,7 @@ def check_convolution(rig, rng, kernel):
         sums = np.einsum("yxtgi,goti->yxgo", grouped, weights - np.int64(c["weight_zero_point"]))
         sums = sums.reshape(height, -1, outs)
         depth = math.ceil(taps * ins // groups / 8) * 8
-        scratch_bytes = depth * (2 if sums.size == outs else 8)
+        scratch_bytes = depth * (2 if sums.size == outs else 9)
     bias, multipliers, shifts = random_scaling(rng, sums, c)
     scaled = k.rescale(sums + (0 if bias is None else bias), multipliers, shifts)
     expected = k.wrapped(scaled + c["out_zero_point"]).clip(c["low"], c["high"])
@@ -194,16 +194,15 @@ def test_cpus_that_fault_on_unaligned_words_meet_none(cpu, kernel):
     assert remainders == {0}
 
 
-@pytest.mark.parametrize("kernel", [k.MULTIPLIERS, k.FLOAT_MULTIPLIERS], ids=["double", "float"])
-def test_multipliers_are_those_of_double_arithmetic(new_rig, kernel):
-    rig, rng = new_rig(), np.random.default_rng(kernel)
+def test_multipliers_are_those_of_double_arithmetic(new_rig):
+    rig, rng = new_rig(), np.random.default_rng(3)
     pairs = [(1, 1), (1 - 2**-24, 1), (1e-30, 1e-44), (1e-40, 1e-38), (0, 1)]
     for in_scale, out_scale in np.float32([*pairs, *2 ** rng.normal(-5, 3, (12, 2))]):
         scales = np.float32([0, 1, 0.5, 1 + 2**-23, 1e-42, *2 ** rng.normal(-10, 9, 120)])
         multipliers, shifts = np.zeros(len(scales), np.int32), np.zeros(len(scales), np.int8)
         bits = in_scale.view(np.int32), out_scale.view(np.int32)
         buffers = {"weights": misaligned(rng, scales), "multipliers": multipliers}
-        rig.call(kernel, *bits, out_channels=len(scales), shifts=shifts, **buffers)
-        products = scales * (np.float64(in_scale) if kernel == k.MULTIPLIERS else in_scale)
+        rig.call(k.MULTIPLIERS, *bits, out_channels=len(scales), shifts=shifts, **buffers)
+        products = scales * np.float64(in_scale)
         expected = [quantized(float(each) / float(out_scale)) for each in products]
         assert list(zip(multipliers.tolist(), shifts.tolist())) == expected

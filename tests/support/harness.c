@@ -16,9 +16,8 @@ int32_t harness_entry(Block *block) {
     if (block->kernel == 2)
         add_rows(&block->add, &conv->in, &block->b, &conv->out, conv->out_width,
                  conv->out_channels, block->b_channels, block->first, block->end);
-    if (block->kernel >= 3)
+    if (block->kernel == 3)
         prepare_multipliers((int32_t *)conv->multipliers, (int8_t *)conv->shifts,
-                            conv->out_channels, block->first, conv->weights, block->end,
-                            block->kernel == 4);
+                            conv->out_channels, block->first, conv->weights, block->end);
     return -block->kernel;
 }

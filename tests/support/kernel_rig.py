@@ -11,7 +11,7 @@ import build_blobs
 from host_sim import native
 from mlcam.bench.cpu import CPUS, Cpu
 
-CONV, DEPTHWISE, ADD, MULTIPLIERS, FLOAT_MULTIPLIERS = range(5)
+CONV, DEPTHWISE, ADD, MULTIPLIERS = range(4)
 CONV_FIELDS = """in_height in_width in_channels out_width out_channels kernel_height kernel_width
     stride_y stride_x dilation_y dilation_x pad_top pad_left groups in_zero_point out_zero_point
     weight_zero_point low high per_channel""".split()

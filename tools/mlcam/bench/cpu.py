@@ -91,9 +91,9 @@ class Cpu:
         """How many have been executed."""
         return int(self.by_label.sum())
 
-    def target(self) -> str:
-        """The blob that this CPU runs."""
-        return self._target
+    def reset_counts(self) -> None:
+        """Count from zero again."""
+        self.by_label[:] = self.by_halfword[:] = 0
 
     def load(self, name: str) -> Callable[[Any], int]:
         """The entry of a shipped blob."""

@@ -1,0 +1,64 @@
+// A tile's multiplications with AVX2, four channels at a time. A vector holds two pixels' chunks.
+#include "../tile.h"
+#include "outputs.h"
+
+enum { CHUNK = 8, FEWEST_CHANNELS = 4 };
+
+INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
+    __m128i values = _mm_sub_epi16(_mm_cvtepi8_epi16(load8(from)), _mm_set1_epi16(zero_point));
+    _mm_storeu_si128((void *)to, values);
+}
+
+INLINE void clear_rest(int16_t *to, int32_t head) {
+    __m128i kept = _mm_cmpgt_epi16(_mm_set1_epi16(head), _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7));
+    _mm_storeu_si128((void *)to, _mm_loadu_si128((void *)to) & kept);
+}
+
+INLINE int32_t dot(const Tile *tile, int32_t lane, const int8_t *weights) {
+    const int16_t *values = tile->columns + lane * CHUNK;
+    __m128i sums = _mm_setzero_si128();
+    for (int32_t at = 0, step = tile->head; at < tile->depth; at += step, step = CHUNK) {
+        __m128i chunk = _mm_cvtepi8_epi16(load8(weights + at));
+        sums = _mm_add_epi32(sums, _mm_madd_epi16(_mm_loadu_si128((void *)values), chunk));
+        values += tile->spacing;
+    }
+    sums = _mm_hadd_epi32(sums, sums);
+    return _mm_cvtsi128_si32(_mm_hadd_epi32(sums, sums));
+}
+
+INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(four)); }
+
+INLINE __m256i totals(const __m256i sums[4]) {
+    return _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
+}
+
+static void multiply(const Tile *tile) {
+    const Conv c = *tile->conv;
+    const Tile t = *tile;
+    for (int32_t next = 0; next < c.out_channels; next += 4) {
+        int32_t o = min32(next, c.out_channels - 4);  // the last four may repeat some
+        const int8_t *weights = c.weights + (ptrdiff_t)o * t.depth;
+        const int16_t *values = t.columns;
+        __m256i front[4] = {0}, back[4] = {0};
+        for (ptrdiff_t at = 0, step = t.head; at < t.depth; at += step, step = CHUNK) {
+            __m256i first = _mm256_loadu_si256((void *)values);
+            __m256i second = _mm256_loadu_si256((void *)(values + 2 * CHUNK));
+#pragma GCC unroll 4
+            for (ptrdiff_t i = 0; i < 4; i++) {
+                __m128i bytes = _mm_broadcastq_epi64(load8(weights + i * t.depth + at));
+                __m256i chunk = _mm256_cvtepi8_epi16(bytes);
+                front[i] = _mm256_add_epi32(front[i], _mm256_madd_epi16(first, chunk));
+                back[i] = _mm256_add_epi32(back[i], _mm256_madd_epi16(second, chunk));
+            }
+            values += TILE * CHUNK;
+        }
+        __m256i bias = c.bias ? twice((const uint8_t *)c.bias + 4 * o) : all(0);
+        Scaling scaling = scaling_of(
+            &c, c.per_channel ? twice(c.multipliers + o) : all(*c.multipliers),
+            c.per_channel ? _mm256_cvtepi8_epi32(_mm_set1_epi32(load32(c.shifts + o))) : all(*c.shifts));
+        store_halves(outputs_of(&scaling, _mm256_add_epi32(totals(back), bias)), t.outs[2] + o,
+                     t.outs[3] + o);
+        store_halves(outputs_of(&scaling, _mm256_add_epi32(totals(front), bias)), t.outs[0] + o,
+                     t.outs[1] + o);
+    }
+}

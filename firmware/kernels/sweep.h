@@ -1,0 +1,27 @@
+// A few neighbouring channels of a depthwise convolution, along one output row.
+//
+// The taps of the window are listed once, each with its place in the input and its weights. Rows
+// outside the input are left out, and the list runs column by column, so that whatever a window
+// has inside the input is one stretch of it. That covers any kernel, dilation, padding and ring.
+//
+// A CPU's header defines LANES, and what Tap.weights holds, before it includes this. Then:
+//   load_weights(tap, weights)  LANES of them
+//   Lanes, prepare(lanes, conv, channel)  what makes their outputs; false if `sweep` cannot
+//   sweep(lanes, run, shared)   `shared` if all the lanes read one input channel
+#pragma once
+
+#include "channel.h"
+
+typedef struct {
+    const int8_t *in;
+    int16_t weights[LANES];
+} Tap;
+
+// Pixels whose windows have the same taps inside the input.
+typedef struct {
+    const Tap *first, *end;
+    ptrdiff_t offset;  // of the first pixel's inputs from the taps' places
+    int8_t *out;
+    int32_t pixels;
+    int32_t advance, out_step;
+} Run;

@@ -1,0 +1,75 @@
+"""Runs our engine on an emulated CPU, and checks it against the reference runtime."""
+
+from dataclasses import dataclass
+from os import PathLike, fspath
+
+import numpy as np
+
+from host_sim.runtimes import open_runtime
+from host_sim.seeded import seeded_fills
+from ml import tflite
+from ml.engine import Engine
+from ml.source import Source
+from mlcam.bench.cpu import Cpu
+from mlcam.check.layers import layers
+from mlcam.errors import CommandError
+
+
+@dataclass(frozen=True)
+class LayerCost:
+    """One operator. If it was folded into another, that one has its instructions."""
+
+    index: int
+    operator: str
+    output_shape: tuple[int, ...]
+    macs: int
+    instructions: int
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One inference on seeded input, with the weights in memory."""
+
+    instructions: int
+    ram: int
+    macs: int
+    reference: str
+    layers: list[LayerCost]
+
+
+def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
+    """Count every instruction that the blob executes. Wrong output is a CommandError."""
+    file = Source(fspath(path))
+    try:
+        tflite.read(file)  # before all of a file that may be something else is read
+        data = file.read(0, file.size)
+    finally:
+        file.close()
+    source = Source.of(data, file.path)
+    graph = tflite.read(source)
+    engine = Engine(source, graph, native=cpu)
+    fills = seeded_fills(len(graph.inputs))
+    cpu.reset_counts()
+    outputs = engine.run(fills)
+
+    reference = open_runtime(data, "litert")
+    for fill, buffer, index in zip(fills, reference.inputs, graph.inputs):
+        fill(buffer, graph.tensors[index].shape, ord(graph.tensors[index].dtype))
+    reference.invoke()
+    for index, (ours, theirs) in enumerate(zip(outputs, reference.outputs, strict=True)):
+        if np.asarray(ours).tobytes() != theirs.tobytes():
+            raise CommandError(
+                f"output {index} of {file.path} is not LiteRT's, so no count is given;"
+                " please report this, with the model"
+            )
+    costs = [
+        LayerCost(
+            each.index,
+            each.operator,
+            each.output_shapes[0],
+            each.macs,
+            int(cpu.by_label[each.index]),
+        )
+        for each in layers(graph)
+    ]
+    return Measurement(cpu.instructions, engine.ram, sum(c.macs for c in costs), "LiteRT", costs)
