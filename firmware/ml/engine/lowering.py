@@ -13,7 +13,7 @@ _MAX_STEPS = const(65536)
 _MAX_WORK_BITS = const(34)
 
 # An operator's number in the schema, and the module and function in `ops` that lower it.
-_OPERATORS = {
+OPERATORS = {
     0: "arithmetic.add",
     1: "windows.pool",
     2: "layout.concatenation",
@@ -94,9 +94,9 @@ class Lowering:
             require(not buffer.file_at, "one of its outputs is a constant")
 
     def _lower(self, operator: Operator) -> None:
-        if operator.code not in _OPERATORS:
+        if operator.code not in OPERATORS:
             raise ValueError("the mlcam engine does not have this operator")
-        module, function = _OPERATORS[operator.code].split(".")
+        module, function = OPERATORS[operator.code].split(".")
         getattr(__import__("ml.engine.ops." + module, None, None, (function,)), function)(self)
 
     def operands(self, inputs: int, optional: int = 0, options: int = 0, outputs: int = 1) -> list:

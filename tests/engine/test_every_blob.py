@@ -1,0 +1,87 @@
+"""Each shipped blob gives tflite-micro's bytes, and the C is clean under the sanitizers."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from host_sim import blobs, native
+from host_sim.paths import MODELS
+from mlcam.bench.cpu import CPUS, Cpu
+from support import engines, sanitized
+from support.random_graphs import OPERATORS, lone_operator, random_graph
+
+every_blob = pytest.mark.parametrize("blob", ["x64", "avx2", *CPUS])
+
+
+def kernels(blob):
+    if blob in CPUS:
+        return Cpu(blob)
+    if blob == "avx2" and native.target() != blob:
+        pytest.skip("this CPU has no AVX2")
+    entry = native.function(blobs.code_of("engine", blob))
+    return SimpleNamespace(load=lambda name: entry, address=native.address)
+
+
+def assert_exact(blob, data, label):
+    inputs = engines.random_inputs(data)
+    engine = engines.load(data, native=kernels(blob))
+    assert engines.run(engine, inputs) == engines.reference(data, inputs), label
+
+
+@every_blob
+def test_each_operator(blob):
+    for seed, method in enumerate(OPERATORS):
+        assert_exact(blob, lone_operator(method, seed), method)
+
+
+@pytest.mark.slow
+@every_blob
+def test_random_graphs(blob):
+    for seed in range(500, 600):
+        assert_exact(blob, random_graph(seed), seed)
+
+
+@pytest.mark.slow
+@every_blob
+def test_the_bundled_model(blob):
+    assert_exact(blob, (MODELS / "blazeface_front_128.tflite").read_bytes(), "BlazeFace")
+
+
+UNDER_SANITIZERS = """
+import pathlib, sys
+from support import engines, sanitized
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    data = path.read_bytes()
+    inputs = engines.random_inputs(data)
+    expected = engines.run(engines.load(data), inputs)
+    for stream in (False, True):
+        assert engines.run(engines.load(data, stream, sanitized.Sanitized()), inputs) == expected
+    print(path.name)
+"""
+
+
+@pytest.mark.slow
+def test_the_sanitizers_find_nothing(tmp_path):
+    models = [random_graph(seed) for seed in range(600, 750)]
+    models += [lone_operator(method, seed) for method in OPERATORS for seed in range(100, 110)]
+    for number, data in enumerate(models):
+        (tmp_path / f"{number}.tflite").write_bytes(data)
+    assert len(sanitized.run("-c", UNDER_SANITIZERS, tmp_path).split()) == len(models)
+
+
+OVERRUN = """
+from ml.engine import planner
+from support import engines, sanitized
+from support.random_graphs import lone_operator
+place = planner.place
+planner.place = lambda buffers: place(buffers) - 8
+data = lone_operator("transpose", 0)
+engine = engines.load(data, native=sanitized.Sanitized())
+engine.run([lambda *_: None])
+"""
+
+
+@pytest.mark.slow
+def test_the_sanitizers_would_find_an_arena_that_is_too_small():
+    with pytest.raises(AssertionError, match="AddressSanitizer"):
+        sanitized.run("-c", OVERRUN)
