@@ -2,19 +2,25 @@
 
 import gc
 import struct
+import sys
 
 from ml import _platform
 from ml._platform import const
-from ml.engine.lowering import Lowering
-from ml.engine.planner import Plan
-from ml.engine.steps import ARENA, FILE, PROGRAM, SPARE
-from ml.source import Source
 from ml.tensor import Tensor
-from ml.tflite import Graph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from ml.engine.planner import Plan
+    from ml.source import Source
+    from ml.tflite import Graph
+
+# The memories that a buffer can lie in.
+ARENA = const(0)
+FILE = const(1)
+PROGRAM = const(2)  # the steps, and the tables that they use
+SPARE = const(3)  # tables needed only during the load; later, the floats of an input
 
 # The block that C receives: a word for a profiler, the first step and the end, and then the
 # addresses of the steps and of each memory.
@@ -24,16 +30,23 @@ _BLOCK_BYTES = const(52)
 _STEPS = const(-1)
 _LONGEST_STEP = const(256)
 
-plan = Plan
+
+def plan(graph: "Graph", stream: bool = False) -> "Plan":
+    """How the engine would run a graph, and in how much `ram`. A ValueError says why not."""
+    from ml.engine.planner import Plan
+
+    return Plan(graph, stream)
 
 
-def problems(graph: Graph) -> list:
+def problems(graph: "Graph") -> list:
     """Every reason why this engine cannot run a graph."""
+    from ml.engine.lowering import Lowering
+
     found: list = []
     try:
         Lowering(graph, False, found)
         if not found:
-            Plan(graph)
+            plan(graph)
     except ValueError as error:
         return found or [str(error)]
     return found
@@ -47,11 +60,13 @@ class Engine:
 
     name = "mlcam"
     _source: "Any" = None  # open only while streaming
+    _arena: "Any"
+    _program: "Any"
     _floats: "Any" = b""
     _stand_in: "Any" = None
 
     def __init__(
-        self, source: Source, graph: Graph, stream: "bool | None" = None, native: "Any" = None
+        self, source: "Source", graph: "Graph", stream: "bool | None" = None, native: "Any" = None
     ) -> None:
         host = None if native else _platform.host
         if not native:
@@ -101,28 +116,22 @@ class Engine:
                 self._run(first, second)
         return self._views()
 
-    def _load(self, source: Source, graph: Graph, stream: bool) -> int:
+    def _load(self, source: "Source", graph: "Graph", stream: bool) -> int:
         """Returns 0, or if there is no room, the bytes that are needed."""
-        try:
-            plan = Plan(graph, stream)
-        except ValueError as error:
-            raise ValueError("cannot run %s: %s" % (source.path, error))
-        self.ram, arena_bytes = plan.ram, plan.arena_bytes
         self._weights = None if stream else source.buffer
         copied = 0 if stream or source.buffer is not None else source.size
+        self.ram = 0
         try:
-            self._prepare(plan, graph)
-            # The plan's many small objects must not stand between the large ones.
-            del plan
-            if not _platform.host:
-                gc.collect()
-            if copied > arena_bytes:
+            arena_bytes = self._prepare(graph, stream)
+            if copied > arena_bytes:  # the larger has the harder task to find room
                 self._weights = _platform.allocate(copied)
             self._arena = _platform.allocate(arena_bytes)
             if copied:
                 self._weights = self._weights or _platform.allocate(copied)
         except MemoryError:
-            self._arena = self._program = self._weights = b""  # type: ignore[assignment]
+            if not self.ram:
+                raise
+            self._arena = self._program = self._weights = b""
             return self.ram + copied
         if copied:
             source.readinto(0, self._weights)
@@ -132,8 +141,18 @@ class Engine:
             self._point(FILE, self._weights)
         return 0
 
-    def _prepare(self, plan: Plan, graph: Graph) -> None:
+    def _prepare(self, graph: "Graph", stream: bool) -> int:
+        """Make the program, and return the size of the arena."""
+        try:
+            return self._install(plan(graph, stream), graph)
+        except ValueError as error:
+            raise ValueError("cannot run %s: %s" % (graph.source.path, error))
+        finally:
+            _forget_planner()
+
+    def _install(self, plan: "Plan", graph: "Graph") -> int:
         """Keep what a run needs of the plan, and have C make the tables."""
+        self.ram = plan.ram
         self._program = _platform.allocate(plan.program_bytes)
         self._script = plan.script_at, plan.script_end
         quantizers = plan.pack_into(self._program)
@@ -161,6 +180,7 @@ class Engine:
         self._point(SPARE, spare)
         for step in plan.setup:
             self._run(0, step.pack_into(packed, 0))
+        return plan.arena_bytes
 
     @property
     def model_addr(self) -> int:
@@ -199,3 +219,11 @@ class Engine:
 
     def _views(self) -> list:
         return [Tensor(self._arena, *output) for output in self._outputs]
+
+
+def _forget_planner() -> None:
+    """On a board, its code and its many small objects make way for the model's large ones."""
+    if not _platform.host:
+        names = [name for name in sys.modules if name.startswith("ml.engine.")]
+        _platform.unload(*sorted(names, reverse=True))
+        gc.collect()

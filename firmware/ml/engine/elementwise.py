@@ -4,8 +4,9 @@ Any number of such operators in a row become one table. The kernels that would h
 the tensor fill it, by running over the 256 possible bytes while the model loads.
 """
 
+from ml.engine import PROGRAM, SPARE
 from ml.engine.lowering import Lowering, require, shaped
-from ml.engine.steps import LOOKUP, PROGRAM, SPARE, Buffer, Step
+from ml.engine.steps import LOOKUP, Buffer, Step
 from ml.engine.walk import walk, walking_step, whole
 from ml.tensor import dense_strides
 from ml.tflite import TensorInfo

@@ -1,8 +1,8 @@
 """Turns a graph into steps. Each operator's function, in `ops`, proves its operands first."""
 
 from ml._platform import const
-from ml.engine import factors
-from ml.engine.steps import ARENA, FILE, MAX_ARENA_BYTES, PROGRAM, Buffer, Step
+from ml.engine import ARENA, FILE, PROGRAM, factors
+from ml.engine.steps import MAX_ARENA_BYTES, Buffer, Step
 from ml.tflite import INT8, Graph, Operator, TensorInfo
 
 TYPE_CHECKING = False
@@ -144,6 +144,11 @@ class Lowering:
         """The buffer whose bytes decide the tensor's one by one, if there is one yet."""
         deferred = self.deferred.get(tensor)
         return deferred.source if deferred and not deferred.pads else self.buffers.get(tensor)
+
+    def zero_pads(self, tensor: TensorInfo) -> tuple:
+        """If the tensor is another with zeros around it, and not made yet, how many of them."""
+        deferred = self.deferred.get(tensor)
+        return deferred.pads if deferred and deferred.zeros else ()
 
     def write(self, tensor: TensorInfo) -> Buffer:
         self.buffers[tensor] = Buffer(checked_size(tensor))

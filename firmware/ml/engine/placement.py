@@ -1,7 +1,7 @@
 """Gives each buffer an offset in the arena, so that no two in use at the same time overlap."""
 
 from ml._platform import const
-from ml.engine.steps import ARENA
+from ml.engine import ARENA
 
 # Largest first packs best, but its time grows with the square. So it takes this many at a time.
 _BATCH = const(256)

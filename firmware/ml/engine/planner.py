@@ -3,10 +3,11 @@
 import struct
 
 from ml._platform import const
+from ml.engine import PROGRAM, SPARE
 from ml.engine.lowering import Lowering
 from ml.engine.placement import aligned, place, set_lifetimes
 from ml.engine.schedule import stages
-from ml.engine.steps import MAX_ARENA_BYTES, PROGRAM, QUANTIZE, SPARE, Buffer
+from ml.engine.steps import MAX_ARENA_BYTES, QUANTIZE, Buffer
 from ml.tflite import Graph
 
 # What the Python objects of a loaded model take on a 32-bit board.

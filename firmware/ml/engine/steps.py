@@ -3,18 +3,13 @@
 import struct
 
 from ml._platform import const
+from ml.engine import ARENA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 MAX_ARENA_BYTES = const(64 * 1024 * 1024)
-
-# The memories that a buffer can lie in.
-ARENA = const(0)
-FILE = const(1)
-PROGRAM = const(2)  # the steps, and the tables that they use
-SPARE = const(3)  # tables needed only during the load; later, the floats of an input
 
 # The kinds of step.
 CONV = const(0)

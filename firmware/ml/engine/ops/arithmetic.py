@@ -56,6 +56,5 @@ def _add_rows(lowering: Lowering, tensors: list, parameters: tuple) -> Step:
 
 def _extra_channels(lowering: Lowering, x: TensorInfo) -> int:
     """How many channels of zeros a deferred PAD puts after the others, if it does nothing else."""
-    padded = lowering.deferred.get(x)
-    pads = padded and padded.zeros and padded.pads
+    pads = lowering.zero_pads(x)
     return pads[-1] if pads and not any(pads[:-1]) else 0

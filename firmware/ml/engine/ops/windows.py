@@ -32,9 +32,9 @@ def convolution(lowering: Lowering) -> None:
     require(channels % groups == 0, "its output's channels do not suit its input's")
 
     # A PAD of the image's sides with zeros is only more of the padding that the kernel implies.
-    padded = lowering.deferred.get(x)
-    pads = padded and padded.zeros and padded.pads
+    pads = lowering.zero_pads(x)
     if pads and not any(pads[:2] + pads[6:]) and max(pads) < _MAX_SPAN:
+        padded = lowering.deferred[x]
         source = padded.source
         window[:2] = padded.shape[1:3]
         window[10] += pads[2]
