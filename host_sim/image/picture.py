@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from host_sim import imaging
-from host_sim.builtin import not_emulated
+from host_sim.builtin import Emulated
 from host_sim.context import current
 from host_sim.image import analysis, blobs, codecs, drawing, formats
 from host_sim.image.arguments import Rect, colour, coordinates, refuse_others, region
@@ -60,7 +60,7 @@ def _conversion(pixformat: int | None, copies: bool = False) -> Callable[..., "I
     return method
 
 
-class Image:
+class Image(Emulated):
     """`Image(path)`, `Image(width, height, pixformat)` or `Image(ndarray)`."""
 
     def __init__(
@@ -314,9 +314,6 @@ class Image:
         return (
             f'{{"w":{self.width()}, "h":{self.height()}, "type":"{name}", "size":{self.size()}}}'
         )
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(not_emulated("Image", name))
 
     @property
     def _size(self) -> tuple[int, int]:

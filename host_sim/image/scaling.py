@@ -60,10 +60,10 @@ class Placement:
             raise ValueError("x_scale and y_scale must be finite, and not 0")
         self._turn = -1 if hint & TRANSPOSE else 1
         if hint & _ASPECT:
-            ratios = np.array(target[:: self._turn], np.float32) / np.array(roi[2:], np.float32)
+            ratios = np.divide(target[:: self._turn], roi[2:])
             if not hint & SCALE_ASPECT_IGNORE:
                 ratios[:] = ratios.min() if hint & SCALE_ASPECT_KEEP else ratios.max()
-            scales *= ratios
+            scales *= ratios.astype(np.float32)
         self._hint = hint
         self._axes = [
             Axis(roi[i], roi[i + 2], abs(scales[i]), bool(hint & flip) != bool(scales[i] < 0))

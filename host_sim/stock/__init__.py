@@ -16,13 +16,14 @@ __all__ = ["hint", "install"]
 
 def install(session: "Session") -> None:
     """Make a session's `ml` behave as the firmware's of version `session.stock`."""
-    from host_sim.stock import detectors, firmware_4_7, model, normalization
+    from host_sim.stock import boxes, detectors, firmware_4_7, model, normalization
 
     ml = session.load("ml")
     ml.Model = session.load("ml.model").Model = model.model_class(session)
     ml.Normalization = session.load("ml.preprocessing").Normalization = normalization.Normalization
-    del ml.Frame
+    del ml.Frame, ml.Tensor
     ml.__all__ = ("Model", "Normalization")
+    boxes.install(session)
     detectors.install(session)
     if session.stock == "4.7":
         firmware_4_7.install(session)

@@ -1,10 +1,10 @@
 """OpenMV's postprocessors: ours, but reading outputs by fixed index and in one layout only."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from host_sim.release import OURS, written_for
 from host_sim.stock import faults
+from host_sim.stock.boxes import override
 from host_sim.stock.model import stand_ins
 
 if TYPE_CHECKING:
@@ -19,16 +19,6 @@ _LAST_AXES: dict[str, tuple[int | None, ...]] = {
     "MoveNet": (17,),
 }
 _FLOAT_ONLY = ("FaceLandmarks", "HandLandmarks", "MoveNet")
-
-
-def override(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Replace a method by a function that gets the original as its first argument."""
-
-    def decorate(function: Callable[..., Any]) -> None:
-        original = getattr(owner, name)
-        setattr(owner, name, lambda *args, **keywords: function(original, *args, **keywords))
-
-    return decorate
 
 
 def install(session: "Session") -> None:

@@ -1,17 +1,14 @@
 """How the `ml` of firmware 4.7 differs from that of 5.0.
 
-Its centre crop is in `normalization`, and `image` and `ulab` ask for the version themselves.
+Its centre crop is in `normalization` and `boxes`. `image` and `ulab` ask for the version too.
 """
 
 import math
-from fractions import Fraction
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from host_sim import uml
 from host_sim.image import Image
-from host_sim.release import written_for
-from host_sim.stock.detectors import override
 
 if TYPE_CHECKING:
     from host_sim.session import Session
@@ -35,7 +32,6 @@ def install(session: "Session") -> None:
     """Patch a session that already has the `ml` of 5.0."""
     session.load("uml").Model = session.load("tf").Model = ml_model
     utils = session.load("ml.utils")
-    _undo_centre_crop(utils.NMS)
     darknet = session.load("ml.postprocessing.darknet")
     ultralytics = session.load("ml.postprocessing.ultralytics")
     _replace(session, "utils", NMS=utils.NMS, draw_predictions=_drawing(utils.draw_predictions))
@@ -58,23 +54,6 @@ def _replace(session: "Session", leaf: str, **names: Any) -> None:
     modules[name] = ModuleType(name)
     vars(modules[name]).update(names)
     setattr(modules["ml"], leaf, modules[name])
-
-
-def _undo_centre_crop(nms: type) -> None:
-    @override(nms, "map_box")
-    def map_box(_: Any, self: Any, x: int, y: int, w: int, h: int) -> list[int]:
-        left, top, roi_w, roi_h = map(Fraction, self.roi)
-        window_w, window_h = Fraction(self.window_w), Fraction(self.window_h)
-        scale = min(roi_w / window_w, roi_h / window_h)
-        left += (roi_w - window_w * scale) / 2
-        top += (roi_h - window_h * scale) / 2
-        return [int(x * scale + left), int(y * scale + top), int(w * scale), int(h * scale)]
-
-    @override(nms, "add_bounding_box")
-    def add_bounding_box(ours: Any, self: Any, *box: Any, **keywords: Any) -> Any:
-        if any(points is not None for points in (*box[6:], keywords.get("keypoints"))):
-            raise written_for("5.0", TypeError("add_bounding_box takes no keypoints"))
-        return ours(self, *box, **keywords)
 
 
 def _drawing(ours: Any) -> Any:

@@ -19,7 +19,7 @@ from host_sim.image.picture import pixels_in
 from host_sim.image.scaling import Placement
 from host_sim.release import OURS, is_4_7, written_for
 from host_sim.stock import faults
-from ml.inputs import Input
+from ml.inputs import Input, infer_layout
 
 _DEFAULTS = ((0.0, 1.0), (0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 
@@ -59,32 +59,27 @@ class Normalization:
     def _fill(self, buffer: Any, input: Input) -> None:
         if self._image is None:
             raise TypeError("Can't convert NoneType to type: give the Normalization its image")
-        settings = tuple(map(tuple, (self.scale, self.mean, self.stdev)))
+        settings = tuple(self.scale), tuple(self.mean), tuple(self.stdev)
         if input.dtype != "f" and settings != _DEFAULTS:
             faults.warn(faults.SETTINGS)
-        if input.shape[1] in (1, 3) and input.shape[2] > 3:
+        if not infer_layout(input.shape):
             faults.warn(faults.LAYOUT)
-        frame, (width, height) = self._resized(self._image, *input.shape[1:])
-        filled = bytearray(len(buffer))
-        ml.Normalization(*settings)(frame).aimed_at(input)(filled, input.shape, input.dtype)
-        tensor, values = (np.ndarray(input.shape[1:], input.dtype, b) for b in (buffer, filled))
-        tensor[:height, :width] = values[:height, :width]
-        if width < frame.width() or height < frame.height():
-            faults.warn(faults.STALE_EDGE)
+        frame = self._resized(self._image, buffer, *input.shape[1:])
+        ml.Normalization(*settings)(frame).aimed_at(input)(buffer, input.shape, input.dtype)
 
-    def _resized(
-        self, image: Image, height: int, width: int, channels: int
-    ) -> tuple[ml.Frame, tuple[int, int]]:
-        """The ROI at the input's size, and the size of the part that rounding lets it cover."""
+    def _resized(self, image: Image, buffer: Any, height: int, width: int, channels: int) -> Any:
+        """The ROI at the input's size, drawn over what the tensor's memory held before."""
         clipped = region(self.roi, image.width(), image.height())
         if clipped != tuple(self.roi):
             faults.warn(faults.OVERHANG)
         hint = BILINEAR | CENTER | (SCALE_ASPECT_EXPAND if is_4_7() else SCALE_ASPECT_IGNORE)
         placement = Placement(clipped, None, None, hint, (width, height))
+        if placement.size[0] < width or placement.size[1] < height:
+            faults.warn(faults.STALE_EDGE)
         name = "GRAYSCALE" if channels == 1 else "RGB565"
-        pixels = np.zeros((height, width), formats.DTYPES[getattr(formats, name)])
+        pixels = np.ndarray((height, width), formats.DTYPES[getattr(formats, name)], buffer)
         placement.draw(pixels_in(image), pixels, 0, 0, alpha=255)
-        return ml.Frame(pixels.tobytes(), width, height, name), placement.size
+        return ml.Frame(pixels.tobytes(), width, height, name)
 
 
 @functools.lru_cache(maxsize=8)  # an Input keeps its tables

@@ -39,7 +39,7 @@ def wrap(array: np.ndarray) -> "ndarray":
     """A NumPy array, in one of ulab's dtypes, as a ulab array over the same memory."""
     if array.dtype.char not in "BbHhf?" or not 1 <= array.ndim <= MAX_DIMENSIONS:
         raise ValueError(f"ulab has no array of {array.ndim} dimensions and dtype {array.dtype}")
-    return array.view(ndarray)  # type: ignore[call-overload]
+    return array.view(ndarray)  # type: ignore[return-value]
 
 
 def unwrap(array: "ndarray") -> np.ndarray:
@@ -67,10 +67,11 @@ def _for_script(result: Any) -> Any:
         result = result.astype(FLOAT, copy=False)
     if not isinstance(result, np.ndarray) or result.ndim == 0:
         return result.item()
-    if result.base is None:
-        result = np.ascontiguousarray(result)  # NumPy would keep the order of the operands
-        if result.nbytes >= _SMALLEST_CHARGED and (session := current()):
-            weakref.finalize(result, id, session.heap.lease(result.nbytes))
+    result = np.ascontiguousarray(result)  # NumPy would keep the order of the operands
+    if result.base is None and result.nbytes >= _SMALLEST_CHARGED and (session := current()):
+        weakref.finalize(
+            result, id, session.heap.lease(result.nbytes)
+        )  # holds the lease till then
     return wrap(result)
 
 

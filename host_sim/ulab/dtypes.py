@@ -88,7 +88,7 @@ def from_iterable(source: Any, dtype: np.dtype) -> np.ndarray:
     if not isinstance(source, Iterable):
         raise TypeError(f"'{type(source).__name__}' object isn't iterable")
     shape: list[int] = []
-    first = source
+    first: Any = source
     while isinstance(first, Iterable):
         if len(shape) == MAX_DIMENSIONS:
             raise ValueError("too many dimensions")

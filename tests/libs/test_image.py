@@ -3,10 +3,10 @@ import json
 import numpy as np
 import PIL.Image
 import pytest
-from support import GOLDEN
 
 from host_sim import image
 from host_sim.image import GRAYSCALE, RGB565, Image
+from support import GOLDEN
 
 RECORDED = json.loads((GOLDEN / "image.json").read_text())
 FILES = json.loads((GOLDEN / "preprocess" / "colour.json").read_text())["files"]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy
 import pytest
-from support import GOLDEN
 
 from host_sim import ulab
 from host_sim.ulab import numpy as np
+from support import GOLDEN
 
 HERE = Path(__file__).parent
 RECORDED = json.loads((GOLDEN / "ulab.json").read_text())

@@ -21,7 +21,7 @@ from host_sim.ulab.dtypes import (
 )
 
 
-def of_floats(compute: Callable[[np.ndarray], np.ndarray]) -> Callable[..., Any]:
+def of_floats(compute: Any) -> Callable[..., Any]:
     """A function that gives floats, of a number, a sequence or an array."""
 
     @exported
@@ -64,7 +64,7 @@ def of_bits(compute: Operator) -> Callable[..., Any]:
 def predicate(compute: Callable[[Any], Any]) -> Callable[..., Any]:
     """A test of a number or an array."""
     return exported(
-        lambda value, /: compute(value if isinstance(value, Real) else required(value, "the"))
+        lambda value, /: compute(value if isinstance(value, Real) else required(value, "a test's"))
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from host_sim.ulab import arithmetic, ordering
-from host_sim.ulab.array import exported, ndarray, required, unwrap
+from host_sim.ulab.array import exported, ndarray, required, unwrap, wrap
 from host_sim.ulab.dtypes import integer, numeric, operand, promote
 from host_sim.ulab.ordering import checked_axis
 
@@ -70,10 +70,10 @@ def concatenate(arrays: Any, /, *, axis: int = 0) -> np.ndarray:
     return np.concatenate(parts, checked_axis(parts[0], axis))
 
 
-@exported
-def flip(array: Any, /, *, axis: Any = None) -> np.ndarray:
-    """The elements in reverse order along an axis; with no axis, flattened."""
-    return np.flip(*_along(array, axis, "flip"))
+def flip(array: Any, /, *, axis: Any = None) -> ndarray:
+    """A view in reverse order along an axis; with no axis, a flat copy."""
+    flipped = wrap(np.flip(*_along(array, axis, "flip")))
+    return flipped.copy() if axis is None else flipped
 
 
 @exported
