@@ -99,6 +99,7 @@ class Files:
         self._scratch: list[tempfile.TemporaryDirectory[str]] = []
         self._open: weakref.WeakSet[File] = weakref.WeakSet()
         self._rom_in_use: dict[Path, int] = {}
+        self._spellings: dict[tuple[Path, bool], dict[str, str]] = {}
         self.cwd = self.boot_volume = "/sdcard" if board.sdcard else "/flash"
         volumes = {"flash": flash if board.sdcard else flash or home}
         volumes |= {"rom": rom} if board.romfs else {}
@@ -196,10 +197,27 @@ class Files:
             found = self._folders[volume] = Path(self._scratch[-1].name)
         ignores_case = self._board.is_openmv and volume != "rom"  # those volumes are FAT
         for part in rest:
-            found = _child(found, part, ignores_case)
+            found = self._child(found, part, ignores_case)
         if volume == "rom" and len(rest) == 1 and not os.path.exists(found):
             return self._bundled.get(rest[0], found)
         return found
+
+    def _child(self, folder: Path, name: str, ignores_case: bool) -> Path:
+        """A name in a folder, however its accents are composed."""
+
+        def key(text: str) -> str:
+            return unicodedata.normalize("NFC", text.lower() if ignores_case else text)
+
+        if os.path.exists(folder / name) or not os.path.isdir(folder):
+            return folder / name
+        # A folder is listed once, or saving each frame to it would take ever longer.
+        if (folder, ignores_case) not in self._spellings:
+            names = sorted(os.listdir(folder))
+            self._spellings[folder, ignores_case] = {key(each): each for each in names}
+        spellings = self._spellings[folder, ignores_case]
+        if not os.path.exists(folder / spellings.get(key(name), name)):
+            spellings[key(name)] = name
+        return folder / spellings[key(name)]
 
     def _writable(self, path: str, parts: list[str]) -> Path:
         if len(parts) > 1 and self.is_folder("/" + "/".join(parts[:-1])):
@@ -237,15 +255,3 @@ def _existing(volume: str, folder: Folder | None) -> Path | None:
     if folder is not None and not os.path.isdir(folder):
         raise ValueError(f"{folder} is not a folder; --{volume} takes one that exists")
     return None if folder is None else Path(folder).absolute()
-
-
-def _child(folder: Path, name: str, ignores_case: bool) -> Path:
-    """A name in a folder, however its accents are composed."""
-
-    def key(text: str) -> str:
-        return unicodedata.normalize("NFC", text.lower() if ignores_case else text)
-
-    if os.path.exists(folder / name) or not os.path.isdir(folder):
-        return folder / name
-    wanted = key(name)
-    return folder / min((n for n in os.listdir(folder) if key(n) == wanted), default=name)

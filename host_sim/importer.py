@@ -172,7 +172,7 @@ class Importer:
         fromlist: Sequence[str] | None = None,
         level: int = 0,
     ) -> Any:
-        if globals is not None and globals is locals and fromlist == []:
+        if globals is not None and globals is locals and fromlist in ([], ()):
             # This is how CPython's C code imports, through the builtins of whoever called it.
             return builtins.__import__(name)
         if level:

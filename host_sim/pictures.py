@@ -13,7 +13,7 @@ _LIMIT = f"the limit of {MOST_PIXELS // 1_000_000} megapixels"
 def open_picture(path: str | os.PathLike[str], least_side: int | None = None) -> np.ndarray:
     """A picture file as a (height, width, 3) uint8 array, upright and on white where it is clear.
 
-    With `least_side`, a JPEG may come out smaller, and sooner, but no side shrinks below that.
+    With `least_side`, a large one may come out smaller, and sooner, but no side shrinks below that.
     Raises ValueError, naming the file, if it is damaged, too large or no picture.
     """
     with open(path, "rb") as file, warnings.catch_warnings():
@@ -24,7 +24,10 @@ def open_picture(path: str | os.PathLike[str], least_side: int | None = None) ->
                 raise Image.DecompressionBombError
             if least_side:
                 picture.draft(None, (least_side, least_side))
-            return as_rgb(picture)
+            ImageOps.exif_transpose(picture, in_place=True)
+            flat = _flattened(picture)
+            factor = min(flat.size) // least_side if least_side else 1
+            return np.array(flat.reduce(factor) if factor > 1 else flat)
         except Image.DecompressionBombError:
             raise ValueError(f"{path} is over {_LIMIT}; scale it down") from None
         except UnidentifiedImageError:
@@ -40,13 +43,17 @@ def open_picture(path: str | os.PathLike[str], least_side: int | None = None) ->
 
 def as_rgb(picture: Image.Image) -> np.ndarray:
     """A Pillow image of any mode as a (height, width, 3) uint8 array."""
-    picture = ImageOps.exif_transpose(picture)
+    return np.array(_flattened(ImageOps.exif_transpose(picture)))
+
+
+def _flattened(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
         picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
     if picture.has_transparency_data:
-        paper = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+        ink = picture if picture.mode == "RGBA" else picture.convert("RGBA")
+        picture = Image.new("RGB", ink.size, "white")
+        picture.paste(ink, mask=ink)
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
 def check_size(name: object, width: int, height: int) -> None:

@@ -22,7 +22,7 @@ SAMPLE_PHOTO = MODELS / "astronaut.jpg"
 PICTURE_SUFFIXES = """
     .avif .bmp .gif .heic .heif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp
 """.split()
-_LEAST_SIDE = 2048  # above the largest frame, so a huge JPEG can be decoded small
+_LEAST_SIDE = 2048  # above the largest frame, so a huge picture can be shrunk as it is read
 
 
 @dataclass

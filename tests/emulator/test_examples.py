@@ -1,4 +1,4 @@
-"""The scripts in examples/. To remake their models: PYTHONPATH=tests python THIS_FILE"""
+"""The scripts in examples/. To remake their models: run this file with PYTHONPATH=tests."""
 
 import itertools
 import subprocess

@@ -40,6 +40,12 @@ def test_text_is_utf8_with_line_ends_untouched_and_names_ignore_case(camera, car
     assert value(camera, "list(open('DATA/notes.txt'))", sdcard=card) == ["é\r\n", "b\n"]
 
 
+def test_a_new_file_is_found_in_any_case(camera):
+    script = "import os\nopen('Log.txt', 'w').write('a'); open('LOG.TXT', 'a').write('b')\n"
+    script += "print([(name, open(name).read()) for name in os.listdir()])"
+    assert camera.run_source(script).lines == ["[('Log.txt', 'ab')]"]
+
+
 def test_accents_match_however_they_are_composed(camera, card):
     (card / unicodedata.normalize("NFD", "modèle 1.tflite")).write_bytes(identity((1, 5)))
     shape = value(camera, "__import__('ml').Model('modèle 1.tflite').input_shape", sdcard=card)

@@ -212,6 +212,13 @@ def test_sixteen_bits_and_transparency(tmp_path):
     assert open_picture(tmp_path / "clear.png").tolist() == [[[9, 8, 7], [255, 255, 255]]]
 
 
+def test_a_large_picture_is_shrunk_as_it_is_read_but_not_below_the_least_side(tmp_path):
+    for name in ("a.png", "a.jpg"):
+        quarters().resize((800, 600), Image.Resampling.NEAREST).save(tmp_path / name)
+        small = open_picture(tmp_path / name, least_side=140)
+        assert (small.shape, corners(small)) == ((150, 200, 3), corners(np.array(quarters())))
+
+
 def test_a_phone_photo_is_turned_upright(camera, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6  # "turn me clockwise"

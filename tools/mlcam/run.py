@@ -1,6 +1,7 @@
 """`mlcam run`: a camera script on this PC. Standard output is the script's alone."""
 
 import argparse
+import gc
 import signal
 import sys
 import traceback
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
         inputs=args.input, home=args.script.parent, **{key: getattr(args, key) for key in options}
     )
     try:
-        with session, _interruptible(session):
+        with session, _interruptible(session), _quick_collections():
             _add_sinks(session, args)
             status = session.run(args.script)
     except ScriptError as failure:
@@ -107,6 +108,16 @@ def _interruptible(session: "Session") -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def _quick_collections() -> Iterator[None]:
+    """Many scripts call `gc.collect()` for each frame. Spare it the libraries' objects."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _count(text: str) -> int:
