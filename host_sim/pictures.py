@@ -13,7 +13,7 @@ _LIMIT = f"the limit of {MOST_PIXELS // 1_000_000} megapixels"
 def open_picture(path: str | os.PathLike[str], least_side: int | None = None) -> np.ndarray:
     """A picture file as a (height, width, 3) uint8 array, upright and on white where it is clear.
 
-    With `least_side`, a large one may come out smaller, and sooner, but no side shrinks below that.
+    With `least_side`, a large one may come out smaller, but no side shrinks below that.
     Raises ValueError, naming the file, if it is damaged, too large or no picture.
     """
     with open(path, "rb") as file, warnings.catch_warnings():
