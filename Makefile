@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test test-all lint blobs
+.PHONY: demo test test-all lint blobs bench
 
 demo: .venv/.installed
 	$(BIN)/mlcam demo
@@ -31,3 +31,6 @@ $(BIN)/python:
 
 blobs: .venv/.installed-dev
 	$(BIN)/python tools/build_blobs.py
+
+bench: .venv/.installed-dev
+	PYTHONPATH=tests $(BIN)/python -m benchmarks

@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     summary.add_row("instructions", f"{result.instructions:,}")
     summary.add_row("MACs", f"{result.macs:,}")
     summary.add_row("ram", f"{result.ram:,}")
-    note = f"The output on {args.cpu} matches {result.reference}'s. Instructions are not cycles."
+    note = f"The output on {args.cpu} matches LiteRT's. Instructions are not cycles."
     show(_layer_table(result), "", summary, "", note)
 
 

@@ -33,7 +33,6 @@ class Measurement:
     instructions: int
     ram: int
     macs: int
-    reference: str
     layers: list[LayerCost]
 
 
@@ -63,13 +62,7 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
                 " please report this, with the model"
             )
     costs = [
-        LayerCost(
-            each.index,
-            each.operator,
-            each.output_shapes[0],
-            each.macs,
-            int(cpu.by_label[each.index]),
-        )
-        for each in layers(graph)
+        LayerCost(each.index, each.operator, each.output_shapes[0], each.macs, count)
+        for each, count in zip(layers(graph), cpu.by_label.tolist())
     ]
-    return Measurement(cpu.instructions, engine.ram, sum(c.macs for c in costs), "LiteRT", costs)
+    return Measurement(cpu.instructions, engine.ram, sum(each.macs for each in costs), costs)

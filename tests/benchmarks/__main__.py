@@ -1,0 +1,83 @@
+"""`make bench`: prints every figure of docs/performance.md, and fails if one misses its limit."""
+
+import sys
+
+import pytest
+
+from benchmarks import figures
+from benchmarks.figures import Figure
+from mlcam.bench.cpu import Cpu
+from mlcam.bench.measure import measure
+from mlcam.tables import show, table
+
+missed = []
+
+
+def verdict(name, *checked):
+    if all(figure.holds for figure in checked):
+        return ""
+    missed.append(name)
+    return "MISSED"
+
+
+def models():
+    headings = ">M instr.", ">peer", ">ratio", ">limit", ">ram", ">peer", ">ratio", ">limit"
+    listing = table("one inference on the M7", *headings, "")
+    for name in [*figures.TARGETS, *filter(figures.engine_runs, figures.OTHERS)]:
+        count, ram = figures.inference(name)
+        listing.add_row(
+            name,
+            f"{count.ours / 1e6:.1f}",
+            f"{count.peer / 1e6:.1f}",
+            *shares(count),
+            f"{ram.ours:,}",
+            f"{ram.peer:,}",
+            *shares(ram),
+            verdict(name, count, ram),
+        )
+    return listing
+
+
+def shares(figure):
+    return f"{figure.ours / figure.peer:.2f}", f"{figure.limit / figure.peer:.2f}"
+
+
+def other_cpus():
+    listing = table("M instructions without DSP", ">m0", ">rv32")
+    paths = [figures.BLAZEFACE, *map(figures.model_path, ("person_detect", "mlperf_kws_int8"))]
+    for path in paths:
+        counts = (measure(path, Cpu(name)).instructions for name in ("m0", "rv32"))
+        listing.add_row(path.stem, *(f"{count / 1e6:.1f}" for count in counts))
+    return listing
+
+
+def budgets(title, checked):
+    listing = table(title, ">ours", ">peer", ">limit", "")
+    for each in checked:
+        peer = f"{each.peer:,}" if each.peer else ""
+        listing.add_row(
+            each.name, f"{each.ours:,}", peer, f"{each.limit:,}", verdict(each.name, each)
+        )
+    return listing
+
+
+def this_pc():
+    frame, litert = (round(1e6 * each) for each in figures.frame_and_litert_seconds())
+    return [
+        Figure("an emulated frame; the peer is LiteRT's inference", frame, litert // 4, litert),
+        Figure("mlcam demo", round(1e6 * figures.demo_seconds()), 1_000_000),
+    ]
+
+
+for part in (
+    lambda: budgets("microseconds on this PC", this_pc()),
+    lambda: budgets("bytes of heap for code, on the M7", figures.code_heap()),
+    lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
+    models,
+    other_cpus,
+):
+    try:
+        show(part(), "")
+    except pytest.skip.Exception as absent:
+        show(f"left out: {absent.msg}", "")
+sys.exit(f"missed: {', '.join(missed)}" if missed else 0)

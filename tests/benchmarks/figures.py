@@ -1,0 +1,143 @@
+"""Takes the figures of docs/performance.md. Only those of the PC depend on the machine."""
+
+import ast
+import io
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from host_sim.paths import MODELS
+from host_sim.session import Session
+from ml import engine, tflite
+from ml.source import Source
+from mlcam.bench.cpu import Cpu
+from mlcam.bench.measure import measure
+from support import GOLDEN, ROOT, corpus, machines
+
+HERE = Path(__file__).parent
+BLAZEFACE = MODELS / "blazeface_front_128.tflite"
+PEER = json.loads((GOLDEN / "instructions.json").read_text())
+PEER_STAGES = json.loads((GOLDEN / "instructions_by_stage.json").read_text())
+
+# The most that we may take of the peer's instructions, and of its `ram`.
+TARGETS = {
+    "blazeface_int8_unit": (0.55, 0.40),
+    "fomo_face_detection": (0.55, 0.40),
+    "edgeimpulse_speed_sign": (0.55, 0.40),
+    "face_landmarks_192": (0.40, 0.60),
+    "person_detect": (0.70, 0.80),
+    "mlperf_vww_int8": (0.70, 0.80),
+    "mlperf_kws_int8": (0.75, 1.0),
+    "mlperf_ic_resnet_int8": (0.80, 0.80),
+    "yolo_lc_192": (0.80, 0.70),
+    "yolov8n_192": (0.60, 0.80),
+}
+OTHERS = [name for name in PEER if name not in TARGETS and PEER[name]["macs"] > 1_000_000]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    ours: int
+    limit: float
+    peer: int | None = None
+
+    @property
+    def holds(self):
+        return self.ours <= self.limit
+
+
+def model_path(name):
+    return corpus(f"models/{name}.tflite")
+
+
+def engine_runs(name):
+    return not engine.problems(tflite.read(Source.of(model_path(name).read_bytes())))
+
+
+def inference(name):
+    """A corpus model's instructions on the M7, and its `ram`."""
+    ours, peer = measure(model_path(name), Cpu("m7")), PEER[name]
+    return [
+        Figure(key, value, share * peer[key], peer[key])
+        for key, value, share in zip(
+            ("inference", "ram"), (ours.instructions, ours.ram), TARGETS.get(name, (1, 1))
+        )
+    ]
+
+
+def stages():
+    """BlazeFace on the centre square of a photo, on 32-bit MicroPython."""
+    peer = PEER_STAGES["blazeface_front_128"]
+    rgb = np.asarray(Image.open(corpus("photos") / peer["image"]).convert("RGB"), np.uint16)
+    side = min(rgb.shape[:2])
+    top, left = ((length - side) // 2 for length in rgb.shape[:2])
+    red, green, blue = np.moveaxis(rgb[top : top + side, left : left + side], 2, 0)
+    frame = (red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2").tobytes()
+    rom = {"model.tflite": model_path("blazeface_front_128")}
+    ours = _on_m7("on_board_stages.py", rom=rom, sdcard={"frame": frame})
+    assert ours["faces"], "with no face found, postprocessing would have had nothing to do"
+    limits = {
+        "preprocess": 1_400_000,
+        "inference": peer["inference"][0],
+        "postprocess": 2_000_000,
+        "postprocessor_constructor": 100_000,
+        "load": 250_000_000,
+        "heap_bytes_allocated_per_predict": 16_000,
+    }
+    return [Figure(key, ours[key], most, int(np.min(peer[key]))) for key, most in limits.items()]
+
+
+def code_heap():
+    """Bytes of the M7's heap that hold our code."""
+    ours = _on_m7("on_board_heap.py", rom={BLAZEFACE.name: BLAZEFACE})
+    return [
+        Figure("import ml", ours["package"], 24 * 1024),
+        Figure("with the engine and BlazeFace", ours["imported"], 96 * 1024),
+        Figure("after a predict, less `ram`", ours["running"], 96 * 1024),
+    ]
+
+
+def _on_m7(script, **files):
+    return ast.literal_eval(machines.run("m7", HERE / script, **files))
+
+
+def frame_and_litert_seconds(rounds=40):
+    """Medians for a whole emulated frame and for LiteRT's reference kernels, taking turns."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    litert = Interpreter(str(BLAZEFACE), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    litert.allocate_tensors()
+    marks = []
+
+    def take_turn(faces):
+        assert faces
+        before = time.perf_counter()
+        litert.invoke()
+        marks.append((before, time.perf_counter()))
+
+    with Session(frames=rounds, stdout=io.StringIO()) as session:
+        session.on_predict = take_turn
+        session.run(ROOT / "examples" / "face_detection.py")
+    frames = [later[0] - earlier[1] for earlier, later in zip(marks, marks[1:])]
+    return statistics.median(frames), statistics.median(end - start for start, end in marks)
+
+
+def demo_seconds(rounds=7):
+    """The median time of `mlcam demo`, from the start of its process to the end."""
+    times = []
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            command = [sys.executable, "-m", "mlcam", "demo"]
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            times.append(time.perf_counter() - start)
+    return statistics.median(times)

@@ -1,0 +1,30 @@
+"""The figures that are the same on every machine stay within their limits."""
+
+import pytest
+
+from benchmarks import figures
+
+pytestmark = pytest.mark.slow
+
+
+def misses(checked):
+    return [figure for figure in checked if not figure.holds]
+
+
+@pytest.mark.parametrize("name", figures.TARGETS)
+def test_inference_takes_its_share_of_the_peers_instructions_and_ram(name):
+    assert not misses(figures.inference(name))
+
+
+def test_no_other_large_model_is_worse_than_on_the_peer():
+    names = list(filter(figures.engine_runs, figures.OTHERS))
+    assert len(names) >= 7
+    assert not {name: found for name in names if (found := misses(figures.inference(name)))}
+
+
+def test_stages_around_the_inference():
+    assert not misses(figures.stages())
+
+
+def test_heap_that_the_code_takes():
+    assert not misses(figures.code_heap())
