@@ -59,10 +59,9 @@ def best_first(scores: list[float]) -> list[int]:
 
 def install(session: "Session") -> None:
     """Patch the session's NMS, and the way in which detectors feed it."""
-    nms = session.load("ml.nms").NMS
-
+    nms, pixel = session.load("ml.nms").NMS, session.load("ml.nms").PIXEL
     found = session.load("ml.postprocessing.detector").Found
-    add_ours, pixel = nms.add_fixed, session.load("ml.nms").PIXEL
+    add_ours = nms.add_fixed
 
     @override(found, "wants")
     def wants(ours: Any, self: Any, score: float) -> bool:
