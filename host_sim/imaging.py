@@ -85,6 +85,18 @@ def convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_poi
         into[...] = values
 
 
+def fixed_point(
+    matrix: "Tensor", rows: list[int], scale: tuple[int, int], zero_point: int
+) -> memoryview:
+    """The real values of some rows, one row after another, in 65536ths. They saturate at 4096."""
+    with np.errstate(all="ignore"):
+        values = np.asarray(matrix, np.float64)[rows]
+        if matrix.dtype != "f":
+            values = ((values - zero_point) * math.ldexp(*scale)).astype(np.float32)
+        sizes = np.fmin(np.abs(values).astype(np.float64) * 65536, 2**28 - 1)
+    return np.copysign(sizes, values).astype(np.intc).ravel().data
+
+
 def scan(matrix: "Tensor", limit: float, sign: int = 1) -> list[int]:
     """The rows that have an element above `limit`, or below it if `sign` is -1."""
     if matrix.dtype == "f":

@@ -44,7 +44,7 @@ INLINE int32_t load_element(const uint8_t *at, int32_t dtype) {
 // ---- Resampling
 
 enum { GRAYSCALE, RGB565, RGB565_BE, RGB888, BGR888 };
-enum { CHUNK = 64 };  // pixels blended before they are written out
+enum { STRIP = 64 };  // columns done together, so that their taps are worked out only once
 
 typedef struct {
     int32_t start, step, low, high;  // start and step are 16.16
@@ -57,11 +57,22 @@ typedef struct {
     int32_t height, width, channels, row_step, pixel_step, channel_step;
 } resample_t;
 
-// The two source rows of an output row, and the lower one's weight in 65536ths.
+// The two source pixels that an output pixel blends on one axis, and the second one's weight.
+typedef struct {
+    uint16_t first, second, weight;  // of 65536
+} taps_t;
+
 typedef struct {
     const uint8_t *upper, *lower;
     uint32_t weight;
 } rows_t;
+
+APART void find_taps(taps_t *taps, const axis_t *axis, int32_t output, int32_t blend) {
+    int32_t position = axis->start + output * axis->step;
+    taps->first = (uint16_t)clamp(position >> 16, axis->low, axis->high);
+    taps->second = (uint16_t)clamp((position >> 16) + 1, axis->low, axis->high);
+    taps->weight = blend ? (uint16_t)position : 0;
+}
 
 // Spread out, the channels of a pixel have room to be blended by one multiplication.
 INLINE uint32_t spread565(const uint8_t *row, int32_t x, int swapped) {
@@ -110,22 +121,17 @@ INLINE uint32_t blend_pixel(const rows_t *rows, int32_t left, int32_t right, uin
     return pixel;
 }
 
-INLINE void blend_run(const resample_t *job, rows_t rows, uint32_t position, uint32_t *pixels,
-                      int32_t count, int format) {
-    const int32_t low = job->x.low, high = job->x.high, channels = job->channels;
-    const uint32_t step = job->x.step, fraction = job->blend ? 0xFFFF : 0;
-    for (uint32_t *end = pixels + count; pixels < end; position += step) {
-        int32_t left = (int32_t)position >> 16, right = left + 1;
-        if ((uint32_t)(left - low) >= (uint32_t)(high - low)) left = right = clamp(left, low, high);
-        *pixels++ = blend_pixel(&rows, left, right, position & fraction, format, channels);
-    }
+INLINE void blend_run(rows_t rows, const taps_t *taps, uint32_t *pixels, int32_t count, int format,
+                      int32_t channels) {
+    for (uint32_t *end = pixels + count; pixels < end; taps++)
+        *pixels++ = blend_pixel(&rows, taps->first, taps->second, taps->weight, format, channels);
 }
 
-APART void blend_chunk(const resample_t *job, const rows_t *rows, uint32_t position,
+APART void blend_strip(const resample_t *job, const rows_t *rows, const taps_t *taps,
                        uint32_t *pixels, int32_t count) {
     // The cameras' own format gets a loop to itself.
-    if (job->format == RGB565) blend_run(job, *rows, position, pixels, count, RGB565);
-    else blend_run(job, *rows, position, pixels, count, job->format);
+    if (job->format == RGB565) blend_run(*rows, taps, pixels, count, RGB565, 0);
+    else blend_run(*rows, taps, pixels, count, job->format, job->channels);
 }
 
 INLINE void put(uint8_t *to, const uint8_t *table, uint32_t value, int32_t itemsize) {
@@ -134,15 +140,14 @@ INLINE void put(uint8_t *to, const uint8_t *table, uint32_t value, int32_t items
 }
 
 INLINE void write_run(const resample_t *job, const uint32_t *pixels, int32_t count, uint8_t *to,
-                      int32_t itemsize) {
+                      int32_t itemsize, int32_t channels) {
     const int32_t step = job->pixel_step, plane = job->channel_step;
     const uint8_t *reds = job->at.tables.bytes, *greens = reds + job->table_stride;
     const uint8_t *blues = greens + job->table_stride;
-    const int grey = job->channels == 1;
     for (int32_t i = 0; i < count; i++) {
         uint32_t red = pixels[i] & 255, green = pixels[i] >> 8 & 255, blue = pixels[i] >> 16;
         uint8_t *at = to + i * step;
-        if (grey) {
+        if (channels == 1) {
             put(at, reds, (38 * red + 75 * green + 15 * blue) >> 7, itemsize);
         } else {
             put(at, reds, red, itemsize);
@@ -152,26 +157,25 @@ INLINE void write_run(const resample_t *job, const uint32_t *pixels, int32_t cou
     }
 }
 
-APART void write_chunk(const resample_t *job, const uint32_t *pixels, int32_t count, uint8_t *to) {
-    if (job->itemsize == 1) write_run(job, pixels, count, to, 1);
-    else write_run(job, pixels, count, to, 4);
+APART void write_strip(const resample_t *job, const uint32_t *pixels, int32_t count, uint8_t *to) {
+    if (job->itemsize == 1 && job->channels == 3) write_run(job, pixels, count, to, 1, 3);
+    else write_run(job, pixels, count, to, job->itemsize, job->channels);
 }
 
 APART void resample(const resample_t *job) {
-    const axis_t *y = &job->y;
-    uint32_t pixels[CHUNK];
-    for (int32_t row = 0; row < job->height; row++) {
-        int32_t position = y->start + row * y->step, above = position >> 16;
-        rows_t rows = {
-            job->at.source.bytes + clamp(above, y->low, y->high) * job->stride,
-            job->at.source.bytes + clamp(above + 1, y->low, y->high) * job->stride,
-            job->blend ? position & 0xFFFF : 0,
-        };
-        uint8_t *to = job->at.target.bytes + row * job->row_step;
-        for (int32_t x = 0; x < job->width; x += CHUNK) {
-            int32_t count = job->width - x < CHUNK ? job->width - x : CHUNK;
-            blend_chunk(job, &rows, job->x.start + x * job->x.step, pixels, count);
-            write_chunk(job, pixels, count, to + x * job->pixel_step);
+    const uint8_t *source = job->at.source.bytes;
+    taps_t across[STRIP], down;
+    uint32_t pixels[STRIP];
+    for (int32_t x = 0; x < job->width; x += STRIP) {
+        int32_t count = job->width - x < STRIP ? job->width - x : STRIP;
+        for (int32_t i = 0; i < count; i++) find_taps(&across[i], &job->x, x + i, job->blend);
+        for (int32_t y = 0; y < job->height; y++) {
+            find_taps(&down, &job->y, y, job->blend);
+            rows_t rows = {source + down.first * job->stride, source + down.second * job->stride,
+                           down.weight};
+            blend_strip(job, &rows, across, pixels, count);
+            write_strip(job, pixels, count,
+                        job->at.target.bytes + (y * job->row_step + x * job->pixel_step));
         }
     }
 }
@@ -244,6 +248,23 @@ INLINE int32_t quantize(int32_t element, int32_t dtype, magnitude_t scale) {
     return element < 0 ? -steps : steps;
 }
 
+// The bits of an element's real value, as a float.
+INLINE int32_t dequantize(int32_t element, int32_t dtype, int32_t zero_point, magnitude_t scale,
+                          int negative) {
+    if (dtype == 'f') return element;
+    element -= zero_point;
+    uint32_t sign = (uint32_t)((element < 0) != negative) << 31;
+    return (int32_t)(sign | product_bits(element < 0 ? -element : element, scale));
+}
+
+// A float as 16.16 fixed point, cut toward zero. Its size stops short of 4096, so that Python can
+// add a few and still have a small int.
+INLINE int32_t fixed_point(int32_t bits) {
+    int32_t shift = 138 - (bits >> 23 & 255), mantissa = ((bits & 0x7FFFFF) | 1 << 23) << 4;
+    int32_t size = shift < 0 ? (1 << 28) - 1 : shift > 31 ? 0 : mantissa >> shift;
+    return bits < 0 ? -size : size;
+}
+
 APART uint8_t *convert_row(const convert_t *job, const uint8_t *from, uint8_t *to) {
     const int negative = job->scale_mantissa < 0, wide = job->to == 'h' || job->to == 'H';
     const magnitude_t scale =
@@ -251,13 +272,9 @@ APART uint8_t *convert_row(const convert_t *job, const uint8_t *from, uint8_t *t
     const int32_t low = job->to == 'b' ? -128 : job->to == 'h' ? -32768 : 0;
     for (int32_t i = 0; i < job->shape[3]; i++) {
         int32_t value = load_element(from + i * job->strides[3], job->from);
-        if (job->to == 'f') {
-            if (job->from != 'f') {
-                value -= job->zero_point;
-                uint32_t sign = (uint32_t)((value < 0) != negative) << 31;
-                value = (int32_t)(sign | product_bits(value < 0 ? -value : value, scale));
-            }
-            ((any32_t *)to)->value = (uint32_t)value;
+        if (job->to == 'f' || job->to == 'i') {
+            value = dequantize(value, job->from, job->zero_point, scale, negative);
+            ((any32_t *)to)->value = (uint32_t)(job->to == 'i' ? fixed_point(value) : value);
             to += 4;
         } else {
             value = quantize(value, job->from, scale);
@@ -269,13 +286,20 @@ APART uint8_t *convert_row(const convert_t *job, const uint8_t *from, uint8_t *t
     return to;
 }
 
+// `tables`, if there is one, lists the positions to take along the third axis.
 APART void convert(const convert_t *job) {
     const int32_t *strides = job->strides;
+    const uint8_t *chosen = job->at.tables.bytes;
     uint8_t *to = job->at.target.bytes;
-    for (int32_t i = 0; i < job->shape[0]; i++)
-        for (int32_t j = 0; j < job->shape[1]; j++)
-            for (int32_t k = 0; k < job->shape[2]; k++)
-                to = convert_row(job, job->at.source.bytes + (i * strides[0] + j * strides[1] + k * strides[2]), to);
+    for (int32_t i = 0; i < job->shape[0]; i++) {
+        for (int32_t j = 0; j < job->shape[1]; j++) {
+            const uint8_t *plane = job->at.source.bytes + (i * strides[0] + j * strides[1]);
+            for (int32_t k = 0; k < job->shape[2]; k++) {
+                int32_t row = chosen ? (int32_t)load32(chosen + 4 * k) : k;
+                to = convert_row(job, plane + row * strides[2], to);
+            }
+        }
+    }
 }
 
 // ---- Scanning

@@ -53,6 +53,7 @@ def _find_host() -> "Any":
 
 
 host = _find_host()
+_imaging: "Any" = None
 _ulab = None if host else _optional("ulab")
 
 
@@ -101,11 +102,11 @@ def map_file(file: "Any", path: str) -> "Any":
 
 def imaging() -> "Any":
     """The module that resamples pictures, converts arrays and scans scores."""
-    if host and not host.native.available():
-        return host.imaging
-    from ml import imaging
-
-    return imaging
+    global _imaging
+    if not _imaging:
+        blob_runs = not host or host.native.available()
+        _imaging = submodule("ml", "imaging") if blob_runs else host.imaging
+    return _imaging
 
 
 def numpy() -> "Any":

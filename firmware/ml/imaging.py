@@ -6,6 +6,7 @@ host_sim.imaging offers the same functions.
 
 import math
 import struct
+from array import array
 
 from ml import native
 from ml._platform import const
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 _RESAMPLE = const(0)
 _CONVERT = const(1)
 _SCAN = const(2)
+_JOB_AT = const(32)  # after the job's number and three addresses
 _HITS = const(16)  # rows that one call of the scan can report
-_INFINITY = const(0x7F800000)
 
 _call = native.load("imaging")
 
@@ -29,13 +30,13 @@ def resample(frame: Frame, sampling: tuple, target: Tensor, tables: Tensor) -> N
     """Stretch a frame over `target`, (height, width, channels), through a table per channel."""
     frame.check()
     x_axis, y_axis, blend = sampling
-    table_stride = tables.strides[0] if len(tables) > 1 else 0
-    format = FORMATS.index(frame.format())
-    _run(
-        (_RESAMPLE, native.address(frame.buffer), _writable(target), _start(tables)),
-        (format, frame.stride, blend, target.itemsize, table_stride)
-        + (x_axis + y_axis + target.shape + target.strides),
-    )
+    block = _block(_RESAMPLE, 19, native.address(frame.buffer), _writable(target), _start(tables))
+    table_stride = tables.strides[0] if tables.shape[0] > 1 else 0
+    format, itemsize = FORMATS.index(frame.format()), target.itemsize
+    struct.pack_into("<5i", block, _JOB_AT, format, frame.stride, blend, itemsize, table_stride)
+    _put(block, _put(block, 5, x_axis), y_axis)
+    _put(block, _put(block, 13, target.shape), target.strides)
+    _call(block)
 
 
 def convert(source: Tensor, target: Tensor, scale: tuple, zero_point: int) -> None:
@@ -46,60 +47,79 @@ def convert(source: Tensor, target: Tensor, scale: tuple, zero_point: int) -> No
     """
     if len(source.shape) > 4:
         source = source.reshape(-1)
-    unused = 4 - len(source.shape)
-    _run(
-        (_CONVERT, _start(source), _writable(target), 0),
-        (ord(source.dtype), ord(target.dtype), scale[0], scale[1], zero_point)
-        + ((1,) * unused + source.shape + (0,) * unused + source.strides),
-    )
+    block = _block(_CONVERT, 13, _start(source), _writable(target), 0)
+    _convert(block, source, source.shape, target.dtype, scale, zero_point)
 
 
-def scan(matrix: Tensor, limit: float, sign: int = 1) -> "Any":
+def fixed_point(matrix: Tensor, rows: list, scale: tuple, zero_point: int) -> "Any":
+    """The real values of some rows, one row after another, in 65536ths. They saturate at 4096."""
+    if not 0 <= min(rows) <= max(rows) < matrix.shape[0]:
+        raise IndexError("no such row")
+    shape = (len(rows), matrix.shape[1])
+    chosen, values = array("i", rows), array("i")
+    for _ in range(shape[1]):
+        values.extend(chosen)  # the quickest way to an array of this length
+    block = _block(_CONVERT, 13, _start(matrix), native.address(values), native.address(chosen))
+    _convert(block, matrix, shape, "i", scale, zero_point)
+    return values
+
+
+def scan(matrix: Tensor, limit: float, sign: int = 1) -> list:
     """The rows that have an element above `limit`, or below it if `sign` is -1."""
-    limit *= sign
-    if matrix.dtype == "f":
-        bits = struct.unpack("<i", struct.pack("<f", max(-3e38, min(limit, 3e38))))[0]
-        key = bits if bits >= 0 else -(bits & 0x7FFFFFFF)
-    else:
-        key = math.floor(max(-1e6, min(limit, 1e6)))
-    return _scan(matrix, key, sign, False)
+    limit = max(-3e38, min(limit if sign > 0 else -limit, 3e38))
+    if matrix.dtype != "f":
+        return _scan(matrix, math.floor(max(-1e6, min(limit, 1e6))), sign, False)
+    size = struct.unpack("<i", struct.pack("<f", abs(limit)))[0]
+    return _scan(matrix, -size if limit < 0 else size, sign, False)
 
 
 def peak(matrix: Tensor, sign: int = 1) -> int:
     """The first row that has the largest element, or the smallest if `sign` is -1."""
-    best = 0
-    for row in _scan(matrix, -_INFINITY, sign, True):
-        best = row
-    return best
+    records = _scan(matrix, -0x7F800000, sign, True)
+    return records[-1] if records else 0
 
 
-def _scan(matrix: Tensor, key: int, sign: int, rising: bool) -> "Any":
-    hits = bytearray(4 * _HITS)
-    block = _block(
-        (_SCAN, _start(matrix), native.address(hits), 0),
-        (ord(matrix.dtype), key, sign, rising, _HITS, 0) + matrix.shape + matrix.strides,
-    )
+def _convert(
+    block: bytearray, source: Tensor, shape: tuple, dtype: str, scale: tuple, zero_point: int
+) -> None:
+    _put(block, 0, (ord(source.dtype), ord(dtype), scale[0], scale[1], zero_point, 1, 1, 1, 1))
+    _put(block, 9 - len(shape), shape)
+    _put(block, 13 - len(shape), source.strides)
+    _call(block)
+
+
+def _scan(matrix: Tensor, key: int, sign: int, rising: bool) -> list:
+    hits = array("i", range(_HITS))
+    block = _block(_SCAN, 10, _start(matrix), native.address(hits), 0)
+    struct.pack_into("<5i", block, _JOB_AT, ord(matrix.dtype), key, sign, rising, _HITS)
+    _put(block, _put(block, 6, matrix.shape), matrix.strides)
+    rows = []
     found = _HITS
     while found == _HITS:
         found = _call(block)  # goes on from where it stopped
         for index in range(found):
-            yield struct.unpack_from("<i", hits, 4 * index)[0]
+            rows.append(hits[index])
+    return rows
 
 
-def _run(header: tuple, words: tuple) -> None:
-    _call(_block(header, words))
-
-
-def _block(header: tuple, words: tuple) -> bytearray:
-    block = bytearray(32 + 4 * len(words))
-    struct.pack_into("<4Q", block, 0, *header)
-    struct.pack_into("<%di" % len(words), block, 32, *words)
+def _block(job: int, words: int, source: int, target: int, tables: int) -> bytearray:
+    block = bytearray(_JOB_AT + 4 * words)
+    struct.pack_into("<4Q", block, 0, job, source, target, tables)
     return block
+
+
+def _put(block: bytearray, first: int, words: tuple) -> int:
+    """Write some words of the job, and return the number of the next one."""
+    for word in words:
+        struct.pack_into("<i", block, _JOB_AT + 4 * first, word)
+        first += 1
+    return first
 
 
 def _start(tensor: Tensor) -> int:
     tensor.check()
-    return native.address(tensor.buffer) + tensor.offset
+    address = native.address(tensor.buffer)
+    return address + tensor.offset if tensor.offset else address  # even adding 0 may allocate
 
 
 def _writable(tensor: Tensor) -> int:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _UNSCALED = ((1, 0), 0)
+_PLAIN = Normalization()
 
 
 def _read_only(name: str) -> "Any":
@@ -67,6 +68,7 @@ class Model:
         self._facts["postprocess"] = postprocess
         self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
+        _platform.unload("ml.labels", "ml.loader", "ml.tflite", "ml.flatbuffer")
 
     def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
         """Run the model on a list with one picture, array or callable per input.
@@ -91,7 +93,9 @@ class Model:
             finish = callback or self.postprocess
             if not finish:
                 return [self._dequantize(outputs, index) for index in range(len(outputs))]
-            outputs = [_platform.array(raw) if isinstance(raw, Tensor) else raw for raw in outputs]
+            for index, raw in enumerate(outputs):
+                if isinstance(raw, Tensor):
+                    outputs[index] = _platform.array(raw)
             return finish(self, inputs, outputs)
         finally:
             self._busy = False
@@ -101,7 +105,7 @@ class Model:
         value, input = inputs[index], self._inputs[index]
         frame = getattr(value, "shape", None) != input.shape and frame_of(value)
         if frame and (len(input.shape) == 4 or not hasattr(value, "shape")):
-            value = Normalization()(frame)
+            value = _PLAIN(frame)
         if isinstance(value, Normalization):
             inputs[index] = value.aimed_at(input)
             return inputs[index]

@@ -8,19 +8,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# Edges are kept in 65536ths of a pixel: most boards take 16 bytes of heap for every float.
+PIXEL = const(65536)
 # An edge that should be a whole number must not lose a pixel to one platform's rounding.
-_NUDGE = 1 / 8192
+_NUDGE = const(8)
 
-# A candidate is a list, which costs a board a fraction of what an object does.
+# A candidate is a list, which costs less than an object: these, then its label and keypoints.
 _SCORE = const(0)
 _ORDER = const(1)
 _X = const(2)
 _Y = const(3)
 _W = const(4)
 _H = const(5)
-_LABEL = const(6)
-_KEYPOINTS = const(7)
-_SEEN = const(8)  # how many of the kept boxes have decayed its score so far
 
 
 class NMS:
@@ -32,6 +31,7 @@ class NMS:
         self.window_w, self.window_h = window_w, window_h
         self.roi = roi
         self.bounds = (0, 0, window_w, window_h)  # the (x, y, w, h) that boxes are clamped to
+        self.make_keypoints: Any = _map_in_place  # called only for the boxes that are kept
         self._candidates: list = []
 
     def add_bounding_box(
@@ -46,31 +46,51 @@ class NMS:
     ) -> bool:
         """Returns False, and drops the box, if it has no area or its score is not in 0..1.
 
-        `keypoints` has a row per point, and is mapped in place. Or it is a function of
-        (scale x, scale y, offset x, offset y) that makes mapped rows, if the box is kept.
+        `keypoints` has a row per point, whose first two columns are mapped in place.
         """
-        left, top, width, height = self.bounds
-        xmin, xmax = max(xmin, left), min(xmax, left + width)
-        ymin, ymax = max(ymin, top), min(ymax, top + height)
-        w, h = xmax - xmin + _NUDGE, ymax - ymin + _NUDGE
-        if not (w >= 1 and h >= 1 and 0 <= score <= 1):  # written so that NaN fails
+        if not (xmin < xmax and ymin < ymax):  # written so that NaN fails
             return False
-        x, y, order = int(xmin + _NUDGE), int(ymin + _NUDGE), len(self._candidates)
-        self._candidates.append([score, order, x, y, int(w), int(h), label_index, keypoints, 0])
+        edges = [int(max(-1, min(edge, 1 << 20)) * PIXEL) for edge in (xmin, ymin, xmax, ymax)]
+        return self.add_fixed(
+            edges[0], edges[1], edges[2], edges[3], score, int(label_index), keypoints
+        )
+
+    def add_fixed(
+        self,
+        xmin: int,
+        ymin: int,
+        xmax: int,
+        ymax: int,
+        score: float,
+        label: int,
+        keypoints: "Any",
+    ) -> bool:
+        """The same, for edges in units of 1 / PIXEL."""
+        left, top, width, height = self.bounds
+        right, bottom = (left + width) * PIXEL, (top + height) * PIXEL
+        xmin = xmin if xmin > left * PIXEL else left * PIXEL
+        ymin = ymin if ymin > top * PIXEL else top * PIXEL
+        w = int((xmax if xmax < right else right) - xmin + _NUDGE) // PIXEL
+        h = int((ymax if ymax < bottom else bottom) - ymin + _NUDGE) // PIXEL
+        if not (w > 0 and h > 0 and 0 <= score <= 1):
+            return False
+        x, y = (xmin + _NUDGE) // PIXEL, (ymin + _NUDGE) // PIXEL
+        self._candidates.append([score, len(self._candidates), x, y, w, h, label, keypoints])
         return True
 
     def get_bounding_boxes(self, threshold: float = 0.1, sigma: float = 0.1) -> list:
         """Per class, the kept ([x, y, w, h], score) or (box, score, keypoints), best first."""
         candidates, self._candidates = self._candidates, []
         classes: list = [[]]
-        for kept in _suppress(candidates, threshold, sigma):
-            label = int(kept[_LABEL])
+        mapping = self.mapping()
+        for score, _, x, y, w, h, label, keypoints in _suppress(candidates, threshold, sigma):
             while len(classes) <= label:
                 classes.append([])
-            found: tuple = (self.map_box(*kept[_X:_LABEL]), kept[_SCORE])
-            if kept[_KEYPOINTS] is not None:
-                found += (self._map_keypoints(kept[_KEYPOINTS]),)
-            classes[label].append(found)
+            box = self.map_box(x, y, w, h)
+            if keypoints is None:
+                classes[label].append((box, score))
+            else:
+                classes[label].append((box, score, self.make_keypoints(keypoints, mapping)))
         return classes
 
     def map_box(self, x: int, y: int, w: int, h: int) -> list:
@@ -89,14 +109,13 @@ class NMS:
         roi_x, roi_y, roi_w, roi_h = self.roi
         return roi_w / self.window_w, roi_h / self.window_h, roi_x, roi_y
 
-    def _map_keypoints(self, keypoints: "Any") -> "Any":
-        if callable(keypoints):
-            return keypoints(*self.mapping())
-        scale_x, scale_y, offset_x, offset_y = self.mapping()
-        for point in keypoints:
-            point[0] = point[0] * scale_x + offset_x
-            point[1] = point[1] * scale_y + offset_y
-        return keypoints
+
+def _map_in_place(keypoints: "Any", mapping: tuple) -> "Any":
+    scale_x, scale_y, offset_x, offset_y = mapping
+    for point in keypoints:
+        point[0] = point[0] * scale_x + offset_x
+        point[1] = point[1] * scale_y + offset_y
+    return keypoints
 
 
 def _truncate(numerator: float, denominator: float) -> int:
@@ -111,20 +130,20 @@ def _suppress(candidates: list, threshold: float, sigma: float) -> list:
     """
     if not candidates:
         return []
-    best = max(candidates, key=lambda candidate: candidate[_SCORE])
-    if best[_SCORE] < threshold:
-        return [best]
     queue: list = []
     for candidate in candidates:
         if candidate[_SCORE] >= threshold:
             _enqueue(queue, candidate)
-    kept = _Kept(queue)
+    if not queue:  # the first pick is kept whatever its score
+        return [max(candidates, key=lambda candidate: candidate[_SCORE])]
+    kept = _Kept(queue, len(candidates), threshold, sigma)
     while queue:
         candidate = queue.pop()
-        decayed = sigma > 0 and kept.decay(candidate, threshold, sigma)
-        if not decayed:
+        score = kept.decayed(candidate) if sigma > 0 else candidate[_SCORE]
+        if score == candidate[_SCORE]:
             kept.add(candidate)
-        elif candidate[_SCORE] >= threshold:
+        elif score >= threshold:
+            candidate[_SCORE] = score
             _enqueue(queue, candidate)
     return kept.boxes
 
@@ -145,49 +164,54 @@ def _enqueue(queue: list, candidate: list) -> None:
 class _Kept:
     """The kept boxes, filed in a grid whose cells are about the size of a box."""
 
-    def __init__(self, candidates: list) -> None:
+    def __init__(self, queue: list, count: int, threshold: float, sigma: float) -> None:
         self.boxes: list = []
+        self._threshold, self._sigma = threshold, sigma
+        # The IoU, in 1024ths, past which even a score of 1 falls below the threshold.
+        self._fatal = 1024
+        if sigma > 0 and threshold > 0:
+            self._fatal = int(1024 * min(math.sqrt(-sigma * math.log(threshold)), 1)) + 1
+        self._seen = [0] * count  # per candidate, how many kept boxes have decayed it so far
         self._cells: dict = {}
-        self._cell_w, self._cell_h = [
-            int(math.sqrt(sum(box[side] ** 2 for box in candidates) / len(candidates))) + 1
-            for side in (_W, _H)
-        ]
+        widths = heights = 0
+        for box in queue:
+            widths += box[_W] * box[_W]
+            heights += box[_H] * box[_H]
+        self._cell_w = int(math.sqrt(widths // len(queue))) + 1
+        self._cell_h = int(math.sqrt(heights // len(queue))) + 1
 
     def add(self, box: list) -> None:
-        for cell in self._cells_under(box):
-            self._cells.setdefault(cell, []).append(len(self.boxes))
+        _, _, x, y, w, h, _, _ = box
+        for row in range(y // self._cell_h, (y + h - 1) // self._cell_h + 1):
+            for column in range(x // self._cell_w, (x + w - 1) // self._cell_w + 1):
+                cell = row << 15 | column
+                self._cells[cell] = self._cells.get(cell, ()) + (len(self.boxes),)
         self.boxes.append(box)
 
-    def decay(self, box: list, threshold: float, sigma: float) -> bool:
-        """Apply the boxes kept since this one was last looked at. True if any overlaps it."""
-        score, _, x, y, w, h, _, _, seen = box
-        box[_SEEN] = len(self.boxes)
-        for cell in self._cells_under(box):
-            near = self._cells.get(cell, ())
-            at = len(near)
-            while at and near[at - 1] >= seen and score >= threshold and score:
-                at -= 1
-                other = self.boxes[near[at]]
-                left, top = max(x, other[_X]), max(y, other[_Y])
-                across = min(x + w, other[_X] + other[_W]) - left
-                down = min(y + h, other[_Y] + other[_H]) - top
-                # Two boxes may share several cells: count the one with the overlap's corner.
-                if across > 0 and down > 0 and cell == self._cell(left, top):
-                    shared = across * down
-                    iou = shared / (w * h + other[_W] * other[_H] - shared)
-                    score *= math.exp(-iou * iou / sigma)
-        decayed = score < box[_SCORE]
-        box[_SCORE] = score
-        return decayed
-
-    def _cell(self, x: int, y: int) -> int:
-        return (y // self._cell_h << 15) + x // self._cell_w
-
-    def _cells_under(self, box: list) -> list:
-        first = self._cell(box[_X], box[_Y])
-        span = self._cell(box[_X] + box[_W] - 1, box[_Y] + box[_H] - 1) - first
-        cells = []
-        for row in range((span >> 15) + 1):
-            for column in range((span & 0x7FFF) + 1):
-                cells.append(first + (row << 15) + column)
-        return cells
+    def decayed(self, box: list) -> float:
+        """A box's score after the boxes kept since it was last looked at; -1 if it is dropped."""
+        score, order, x, y, w, h, _, _ = box
+        boxes, cell_w, cell_h, seen = self.boxes, self._cell_w, self._cell_h, self._seen[order]
+        self._seen[order] = len(boxes)
+        for row in range(y // cell_h, (y + h - 1) // cell_h + 1):
+            for column in range(x // cell_w, (x + w - 1) // cell_w + 1):
+                near = self._cells.get(row << 15 | column, ())
+                at = len(near)
+                while at and near[at - 1] >= seen:
+                    at -= 1
+                    other = boxes[near[at]]
+                    left, top = max(x, other[_X]), max(y, other[_Y])
+                    # Two boxes may share several cells: count the one with the overlap's corner.
+                    if left // cell_w != column or top // cell_h != row:
+                        continue
+                    across = min(x + w, other[_X] + other[_W]) - left
+                    down = min(y + h, other[_Y] + other[_H]) - top
+                    if across > 0 and down > 0:
+                        shared = across * down
+                        union = w * h + other[_W] * other[_H] - shared
+                        if shared * 1024 > union * self._fatal:
+                            return -1
+                        score *= math.exp((shared / union) ** 2 / -self._sigma)
+                        if score < self._threshold or not score:
+                            return score
+        return score

@@ -66,14 +66,15 @@ class Normalization:
         """A copy for one input of a model, with the picture placed in it."""
         if not self._frame:
             raise TypeError("give the Normalization its picture: predict([norm(picture)])")
-        aimed = self._bind(self._frame)
-        aimed._input = input
-        aimed._place(*input.picture_size())
-        return aimed
+        return self._bind(self._frame, input)
 
-    def _bind(self, frame: Frame) -> "Normalization":
+    def _bind(self, frame: Frame, input: "Input | None" = None) -> "Normalization":
         bound = Normalization(self.scale, self.mean, self.stdev, _clip(self.roi, frame), self.fit)
         bound._frame = frame
+        if input:
+            bound._input = input
+            width, height = input.picture_size()
+            bound._place(width, height)
         return bound
 
     def _place(self, width: int, height: int) -> None:
@@ -128,7 +129,7 @@ def _clip(roi: "Any", frame: Frame) -> tuple:
     for number in roi:
         if isinstance(number, float):
             raise TypeError("roi must be whole numbers, not %s" % (roi,))
-    x, y, w, h = [int(number) for number in roi]
+    x, y, w, h = int(roi[0]), int(roi[1]), int(roi[2]), int(roi[3])
     if w < 1 or h < 1:
         raise OSError("Invalid ROI dimensions! %s has no area" % (roi,))
     right, bottom = min(x + w, width), min(y + h, height)

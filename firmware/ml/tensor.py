@@ -29,17 +29,21 @@ class Tensor:
         shape, strides = self.shape, self.strides
         if len(strides) != len(shape):
             raise ValueError("the strides %s do not suit the shape %s" % (strides, shape))
-        low = high = self.offset
+        low = self.offset
+        high = low + self.itemsize
         for axis in range(len(shape)):
-            if not isinstance(shape[axis], int) or shape[axis] < 0:
+            length = shape[axis]
+            if not isinstance(length, int) or length < 0:
                 raise ValueError("the shape %s has an invalid dimension" % (shape,))
-            reach = (shape[axis] - 1) * strides[axis]
-            low, high = low + min(reach, 0), high + max(reach, 0)
+            if strides[axis] < 0:
+                low += (length - 1) * strides[axis]
+            else:
+                high += (length - 1) * strides[axis]
         nbytes = byte_length(self.buffer)
-        if 0 not in shape and (low < 0 or high + self.itemsize > nbytes):
+        if (low < 0 or high > nbytes) and 0 not in shape:
             raise ValueError(
                 "the shape %s with strides %s needs bytes %d to %d, and the buffer has %d"
-                % (shape, strides, low, high + self.itemsize, nbytes)
+                % (shape, strides, low, high, nbytes)
             )
 
     @property
@@ -178,10 +182,11 @@ def count(shape: "Any") -> int:
 
 
 def dense_strides(shape: tuple, itemsize: int) -> tuple:
-    strides = [itemsize] * len(shape)
-    for axis in range(len(shape) - 1, 0, -1):
-        strides[axis - 1] = strides[axis] * shape[axis]
-    return tuple(strides)
+    strides: tuple = ()
+    for axis in range(len(shape) - 1, -1, -1):
+        strides = (itemsize,) + strides
+        itemsize *= shape[axis]
+    return strides
 
 
 def byte_length(buffer: "Any") -> int:

@@ -12,6 +12,8 @@ from host_sim import native
 from ml import exact, resample
 from ml import imaging as blob_imaging
 from ml.frame import FORMATS
+
+IMAGING = (blob_imaging, numpy_imaging)
 from support import GOLDEN, corpus
 
 
@@ -79,7 +81,7 @@ def test_the_blob_and_numpy_resample_alike():
         dtype, channels = rng.choice(["B", "f"]), int(rng.choice([1, 3]))
         tables = rng.integers(0, 256, (channels, 256)).astype(dtype)
         results = np.zeros((2, out_h, out_w, channels), dtype)
-        for imaging, result in zip((blob_imaging, numpy_imaging), results):
+        for imaging, result in zip(IMAGING, results):
             imaging.resample(
                 frame,
                 resample.sampling(region, out_w, out_h),
@@ -96,7 +98,7 @@ def test_the_blob_and_numpy_convert_and_scan_alike():
         scale = exact.from_float(rng.choice([0.5, 2, rng.random(), -0.3, 1e-42, 3e36]))
         results = np.zeros((2, *array.shape), rng.choice(list("bBhHf")))
         zero_point = int(rng.integers(-128, 128))
-        for imaging, result in zip((blob_imaging, numpy_imaging), results):
+        for imaging, result in zip(IMAGING, results):
             target = ml.Tensor(result, result.shape, result.dtype.char)
             imaging.convert(source, target, scale, zero_point)
         assert (results[0] == results[1]).all()
@@ -106,6 +108,9 @@ def test_the_blob_and_numpy_convert_and_scan_alike():
         assert list(blob_imaging.scan(matrix, limit, sign)) == numpy_imaging.scan(
             matrix, limit, sign
         )
+        rows = rng.integers(len(matrix), size=3).tolist()
+        fixed = [list(each.fixed_point(matrix, rows, scale, zero_point)) for each in IMAGING]
+        assert fixed[0] == fixed[1]
         assert blob_imaging.peak(matrix, sign) == numpy_imaging.peak(matrix, sign)
 
 

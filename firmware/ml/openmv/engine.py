@@ -2,7 +2,7 @@
 
 import gc
 
-from ml import _platform, tflite
+from ml import _platform
 from ml.source import Source
 
 TYPE_CHECKING = False
@@ -75,6 +75,8 @@ def _raw_outputs(model: "Any", inputs: list, outputs: list) -> list:
 
 def _check(path: str) -> bool:
     """Raise for a damaged file. False for one that the firmware would misread or crash on."""
+    from ml import tflite
+
     source = Source(path)
     try:
         if not tflite.is_tflite(source) and _platform.loads_compiled_networks():
@@ -110,6 +112,7 @@ def _explain(path: str, words: str = _FAILED) -> str:
     """The firmware's words, and after them the cause if it can be found."""
     source = None
     try:
+        from ml import tflite
         from ml.openmv.explain import explain, explain_run, largest_free
 
         free = largest_free()  # before the graph cuts up the heap

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 
 def logistic(x: float) -> float:
-    # Background logits reach -30,000, and math.exp raises where it overflows.
-    return 1 / (1 + math.exp(-x)) if x > -80 else 0.0
+    odds = math.exp(min(x, 80))  # math.exp raises where it would overflow
+    return odds / (1 + odds)
 
 
 def log_odds(probability: float) -> float:

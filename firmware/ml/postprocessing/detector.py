@@ -1,11 +1,7 @@
 """The path that all detectors share: find the outputs, decode what passes, suppress, map back."""
 
-import struct
-
-from ml import _platform
 from ml.nms import NMS
 from ml.postprocessing.outputs import Output, outputs_of, wrong_model
-from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,27 +67,15 @@ class Found:
         detection threshold costs no memory.
         """
         self.passed = True
-        return score >= self._floor or score > self._best
+        if score > self._best:
+            self._best = score
+            return True
+        return score >= self._floor
 
-    def add(
-        self,
-        x: float,
-        y: float,
-        w: float,
-        h: float,
-        score: float,
-        label: int,
-        points: "Any" = None,
-    ) -> None:
+    def add(self, x: float, y: float, w: float, h: float, score: float, label: int) -> None:
         """A box by its centre and size."""
         w, h = w / 2, h / 2
-        if self.nms.add_bounding_box(x - w, y - h, x + w, y + h, score, label, points):
-            self._best = max(self._best, score)
-
-    def add_around(self, xs: list, ys: list, score: float, label: int, points: "Any") -> None:
-        """The one box that just holds these points."""
-        self.passed = True
-        self.nms.add_bounding_box(min(xs), min(ys), max(xs), max(ys), score, label, points)
+        self.nms.add_bounding_box(x - w, y - h, x + w, y + h, score, label)
 
     def grid(self, output: Output) -> "tuple[int, int] | None":
         """Arrange a 4-axis output as a record per cell, and return (rows, columns).
@@ -108,14 +92,3 @@ class Found:
             output.arrange(shape[1], True)
             return shape[2:]
         return shape[1:3]
-
-
-def keypoints(values: list, columns: int, mapping: tuple) -> "Any":
-    """A flat list of points, mapped to the picture, as an array with a row for each."""
-    scale_x, scale_y, offset_x, offset_y = mapping
-    for at in range(0, len(values), columns):
-        values[at] = values[at] * scale_x + offset_x
-        values[at + 1] = values[at + 1] * scale_y + offset_y
-    data = bytearray(4 * len(values))
-    struct.pack_into("%df" % len(values), data, 0, *values)
-    return _platform.array(Tensor(data, (len(values) // columns, columns), "f"))

@@ -1,8 +1,12 @@
 """Models that place the points of one face, hand or body. Public through `mediapipe`."""
 
+import struct
+
+from ml import _platform
 from ml.postprocessing import logistic
-from ml.postprocessing.detector import Detector, Found, keypoints
+from ml.postprocessing.detector import Detector, Found
 from ml.postprocessing.outputs import Output
+from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,10 +80,8 @@ class MoveNet(Detector):
             joints.append((x * found.width, y * found.height, score))
         sure = [joint for joint in joints if joint[2] > self.threshold]
         if sure:
-            xs, ys, scores = [list(column) for column in zip(*sure)]
-            values = [value for joint in joints for value in joint]
-            mean = sum(scores) / len(scores)
-            found.add_around(xs, ys, mean, 0, lambda *mapping: keypoints(values, 3, mapping))
+            mean = sum([joint[2] for joint in sure]) / len(sure)
+            _add_points(found, [value for joint in joints for value in joint], sure, mean, 0)
 
 
 def _single_values(outputs: "list[Output]") -> "list[Output]":
@@ -88,5 +90,21 @@ def _single_values(outputs: "list[Output]") -> "list[Output]":
 
 def _add_mesh(found: Found, points: Output, score: float, label: int) -> None:
     values = points.values(0, 0, points.length)
-    xs, ys = [[values[at] for at in range(axis, len(values), 3)] for axis in (0, 1)]
-    found.add_around(xs, ys, score, label, lambda *mapping: keypoints(values, 3, mapping))
+    rows = [values[at : at + 2] for at in range(0, len(values), 3)]
+    _add_points(found, values, rows, score, label)
+
+
+def _add_points(found: Found, values: list, inside: list, score: float, label: int) -> None:
+    """Flat triples as keypoints, in the box that just holds the rows `inside`."""
+    xs, ys = [row[0] for row in inside], [row[1] for row in inside]
+    found.passed = True
+    found.nms.make_keypoints = _points
+    found.nms.add_bounding_box(min(xs), min(ys), max(xs), max(ys), score, label, values)
+
+
+def _points(values: list, mapping: tuple) -> "Any":
+    data = bytearray(4 * len(values))
+    for at in range(0, len(values), 3):
+        x, y = values[at] * mapping[0] + mapping[2], values[at + 1] * mapping[1] + mapping[3]
+        struct.pack_into("3f", data, 4 * at, x, y, values[at + 2])
+    return _platform.array(Tensor(data, (len(values) // 3, 3), "f"))

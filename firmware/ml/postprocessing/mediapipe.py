@@ -1,8 +1,13 @@
 """Google's MediaPipe detectors, and by way of `landmarks` its landmark models and MoveNet."""
 
+import struct
+
+from ml import _platform
+from ml.nms import PIXEL
 from ml.postprocessing import log_odds, logistic
-from ml.postprocessing.detector import Detector, Found, keypoints
+from ml.postprocessing.detector import Detector, Found
 from ml.postprocessing.outputs import Output
+from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,39 +44,58 @@ class _Blaze(Detector):
         return list(zip(scores, boxes))
 
     def decode(self, selected: list, found: Found) -> None:
-        first = 0
-        for scores, boxes in selected:
-            for record in scores.above(log_odds(self.threshold)):
-                score = logistic(scores.value(record))
+        # This runs at every frame on dozens of records, so it keeps to integers where it can.
+        found.nms.make_keypoints = _points
+        limit, first = log_odds(self.threshold), 0
+        for logits, boxes in selected:
+            records, scores = logits.above(limit), []
+            for record in records:
+                score = logistic(logits.value(record))
                 if found.wants(score):
-                    self._add(found, boxes, record, first + record, score)
-            first += scores.count
+                    records[len(scores)] = record
+                    scores.append(score)
+            del records[len(scores) :]
+            values = memoryview(boxes.fixed_point(records) if records else b"")
+            for at in range(len(records)):
+                row = values[at * boxes.length : (at + 1) * boxes.length]
+                x, y, w, h = row[0], row[1], row[2] // 2, row[3] // 2
+                self._put_anchor(row, first + records[at], found)
+                x, y = x + row[0], y + row[1]
+                found.nms.add_fixed(x - w, y - h, x + w, y + h, scores[at], 0, row)
+            first += logits.count
 
-    def _add(self, found: Found, boxes: Output, record: int, anchor: int, score: float) -> None:
-        x, y = self._centre(anchor, found.width, found.height)
-
-        def points(scale_x: float, scale_y: float, offset_x: float, offset_y: float) -> "Any":
-            mapping = (scale_x, scale_y, offset_x + x * scale_x, offset_y + y * scale_y)
-            return keypoints(boxes.values(record, 4, 2 * self._POINTS), 2, mapping)
-
-        dx, dy, w, h = boxes.values(record, 0, 4)
-        found.add(x + dx, y + dy, w, h, score, 0, points)
-
-    def _centre(self, anchor: int, width: int, height: int) -> tuple:
+    def _put_anchor(self, row: "Any", anchor: int, found: Found) -> None:
+        """Write an anchor's x and y at the head of its record, for the keypoints to start from."""
+        width, height = found.width * PIXEL, found.height * PIXEL
         if self.anchors is not None:
-            return self.anchors[anchor][0] * width, self.anchors[anchor][1] * height
+            row[0] = int(self.anchors[anchor][0] * width)
+            row[1] = int(self.anchors[anchor][1] * height)
+            return
         for side, repeats in self._GRIDS:
             if anchor < side * side * repeats:
                 break
             anchor -= side * side * repeats
-        row, column = divmod(anchor // repeats, side)
-        return (2 * column + 1) * width / (2 * side), (2 * row + 1) * height / (2 * side)
+        row[0] = (anchor // repeats % side * 2 + 1) * width // (2 * side)
+        row[1] = (anchor // repeats // side * 2 + 1) * height // (2 * side)
+
+
+def _points(row: "Any", mapping: tuple) -> "Any":
+    data = bytearray(4 * (len(row) - 4))
+    for axis in (0, 1):
+        scale = mapping[axis] / PIXEL
+        origin = row[axis] + round(mapping[2 + axis] / scale)
+        for at in range(axis, len(row) - 4, 2):
+            struct.pack_into("f", data, 4 * at, (origin + row[4 + at]) * scale)
+    return _platform.array(Tensor(data, (len(data) // 8, 2), "f"))
 
 
 def _parts(outputs: "list[Output]", length: int) -> "list[Output]":
     """A model may give each grid outputs of its own. The finer grid's anchors come first."""
-    parts = [output for output in outputs if output.length == length]
-    return sorted(parts, key=lambda part: (-part.count, outputs.index(part)))
+    parts: list = []
+    for output in outputs:
+        if output.length == length:
+            parts.insert(0 if parts and output.count > parts[0].count else len(parts), output)
+    return parts
 
 
 class BlazeFace(_Blaze):

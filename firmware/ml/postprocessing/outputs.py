@@ -3,6 +3,7 @@
 import struct
 
 from ml import _platform
+from ml.exact import from_float
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -31,7 +32,7 @@ class Output:
 
     def above(self, threshold: float, first: int = 0, fields: int = 1, step: int = 1) -> "Any":
         """The records in which any of these fields is above the threshold."""
-        limit = threshold / self._scale + self._zero_point
+        limit = threshold / self._scale + self._zero_point if self._quantized else threshold
         return _platform.imaging().scan(self._fields(first, fields, step), limit, self._sign())
 
     def peak(self, field: int) -> int:
@@ -46,6 +47,12 @@ class Output:
 
     def values(self, record: int, first: int, count: int) -> list:
         return [self.value(record, field) for field in range(first, first + count)]
+
+    def fixed_point(self, records: list) -> "Any":
+        """The values of these records, in a flat array, in 65536ths."""
+        scale = from_float(self._scale) if self._quantized else (1, 0)
+        fields = self._fields(0, self.length, 1)
+        return _platform.imaging().fixed_point(fields, records, scale, self._zero_point)
 
     def best(self, record: int, first: int, count: int) -> int:
         """Which of these fields of a record is largest, counted from `first`."""
