@@ -12,9 +12,9 @@ from host_sim import native
 from ml import exact, resample
 from ml import imaging as blob_imaging
 from ml.frame import FORMATS
+from support import GOLDEN, corpus
 
 IMAGING = (blob_imaging, numpy_imaging)
-from support import GOLDEN, corpus
 
 
 def random_view(rng, dtype="h", most_axes=4):
