@@ -79,12 +79,13 @@ class VideoWriter:
         width, height = self._size = frame.shape[1], frame.shape[0]
         container = self._av.open(str(self._path.absolute()), "w")
         stream = container.add_stream(codec, Fraction(rate).limit_denominator(1001))
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.pix_fmt = pixels
+        encoder = stream.codec_context
+        encoder.width, encoder.height = width + width % 2, height + height % 2
+        encoder.pix_fmt = pixels
         if codec == "h264":
-            stream.options = {"crf": "18", "preset": "veryfast"}
+            encoder.options = {"crf": "18", "preset": "veryfast"}
         else:
-            stream.bit_rate = int(width * height * rate)  # a bit per pixel keeps thin lines clear
+            encoder.bit_rate = int(width * height * rate)  # a bit per pixel keeps thin lines clear
         self._stream = stream
 
     def _encode(self, frame: Any) -> None:

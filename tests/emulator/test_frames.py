@@ -53,7 +53,7 @@ def levels(frames):
 def write_video(path, pictures, rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", 10)
-        stream.width, stream.height = pictures[0].size
+        stream.codec_context.width, stream.codec_context.height = pictures[0].size
         if rotation:
             stream.set_display_rotation(rotation)
         for picture in pictures:
