@@ -25,6 +25,9 @@ _ticks: "Any" = time  # whose functions for boards the PC's type stubs lack
 class MicroSpeech:
     """Listens for keywords. Other keywords go to `audio.init`, such as `gain_db`."""
 
+    _slices: bytearray  # the history of features, oldest first
+    _scores: list  # and that of scores
+
     def __init__(
         self,
         preprocessor: "Any" = None,
@@ -37,7 +40,7 @@ class MicroSpeech:
         self._audio = audio
         self.preprocessor = preprocessor or Model("/rom/audio_preprocessor.tflite")
         self.micro_speech = micro_speech or Model("/rom/micro_speech.tflite")
-        self.labels = (micro_speech and labels) or self.micro_speech.labels
+        self.labels: Any = (micro_speech and labels) or self.micro_speech.labels
         self._classes = self.micro_speech.output_shape[0][-1]
         if len(self.labels or ()) < self._classes:
             raise ValueError("the model has %d classes: pass labels= for them" % self._classes)

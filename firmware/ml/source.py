@@ -22,8 +22,9 @@ class Source:
         if data is None:
             self._file = open(path, "rb")
             data = map_file(self._file, path)
-        self.buffer: Any = None if data is None else memoryview(data)
-        self.size: int = self._file.seek(0, 2) if data is None else len(self.buffer)
+        view: Any = None if data is None else memoryview(data)
+        self.buffer = view
+        self.size: int = self._file.seek(0, 2) if view is None else len(view)
 
     @staticmethod
     def of(data: "Any", path: str = "the model") -> "Source":

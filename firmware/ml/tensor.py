@@ -136,7 +136,7 @@ class Tensor:
             length, stride = self.shape[axis], self.strides[axis]
             if axis < len(keys):
                 if isinstance(keys[axis], slice):
-                    chosen = range(length)[keys[axis]]
+                    chosen: Any = range(length)[keys[axis]]
                     length = len(chosen)
                     offset += chosen[0] * stride if length else 0
                     stride *= chosen.step

@@ -1,29 +1,14 @@
-import json
 import wave
 
 import numpy as np
 import pytest
 
 from host_sim.session import Session
-from support import GOLDEN, corpus
-
-CALLS = json.loads((GOLDEN / "audio.json").read_text())["calls"]
-
-
-@pytest.fixture(scope="module")
-def signal():
-    """The synthetic signal of the recording."""
-    samples, x = [], 1
-    for n in range(19200):
-        x = (1664525 * x + 1013904223) % 2**32
-        triangle = abs((600 * n + n * n // 4) % 65536 - 32768) - 16384
-        gain = [0, 1, 6, 16, 8, 2, 0, 0, 12, 3, 0, 0][n // 1600]
-        noise = [1, 1, 1, 1, 1, 1, 32, 16, 1, 1, 1, 0][n // 1600]
-        samples.append(triangle * gain // 16 + (x // 2**24 - 128) * noise)
-    return np.int16(samples)
+from support import corpus
+from support.speech import CALLS, signal
 
 
-def test_features_are_the_recorded_ones_and_scores_tflite_micros(signal):
+def test_features_are_the_recorded_ones_and_scores_tflite_micros():
     from tflite_micro.python.tflite_micro.runtime import Interpreter
 
     oracle = Interpreter.from_file(str(corpus("models/micro_speech.tflite")))
@@ -31,7 +16,7 @@ def test_features_are_the_recorded_ones_and_scores_tflite_micros(signal):
     with Session(rom=corpus("models")) as session:
         speech = session.load("ml.apps").MicroSpeech()
         scale = speech.micro_speech.input_scale[0]
-        for call, samples in zip(CALLS, signal.reshape(-1, 320)):
+        for call, samples in zip(CALLS, signal().reshape(-1, 320)):
             speech.audio_callback(bytearray(samples))
             history = np.vstack([history[1:], call["features_int8"]])
             rounded = (np.round(history / scale) - 128).clip(-128, 127)
@@ -41,10 +26,10 @@ def test_features_are_the_recorded_ones_and_scores_tflite_micros(signal):
             assert speech.average_scores().tolist() == pytest.approx(scores.mean(0), abs=1e-6)
 
 
-def test_listening(camera, signal, tmp_path):
+def test_listening(camera, tmp_path):
     with wave.open(str(tmp_path / "s.wav"), "wb") as file:
         file.setparams((1, 2, 16000, 0, "NONE", ""))
-        file.writeframes(signal.tobytes() * 2)
+        file.writeframes(signal().tobytes() * 2)
     script = """
 import time
 from ml.apps import MicroSpeech

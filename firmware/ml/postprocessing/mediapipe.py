@@ -48,7 +48,8 @@ class _Blaze(Detector):
         found.nms.make_keypoints = _points
         limit, first = log_odds(self.threshold), 0
         for logits, boxes in selected:
-            records, scores = logits.above(limit), []
+            records = logits.above(limit)
+            scores: list = []
             for record in records:
                 score = logistic(logits.value(record))
                 if found.wants(score):
