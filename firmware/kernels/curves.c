@@ -4,19 +4,17 @@
 #include "steps.h"
 
 // Little of this runs after a model has loaded, so it calls where faster code would inline.
-#define COMPACT static __attribute__((noinline))
+NOINLINE int32_t product(int32_t a, int32_t b) { return doubling_high_multiply(a, b); }
+NOINLINE int32_t shifted_down(int32_t x, int32_t bits) { return rounding_shift(x, bits); }
+NOINLINE int32_t scaled(int32_t x, const Factor *factor) { return times(x, *factor); }
 
-COMPACT int32_t product(int32_t a, int32_t b) { return doubling_high_multiply(a, b); }
-COMPACT int32_t shifted_down(int32_t x, int32_t bits) { return rounding_shift(x, bits); }
-COMPACT int32_t scaled(int32_t x, const Factor *factor) { return times(x, *factor); }
-
-COMPACT int32_t shifted_up(int32_t x, int32_t bits) {
+NOINLINE int32_t shifted_up(int32_t x, int32_t bits) {
     if (x > INT32_MAX >> bits) return INT32_MAX;
     return x < INT32_MIN >> bits ? INT32_MIN : x * (1 << bits);
 }
 
 // e^x in Q0, for x <= 0 in Q4 or Q5.
-COMPACT int32_t exponential(int32_t x, int32_t integer_bits) {
+NOINLINE int32_t exponential(int32_t x, int32_t integer_bits) {
     static const int32_t powers[] = {  // e^(-1/4), e^(-1/2), e^-1 ... e^-16
         1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
     const int32_t third = 715827883, at_minus_an_eighth = 1895147668;
@@ -35,7 +33,7 @@ COMPACT int32_t exponential(int32_t x, int32_t integer_bits) {
 }
 
 // 2 / (1 + x) in Q2, for x >= 0 in Q0, by Newton's method.
-COMPACT int32_t two_over_one_plus(int32_t x) {
+NOINLINE int32_t two_over_one_plus(int32_t x) {
     int32_t half = (int32_t)(((uint32_t)x + 0x80000000u) >> 1);
     int32_t guess = 1515870810 + product(half, -1010580540);  // 48/17 - 32/17 * half
     for (int i = 0; i < 3; i++)

@@ -6,16 +6,28 @@ typedef struct {
     int32_t top, bottom, left, columns;
 } Patch;
 
+void larger_of(int8_t *out, const int8_t *a, const int8_t *b, int32_t count) {
+#ifdef __ARM_FEATURE_DSP
+    for (; count >= 4; count -= 4, out += 4, a += 4, b += 4) {
+        int32_t four;
+        __asm__("ssub8 %0, %1, %2\n sel %0, %1, %2" : "=&r"(four) : "r"(load32(a)), "r"(load32(b)));
+        __builtin_memcpy(out, &four, 4);
+    }
+#endif
+    while (count--) *out++ = (int8_t)max32(*a++, *b++);
+}
+
 static void largest(const Job *job, Patch patch, int32_t channels, int8_t *out) {
-    memset(out, job->step->low, channels);
+    const int8_t *best = NULL;
     for (int32_t y = patch.top; y < patch.bottom; y++) {
         const int8_t *in = row_at(&job->in[0], y) + patch.left * channels;
-        for (int32_t x = 0; x < patch.columns; x++, in += channels)
-            for (int32_t c = 0; c < channels; c++) out[c] = (int8_t)max32(out[c], in[c]);
+        for (int32_t x = 0; x < patch.columns; x++, in += channels) {
+            if (best) larger_of(out, best, in, channels);
+            best = best ? out : in;
+        }
     }
-    int32_t high = job->step->high;
-    if (high < 127)
-        for (int32_t c = 0; c < channels; c++) out[c] = (int8_t)min32(out[c], high);
+    if (best != out) memcpy(out, best, channels);
+    limit(job->step, out, channels);
 }
 
 static void average(const Job *job, Patch patch, int32_t channels, int8_t *out) {

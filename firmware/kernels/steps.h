@@ -3,7 +3,7 @@
 // Python has proved every offset, count and shift in a step. Nothing here checks them again.
 #pragma once
 
-#include "layers.h"
+#include "channel.h"
 
 #define MAX_AXES 8
 #define MAX_CHAIN 40
@@ -89,6 +89,16 @@ INLINE int32_t times(int32_t x, Factor factor) {
 INLINE int8_t limited(const Step *step, int32_t x, int32_t zero_point) {
     return (int8_t)clamp(wrapping_add(x, zero_point), step->low, step->high);
 }
+
+// Bring `count` outputs within the step's limits.
+INLINE void limit(const Step *step, int8_t *out, int32_t count) {
+    int32_t low = step->low, high = step->high;
+    if (high - low < 255)
+        for (int32_t i = 0; i < count; i++) out[i] = (int8_t)clamp(out[i], low, high);
+}
+
+// `out` may be either input.
+void larger_of(int8_t *out, const int8_t *a, const int8_t *b, int32_t count);
 
 void run_convolution(const Job *job);
 void run_multipliers(const Job *job);

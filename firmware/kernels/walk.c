@@ -12,11 +12,26 @@ typedef struct {
     Axis axes[];
 } Walk;
 
+// A factor for numbers of up to 17 bits, with the output's zero point folded into `nudge`.
 typedef struct {
-    int32_t a_zero_point, b_zero_point, out_zero_point;
-    Factor product;
-    Factor positive;  // PRELU's, for an `a` that it does not multiply by `b`
+    int32_t left, multiplier, nudge, right;
+} Gain;
+
+typedef struct {
+    int32_t a_zero_point, b_zero_point;
+    Gain product;
+    Gain positive;  // PRELU's, for an `a` that it does not multiply by `b`
 } Product;
+
+INLINE int8_t amplified(int32_t x, Gain gain) {
+    x = (int32_t)((uint32_t)x << gain.left);
+#ifdef __ARM_FEATURE_DSP
+    __asm__("smmulr %0, %0, %1" : "+r"(x) : "r"(gain.multiplier));
+#else
+    x = doubling_high_multiply(x >> 1, gain.multiplier);
+#endif
+    return (int8_t)clamp((2 * x + gain.nudge + (x >> 31)) >> gain.right, -128, 127);
+}
 
 static void look_up(int8_t *out, const int8_t *in, const int8_t *table, int32_t count) {
     const uint8_t *index = (const uint8_t *)in;
@@ -29,41 +44,49 @@ static void look_up(int8_t *out, const int8_t *in, const int8_t *table, int32_t 
     while (count--) *out++ = table[*index++];
 }
 
-static __attribute__((noinline)) void multiply(const Step *step, const Product *parameters,
-                                               Axis axis, int8_t *out, const int8_t *a,
-                                               const int8_t *b) {
-    const Product p = *parameters;  // a copy, which stores through `out` cannot alias
-    int32_t low = step->low, high = step->high;
-    int32_t unchanged_from = step->kind == PRELU ? 0 : INT32_MAX;
-    for (int8_t *end = out + axis.count; out != end; a += axis.a, b += axis.b) {
+// These two work from copies of their parameters, which stores through `out` cannot alias.
+NOINLINE void multiply(const Product *parameters, const Axis *axis, int8_t *out, const int8_t *a,
+                       const int8_t *b) {
+    const Product p = *parameters;
+    int32_t a_stride = axis->a, b_stride = axis->b;
+    for (int8_t *end = out + axis->count; out != end; a += a_stride, b += b_stride)
+        *out++ = amplified((*a - p.a_zero_point) * (*b - p.b_zero_point), p.product);
+}
+
+NOINLINE void prelu(const Product *parameters, const Axis *axis, int8_t *out, const int8_t *a,
+                    const int8_t *b) {
+    const Product p = *parameters;
+    int32_t a_stride = axis->a, b_stride = axis->b;
+    for (int8_t *end = out + axis->count; out != end; a += a_stride, b += b_stride) {
         int32_t x = *a - p.a_zero_point;
-        x = x >= unchanged_from ? times(x, p.positive) : times(x * (*b - p.b_zero_point), p.product);
-        *out++ = (int8_t)clamp(wrapping_add(x, p.out_zero_point), low, high);
+        *out++ = x >= 0 ? amplified(x, p.positive) : amplified(x * (*b - p.b_zero_point), p.product);
     }
 }
 
 // Only a copy has an output whose innermost stride may be other than one.
-static void run_axis(const Step *step, const void *parameters, Axis axis, int8_t *out,
+static void run_axis(const Step *step, const void *parameters, const Axis *axis, int8_t *out,
                      const int8_t *a, const int8_t *b) {
     Kind kind = step->kind;
-    if (kind == COPY) {
-        if (axis.out == 1 && axis.a == 1) memcpy(out, a, axis.count);
-        else for (int32_t i = 0; i < axis.count; i++) out[i * axis.out] = a[i * axis.a];
+    int32_t count = axis->count;
+    if (kind == MUL) {
+        multiply(parameters, axis, out, a, b);
+        limit(step, out, count);
+    } else if (kind == PRELU) {
+        prelu(parameters, axis, out, a, b);
+    } else if (kind == COPY) {
+        int32_t out_stride = axis->out, a_stride = axis->a;
+        if (out_stride == 1 && a_stride == 1) memcpy(out, a, count);
+        else for (int32_t i = 0; i < count; i++) out[i * out_stride] = a[i * a_stride];
     } else if (kind == FILL) {
-        memset(out, *(const int32_t *)parameters, axis.count);
+        memset(out, *(const int32_t *)parameters, count);
     } else if (kind == LOOKUP) {
-        look_up(out, a, b, axis.count);
-    } else if (kind == MAXIMUM) {
-        for (int8_t *end = out + axis.count; out != end; a += axis.a, b += axis.b)
-            *out++ = (int8_t)max32(*a, *b);
-    } else if (kind == MINIMUM) {
-        for (int8_t *end = out + axis.count; out != end; a += axis.a, b += axis.b)
-            *out++ = (int8_t)min32(*a, *b);
-    } else if (kind == ADD) {
-        for (int8_t *end = out + axis.count; out != end; a += axis.a, b += axis.b)
-            *out++ = limited(step, add_one(parameters, *a, *b), 0);
+        look_up(out, a, b, count);
+    } else if (kind == MAXIMUM && axis->a && axis->b) {
+        larger_of(out, a, b, count);
     } else {
-        multiply(step, parameters, axis, out, a, b);
+        for (; count; count--, a += axis->a, b += axis->b)
+            *out++ = kind == ADD ? limited(step, add_one(parameters, *a, *b), 0)
+                                 : (int8_t)(kind == MAXIMUM ? max32(*a, *b) : min32(*a, *b));
     }
 }
 
@@ -78,7 +101,7 @@ void run_walk(const Job *job) {
         int32_t position[MAX_AXES], carry = 0;
         for (int32_t i = 1; i < walk->rank; i++) position[i] = 0;
         while (carry < walk->rank) {
-            run_axis(job->step, axes + walk->rank, axes[0], out, a, b);
+            run_axis(job->step, axes + walk->rank, axes, out, a, b);
             for (carry = 1; carry < walk->rank; carry++) {
                 const Axis *axis = &axes[carry];
                 int32_t move = position[carry] + 1 < axis->count ? 1 : -position[carry];

@@ -141,3 +141,18 @@ def test_softmax_of_thousands_of_equal_scores_is_zero_where_the_reference_aborts
     x, y = ("int8", 0.1, 0), ("int8", 1 / 256, -128)
     data = one_operator("SOFTMAX", x, y, "SoftmaxOptions", (1, 9000), beta=1.0)
     assert engines.run(engines.load(data), [np.full(9000, 7, "b")]) == [b"\x80" * 9000]
+
+
+@pytest.mark.parametrize("name", ["MUL", "PRELU", "ADD", "SUB"])
+def test_every_pair_of_bytes_over_a_wide_range_of_scales(name):
+    numbers = np.random.default_rng(len(name))
+    lowest, highest = (-14, 24) if name in ("MUL", "PRELU") else (-10, 10)
+    for exponent in [*numbers.uniform(lowest, highest, 12), *range(0, 9, 2)]:
+        g = GraphBuilder()
+        a, b, y = (
+            g.tensor(shape, "int8", scale, numbers.integers(-128, 128))
+            for shape, scale in [((256, 256), 0.5), ((256,), 1.0), ((256, 256), 2.0**exponent)]
+        )
+        g.operator(name, [a, b], [y])
+        inputs = [np.repeat(EVERY_BYTE.T, 256, axis=1), EVERY_BYTE[0]]
+        assert_exact(g.build([a, b], [y]), inputs, exponent)

@@ -64,6 +64,7 @@ class Engine:
     _program: "Any"
     _floats: "Any" = b""
     _stand_in: "Any" = None
+    _tensors: "Any" = None  # the views of the outputs, made once
 
     def __init__(
         self, source: "Source", graph: "Graph", stream: "bool | None" = None, native: "Any" = None
@@ -218,7 +219,9 @@ class Engine:
             )
 
     def _views(self) -> list:
-        return [Tensor(self._arena, *output) for output in self._outputs]
+        if not self._tensors:
+            self._tensors = [Tensor(self._arena, *output) for output in self._outputs]
+        return list(self._tensors)
 
 
 def _forget_planner() -> None:

@@ -87,8 +87,8 @@ class Lowering:
                 if problems is None:
                     raise ValueError(problem)
                 problems.append(problem)
-                for index in self.operator.outputs:
-                    self.buffers[graph.tensors[index]] = Buffer(1)
+                for index in self.operator.outputs:  # so that those who read it go unblamed
+                    self.buffers[graph.tensors[index]] = Buffer(graph.tensors[index].nbytes)
         self.outputs = [self.read(graph.tensors[index]) for index in graph.outputs]
         for buffer in self.outputs:
             require(not buffer.file_at, "one of its outputs is a constant")

@@ -13,13 +13,13 @@ def mul(lowering: Lowering) -> None:
         from ml.engine.ops.shapes import combine
 
         return combine(lowering, tensors, lambda a, b: a * b)
-    step = binary(lowering, MUL, tensors, _product(*tensors) + (0, 0))
+    step = binary(lowering, MUL, tensors, _product(*tensors) + (0, 0, 0, 0))
     step.limits = lowering.activation(y, 0)
 
 
 def prelu(lowering: Lowering) -> None:
     tensors = x, _, y = lowering.operands(2)
-    binary(lowering, PRELU, tensors, _product(*tensors) + factor(x.scale_bits, ONE, y.scale_bits))
+    binary(lowering, PRELU, tensors, _product(*tensors) + _gain(x.scale_bits, ONE, y))
 
 
 def extreme(lowering: Lowering) -> None:
@@ -31,5 +31,11 @@ def extreme(lowering: Lowering) -> None:
 
 def _product(a: TensorInfo, b: TensorInfo, y: TensorInfo) -> tuple:
     quantized(a, b, y)
-    zero_points = a.zero_point, b.zero_point, y.zero_point
-    return zero_points + factor(a.scale_bits, b.scale_bits, y.scale_bits)
+    return (a.zero_point, b.zero_point) + _gain(a.scale_bits, b.scale_bits, y)
+
+
+def _gain(a: int, b: int, y: TensorInfo) -> tuple:
+    """C's Gain. Beyond these shifts, a product of two bytes always vanishes or saturates."""
+    multiplier, shift = factor(a, b, y.scale_bits)
+    left, right = min(max(shift, 0), 10), min(max(-shift, 0), 20)
+    return left + 1, multiplier, (2 * y.zero_point + 1) << right, right + 1

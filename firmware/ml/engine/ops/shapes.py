@@ -31,7 +31,7 @@ def combine(lowering: Lowering, tensors: list, operation: "Any") -> None:
 
 
 def _fold(lowering: Lowering, y: TensorInfo, values: "Any") -> None:
-    is_shape = y.dtype in "iq" and len(y.shape) < 2 and y.size == len(values) <= 16
+    is_shape = y.dtype in "iq" and len(y.shape) < 2 and 0 < y.size == len(values) <= 16
     require(is_shape, "it is supported only for working out a shape")
     require(not any(abs(value) >> 31 for value in values), "a shape is out of range")
     lowering.folded[y] = tuple(values)

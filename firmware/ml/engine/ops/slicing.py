@@ -3,7 +3,7 @@
 from ml.engine.lowering import Lowering, axis_of, require, shaped, typed
 from ml.engine.steps import COPY
 from ml.engine.walk import walk, whole
-from ml.tensor import count, dense_strides
+from ml.tensor import dense_strides
 from ml.tflite import INT8, INT32, TensorInfo
 
 
@@ -82,9 +82,9 @@ def _clamped(index: int, length: int, stride: int) -> int:
 def _take(lowering: Lowering, x: TensorInfo, ranges: list, y: TensorInfo) -> None:
     """`ranges` has (start, count, stride) for each axis of `x`."""
     shape = tuple([each[1] for each in ranges])
-    if y.type == INT32 and len(ranges) == 1:
-        values, (start, _, stride) = lowering.integers(x), ranges[0]
-        lowering.folded[y] = tuple([values[start + i * stride] for i in range(count(shape))])
+    if y.type == INT32 and y.size and len(ranges) == 1:
+        values, (start, count, stride) = lowering.integers(x), ranges[0]
+        lowering.folded[y] = tuple([values[start + i * stride] for i in range(count)])
         return
     typed(INT8, x, y)
     offset, strides = 0, []

@@ -67,7 +67,8 @@ def weighted(
     depth = weights.size // channels
     scratch = 24 * depth if kind == DEPTHWISE else 0  # as kernels/layers.h asks
     if kind == CONV:
-        scratch = ((depth + 7) & -8) * (9 if shape[1] * shape[2] > 1 else 2)
+        copied = window[4] * window[5] > 1 or window[10] + window[11] > 0
+        scratch = ((depth + 7) & -8) * (9 if shape[1] * shape[2] > 1 else copied)
     part = channels
     if lowering.stream and kind == CONV and groups == 1:
         part = (_STREAMED_BYTES // depth) & -4 or 1
@@ -75,10 +76,8 @@ def weighted(
     out = lowering.write(y)
     for first in range(0, channels, part):
         count = min(part, channels - first)
-        factors = count if weights.scale_count > 1 else 1
-        table = lowering.table(
-            5 * factors, weights.scales_at + 4 * first % (4 * weights.scale_count)
-        )
+        factors, skipped = (count, first) if weights.scale_count > 1 else (1, 0)
+        table = lowering.table(5 * factors, weights.scales_at + 4 * skipped)
         table.file_bytes = 4 * factors
         scales = factors, x.scale_bits, y.scale_bits
         lowering.setup.append(Step(MULTIPLIERS, [(table, 0, 0)], scales))
