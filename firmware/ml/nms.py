@@ -13,6 +13,8 @@ PIXEL = const(65536)
 # An edge that should be a whole number must not lose a pixel to one platform's rounding.
 _NUDGE = const(8)
 
+_MOST_SORTED = const(512)  # OpenMV's sort is quadratic on equal scores, so more go another way
+
 # A candidate is a list, which costs less than an object: these, then its label and keypoints.
 _SCORE = const(0)
 _ORDER = const(1)
@@ -128,14 +130,19 @@ def _suppress(candidates: list, threshold: float, sigma: float) -> list:
     Scores only fall, so a candidate need not be decayed until it reaches the front of the queue,
     and then only by the kept boxes near it. That keeps thousands of candidates affordable.
     """
-    if not candidates:
-        return []
     queue: list = []
-    for candidate in candidates:
-        if candidate[_SCORE] >= threshold:
-            _enqueue(queue, candidate)
+    if len(candidates) <= _MOST_SORTED:
+        _sort_as_openmv(candidates, 0, len(candidates) - 1)
+        for rank in range(len(candidates) - 1, -1, -1):
+            candidates[rank][_ORDER] = rank
+            if candidates[rank][_SCORE] >= threshold:
+                queue.append(candidates[rank])
+    else:
+        for candidate in candidates:
+            if candidate[_SCORE] >= threshold:
+                _enqueue(queue, candidate)
     if not queue:  # the first pick is kept whatever its score
-        return [max(candidates, key=lambda candidate: candidate[_SCORE])]
+        return candidates and [max(candidates, key=lambda candidate: candidate[_SCORE])]
     kept = _Kept(queue, len(candidates), threshold, sigma)
     while queue:
         candidate = queue.pop()
@@ -148,8 +155,34 @@ def _suppress(candidates: list, threshold: float, sigma: float) -> list:
     return kept.boxes
 
 
+def _sort_as_openmv(boxes: list, first: int, last: int) -> None:
+    """Best first, with equal scores where MicroPython's unstable quicksort leaves them.
+
+    Quantised scores often tie, and the order of the ties decides which box survives.
+    """
+    while first < last:
+        pivot, low, high = boxes[last][_SCORE], first - 1, last
+        while True:
+            low, high = low + 1, high - 1
+            while low <= high and boxes[low][_SCORE] >= pivot:
+                low += 1
+            while low < high and boxes[high][_SCORE] <= pivot:
+                high -= 1
+            if low >= high:
+                break
+            boxes[low], boxes[high] = boxes[high], boxes[low]
+        boxes[low], boxes[last] = boxes[last], boxes[low]
+        # Recursing into the shorter side keeps the stack shallow.
+        if high - first < last - low:
+            _sort_as_openmv(boxes, first, high)
+            first = low + 1
+        else:
+            _sort_as_openmv(boxes, low + 1, last)
+            last = high
+
+
 def _enqueue(queue: list, candidate: list) -> None:
-    """Best last, and the earlier of equals. MicroPython's sort is quadratic on equal scores."""
+    """Best last, and the earlier of equals."""
     score, low, high = candidate[_SCORE], 0, len(queue)
     while low < high:
         middle = (low + high) >> 1

@@ -1,8 +1,4 @@
-"""The two accidents that decide OpenMV's boxes where exact arithmetic leaves them open.
-
-Its short floats settle an edge that falls on a whole number, and its unstable sort settles which
-of two equal scores suppresses the other.
-"""
+"""OpenMV's short floats, which settle a box's edge where it falls on a whole number."""
 
 import struct
 from collections.abc import Callable
@@ -32,29 +28,6 @@ def short(value: float) -> float:
     """A number as a Python float on the firmware: a float32 whose last 2 bits copy the next 2."""
     (bits,) = struct.unpack("I", struct.pack("f", _single(value)))
     return struct.unpack("f", struct.pack("I", bits & ~3 | bits >> 2 & 3))[0]
-
-
-def best_first(scores: list[float]) -> list[int]:
-    """The order that MicroPython's quicksort gives with `reverse=True`."""
-    order = list(range(len(scores)))
-    spans = [(0, len(order) - 1)]
-    while spans:
-        first, last = spans.pop()
-        if first >= last:
-            continue
-        pivot, low, high = scores[order[last]], first - 1, last
-        while True:
-            low, high = low + 1, high - 1
-            while low <= high and scores[order[low]] >= pivot:
-                low += 1
-            while low < high and scores[order[high]] <= pivot:
-                high -= 1
-            if low >= high:
-                break
-            order[low], order[high] = order[high], order[low]
-        order[low], order[last] = order[last], order[low]
-        spans += [(first, high), (low + 1, last)]
-    return order
 
 
 def install(session: "Session") -> None:
@@ -99,21 +72,11 @@ def install(session: "Session") -> None:
         x, y, w, h = int(xmin), int(ymin), int(short(xmax - xmin)), int(short(ymax - ymin))
         if w > 0 and h > 0 and 0 <= score <= 1:
             edges = (edge * pixel for edge in (x, y, x + w, y + h))
-            box = (*edges, score, int(label_index), keypoints)
-            vars(self).setdefault("boxes", []).append(box)
+            add_ours(self, *edges, score, int(label_index), keypoints)
 
     @override(nms, "add_fixed")
     def add_fixed(_: Any, self: Any, *box: Any) -> None:
         self.add_bounding_box(*(edge / pixel for edge in box[:4]), *box[4:])
-
-    @override(nms, "get_bounding_boxes")
-    def get_bounding_boxes(
-        ours: Any, self: Any, threshold: float = 0.1, sigma: float = 0.1
-    ) -> Any:
-        boxes = vars(self).get("boxes", [])
-        for index in best_first([box[4] for box in boxes]):
-            add_ours(self, *boxes[index])
-        return ours(self, threshold, sigma)
 
     @override(nms, "mapping")
     def mapping(_: Any, self: Any) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 import math
 import struct
+import sys
 
 from helpers import Random, assert_close, assert_same_detections, golden, raises
 from ml import Tensor
@@ -61,9 +62,26 @@ def plain_soft_nms(boxes, threshold, sigma):
 def test_the_grid_changes_nothing():
     for seed in range(8):
         random, nms, boxes = Random(seed), NMS(400, 400, (0, 0, 400, 400)), []
-        for _ in range(80):
+        for _ in range(80 if seed else 520):
             x, y, largest = random.below(200), random.below(200), (8, 40, 190)[random.below(3)]
             w, h = 1 + random.below(largest), 1 + random.below(largest)
             boxes.append([[x, y, w, h], random.below(100000) / 100000])
             nms.add_bounding_box(x, y, x + w, y + h, boxes[-1][1], 0)
         assert_close(nms.get_bounding_boxes(0.2, 0.3)[0], plain_soft_nms(boxes, 0.2, 0.3))
+
+
+def test_equal_scores_come_in_the_firmwares_order():
+    (case,) = [case for case in golden("nms.json") if case["name"] == "ties among other scores"]
+    samples = [[box[4] for box in case["boxes_xmin_ymin_xmax_ymax_score_label"]]]
+    orders = [[found[0][0] // 12 for found in case["result"][0]]]
+    if sys.implementation.name == "micropython":  # whose own sort the firmware uses
+        random = Random(3)
+        samples += [[(1 + random.below(4)) / 4 for _ in range(length)] for length in range(30)]
+        orders += [
+            sorted(range(len(s)), key=lambda i, s=s: s[i], reverse=True) for s in samples[1:]
+        ]
+    for scores, order in zip(samples, orders):
+        nms = NMS(999, 9, (0, 0, 999, 9))
+        for index, score in enumerate(scores):
+            nms.add_bounding_box(12 * index, 0, 12 * index + 9, 9, score, 0)
+        assert [found[0][0] // 12 for found in nms.get_bounding_boxes()[0]] == order

@@ -9,7 +9,6 @@ import pytest
 from helpers import assert_close, assert_same_detections
 from host_sim import ulab
 from host_sim.session import Session
-from host_sim.stock import boxes
 from support import CORPUS, corpus
 
 SCENARIOS = json.loads((CORPUS / "e2e.json").read_text()) if CORPUS.is_dir() else {"none": None}
@@ -62,7 +61,7 @@ def overhangs(step):
 @pytest.mark.slow
 @pytest.mark.parametrize("stock", ["5.0", None])
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_a_recorded_run(name, stock, monkeypatch):
+def test_a_recorded_run(name, stock):
     corpus()
     for step in SCENARIOS[name]["steps"]:
         result, digest, raw, side = run(SCENARIOS[name], step, stock)
@@ -75,13 +74,8 @@ def test_a_recorded_run(name, stock, monkeypatch):
         elif stock or not overhangs(step):
             per_class = step["result_types"].startswith("list[list")
             ours, theirs = (r if per_class else [r] for r in (result, step["result"]))
-            if stock:  # to the pixel, and with equal scores in the firmware's order
+            if stock:  # to the pixel
                 assert_close(result, step["result"])
-            elif name == "yolov8_faces":
-                # Unlike boxes tie for the best score, and of those ours keeps the first.
-                monkeypatch.setattr(boxes, "best_first", lambda scores: range(len(scores)))
-                assert [len(found) for found in ours] == [len(found) for found in theirs]
-                theirs = run(SCENARIOS[name], step, "5.0")[0]
             assert_same_detections(ours, theirs, max(step["roi"][2:]) / side)
 
 

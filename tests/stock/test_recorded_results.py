@@ -9,8 +9,7 @@ import pytest
 from helpers import assert_close, assert_same_detections
 from host_sim import image, ulab
 from host_sim.session import Session
-from host_sim.stock.boxes import best_first
-from support import GOLDEN, corpus, machines
+from support import GOLDEN, corpus
 from support.speech import CALLS, signal
 
 DETECTIONS = {case["name"]: case for case in json.loads((GOLDEN / "postprocess.json").read_text())}
@@ -60,13 +59,6 @@ def test_nms_to_the_pixel_and_in_the_firmwares_order(session, case):
     else:
         with pytest.raises(ValueError, match="ROI"):
             suppress()
-
-
-def test_equal_scores_come_in_the_order_of_micropythons_sort():
-    random = np.random.default_rng(3)
-    lists = [random.integers(0, 5, length).tolist() for length in range(40)]
-    script = f"for s in {lists}: print(sorted(range(len(s)), key=lambda i: s[i], reverse=True))"
-    assert machines.run("unix", script).splitlines() == [str(best_first(s)) for s in lists]
 
 
 def test_yolo_boxes_in_pixels_are_lost_with_a_warning(session):
