@@ -47,6 +47,8 @@ class Frame:
     def check(self) -> None:
         """Prove that every pixel lies in the buffer. C relies on this."""
         row = self._width * self.pixel_bytes
+        if not isinstance(self.stride, int) or self.stride * self._height >> 31 > 0:
+            raise ValueError("the stride %r must be whole, for under 2 GiB in all" % self.stride)
         if self.stride < row:
             raise ValueError("the stride is %d bytes, and a row needs %d" % (self.stride, row))
         needed, nbytes = (self._height - 1) * self.stride + row, byte_length(self.buffer)

@@ -45,6 +45,8 @@ def convert(source: Tensor, target: Tensor, scale: tuple, zero_point: int) -> No
     A float target gets (source - zero_point) * scale, or a plain copy of a float source. An
     integer target gets source / scale + zero_point, rounded to nearest and saturated.
     """
+    if 0 in source.shape:
+        return  # nothing holds an empty tensor's other lengths and strides to its buffer
     if len(source.shape) > 4:
         source = source.reshape(-1)
     block = _block(_CONVERT, 13, _start(source), _writable(target), 0)
@@ -94,7 +96,7 @@ def _scan(matrix: Tensor, key: int, sign: int, rising: bool) -> list:
     struct.pack_into("<5i", block, _JOB_AT, ord(matrix.dtype), key, sign, rising, _HITS)
     _put(block, _put(block, 6, matrix.shape), matrix.strides)
     rows = []
-    found = _HITS
+    found = 0 if 0 in matrix.shape else _HITS
     while found == _HITS:
         found = _call(block)  # goes on from where it stopped
         for index in range(found):

@@ -48,6 +48,8 @@ class Input:
             problem = "Pass layout='NHWC' or layout='NCHW' to ml.Model: it could be either"
         elif shape[1 if self.layout == "NCHW" else 3] not in (1, 3):
             problem = "Expected channels to be 1 or 3"
+        elif 0 in shape:
+            problem = "Expected a height and a width above 0"
         elif self.dtype in "hH":
             problem = "Unsupported dtype for an image, so pass an array"
         else:

@@ -22,6 +22,10 @@ class Tensor:
         self.dtype = dtype
         self.strides = dense_strides(shape, self.itemsize) if strides is None else tuple(strides)
         self.offset = offset
+        if strides is not None or offset:
+            for number in self.strides + (offset,):
+                if not isinstance(number, int) or abs(number) >> 31 or offset < 0:
+                    raise ValueError("the strides %s or offset %r are invalid" % (strides, offset))
         self.check()
 
     def check(self) -> None:
@@ -33,7 +37,7 @@ class Tensor:
         high = low + self.itemsize
         for axis in range(len(shape)):
             length = shape[axis]
-            if not isinstance(length, int) or length < 0:
+            if not isinstance(length, int) or length >> 31:  # C has 32-bit ints
                 raise ValueError("the shape %s has an invalid dimension" % (shape,))
             if strides[axis] < 0:
                 low += (length - 1) * strides[axis]

@@ -99,3 +99,11 @@ def test_picture_files():
             for x, pixel in enumerate(row):
                 narrow.set_pixel((x, y), pixel)
         assert narrow.buffer == recorded
+
+
+def test_a_stride_that_c_could_not_hold_and_an_empty_input_are_refused():
+    for stride in (1 << 32, 2.5):
+        with raises(ValueError, "stride"):
+            Frame(bytearray(2), 2, 1, "GRAYSCALE", stride)
+    with raises(ValueError, "above 0"):
+        Normalization()(Frame(bytearray(2), 2, 1, "GRAYSCALE"))(bytearray(0), (1, 4, 0, 3), "b")

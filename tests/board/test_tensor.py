@@ -2,7 +2,7 @@ import struct
 from array import array
 
 from helpers import Random, raises
-from ml import Tensor, layout
+from ml import Tensor, imaging, layout
 
 PIXELS = [1, 10, 100, 2, 20, 200, 3, 30, 300, 4, 40, 400]
 
@@ -113,3 +113,21 @@ def test_each_refusal_has_its_own_message_with_both_shapes():
     ):
         with raises(ValueError, "(6, 4)", str(shape), words):
             turned.reshape(shape, copy=False)
+
+
+def test_numbers_that_c_could_not_hold_are_refused():
+    for shape, strides, offset in (
+        ((1, 4), (1 << 32, 1), 0),
+        (((1 << 32) + 1,), (0,), 0),
+        ((2,), (1.5,), 0),
+        ((2,), None, 0.5),
+        ((0,), None, -(1 << 20)),
+    ):
+        with raises(ValueError, "invalid"):
+            Tensor(bytearray(8), shape, "b", strides, offset)
+
+
+def test_an_empty_tensor_takes_no_work_however_long_its_other_axes():
+    empty = Tensor(b"", (1 << 30, 1 << 30, 0), "b", (1 << 30, 1 << 30, 1))
+    imaging.convert(empty, Tensor(bytearray(0), empty.shape, "f"), (1, 0), 0)
+    assert imaging.scan(empty[0], -200) == []
