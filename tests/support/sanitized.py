@@ -1,4 +1,4 @@
-"""The engine's portable kernels under AddressSanitizer and UBSan.
+"""The portable kernels under AddressSanitizer and UBSan.
 
 `run` starts a Python with the sanitizers' runtime loaded. In it, `Sanitized()` stands in for
 `ml.native`, and a stray access or undefined behaviour ends the process with a report.
@@ -16,14 +16,14 @@ from support import ROOT, need
 
 _FLAGS = """-std=c11 -O1 -g -shared -fPIC -fno-strict-aliasing -Wall -Wextra -Werror
     -fsanitize=address,undefined -fno-sanitize-recover=all""".split()
-_NOT_THE_ENGINE = "entry", "imaging", "probe", "runtime"
+_ONLY_IN_BLOBS = "entry", "probe", "runtime"
 
 
 def run(*arguments, timeout=600):
     """What Python prints, given these arguments. It fails the test unless it exits with 0."""
     gcc = need("gcc")
     sources = [
-        c for c in (ROOT / "firmware" / "kernels").glob("*.c") if c.stem not in _NOT_THE_ENGINE
+        c for c in (ROOT / "firmware" / "kernels").glob("*.c") if c.stem not in _ONLY_IN_BLOBS
     ]
     runtime = subprocess.check_output([gcc, "-print-file-name=libasan.so"], text=True).strip()
     with tempfile.TemporaryDirectory() as folder:
@@ -31,7 +31,7 @@ def run(*arguments, timeout=600):
         subprocess.run([gcc, *_FLAGS, "-o", library, *sources], check=True)
         environment = {
             "LD_PRELOAD": runtime,
-            "ASAN_OPTIONS": "detect_leaks=0",
+            "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",
             "PYTHONMALLOC": "malloc",  # so that each buffer has guard zones of its own
             "PYTHONPATH": str(ROOT / "tests"),
             "MLCAM_SANITIZED": str(library),
