@@ -12,13 +12,22 @@ INLINE int32_t bias_of(const Conv *conv, int32_t channel) {
 }
 
 // Where a channel's multiplier and shift are in their tables.
-INLINE int32_t scale_of(const Conv *conv, int32_t channel) { return channel & -conv->per_channel; }
+INLINE int32_t table_index(const Conv *c, int32_t channel) { return channel & -c->per_channel; }
+
+// A copy of what one channel needs. Unlike a Conv, it can stay in registers while bytes are stored.
+typedef struct {
+    int32_t multiplier, shift, zero_point, low, high;
+} Scale;
+
+INLINE Scale scale_of(const Conv *c, int32_t channel) {
+    int32_t at = table_index(c, channel);
+    return (Scale){c->multipliers[at], c->shifts[at], c->out_zero_point, c->low, c->high};
+}
 
 // `sum` includes the bias.
-INLINE int8_t output_of(const Conv *conv, int32_t channel, int32_t sum) {
-    int32_t at = scale_of(conv, channel);
-    int32_t scaled = rescale(sum, conv->multipliers[at], conv->shifts[at]);
-    return (int8_t)clamp(wrapping_add(scaled, conv->out_zero_point), conv->low, conv->high);
+INLINE int8_t output_of(Scale s, int32_t sum) {
+    int32_t scaled = wrapping_add(rescale(sum, s.multiplier, s.shift), s.zero_point);
+    return (int8_t)clamp(scaled, s.low, s.high);
 }
 
 #ifdef __ARM_FEATURE_DSP

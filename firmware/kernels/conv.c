@@ -44,71 +44,75 @@ NOINLINE void gather(const Conv *c, int32_t top, int32_t left, int8_t *to) {
 }
 
 INLINE void load_window(const Tile *tile, const int8_t *from, int16_t *to) {
-    int32_t zero_point = tile->conv->in_zero_point, spacing = tile->spacing;
+    int32_t zero_point = tile->conv->in_zero_point;
     const int8_t *end = from + tile->depth;
     widen(from, zero_point, to);
     if (tile->head < CHUNK) clear_rest(to, tile->head);
-    for (from += tile->head; from != end; from += CHUNK) widen(from, zero_point, to += spacing);
+    for (from += tile->head; from != end; from += CHUNK) widen(from, zero_point, to += TILE * CHUNK);
 }
 
-static void multiply_one(const Tile *tile, int32_t lane) {
-    const Conv *c = tile->conv;
-    const int8_t *weights = c->weights;
-    for (int32_t o = 0; o < c->out_channels; o++, weights += tile->depth)
-        tile->outs[lane][o] = output_of(c, o, wrapping_add(bias_of(c, o), dot(tile, lane, weights)));
+// On its own, so that the loop has every register.
+NOINLINE void add_spans(uint32_t sums[3], const int8_t *values, const int8_t *end,
+                         int32_t zero_point, const int8_t *const filters[3]) {
+    const int8_t *a = filters[0], *b = filters[1], *c = filters[2];
+    uint32_t held[3] = {sums[0], sums[1], sums[2]};
+    for (; values != end; values += SPAN, a += SPAN, b += SPAN, c += SPAN)
+        add_span(held, values, zero_point, a, b, c);
+    sums[0] = held[0], sums[1] = held[1], sums[2] = held[2];
 }
 
-NOINLINE void finish(Tile *tile, int32_t pixels) {
-    for (int32_t lane = pixels; lane < TILE; lane++) tile->outs[lane] = tile->outs[0];
-    if (pixels > 1 && tile->conv->out_channels >= FEWEST_CHANNELS) multiply(tile);
-    else while (pixels--) multiply_one(tile, pixels);
-}
-
-// For a window shorter than a chunk, and for weights that have a zero point.
-NOINLINE void multiply_bytes(const Conv *c, const int8_t *window, int32_t depth, int8_t *out) {
-    const int8_t *weights = c->weights;
-    for (int32_t o = 0; o < c->out_channels; o++) {
-        uint32_t sum = bias_of(c, o);
-        for (int32_t i = 0; i < depth; i++)
-            sum += (window[i] - c->in_zero_point) * (*weights++ - c->weight_zero_point);
-        out[o] = output_of(c, o, sum);
+// A pixel that is not in a tile, as a FULLY_CONNECTED's is not. It reads the window's own bytes.
+NOINLINE void multiply_one(const Conv *c, const int8_t *window, int32_t depth, int8_t *out) {
+    int32_t whole = depth & -SPAN, zero_point = c->in_zero_point;
+    uint32_t offset = 0;
+    if (c->weight_zero_point)
+        for (int32_t i = 0; i < depth; i++) offset -= (window[i] - zero_point) * c->weight_zero_point;
+    for (int32_t first = 0; first < c->out_channels; first += 3) {
+        int32_t count = min32(3, c->out_channels - first);
+        const int8_t *filters[3] = {c->weights + first * depth};
+        filters[1] = filters[0] + depth * (count > 1);
+        filters[2] = filters[1] + depth * (count > 2);
+        uint32_t sums[3] = {offset, offset, offset};
+        add_spans(sums, window, window + whole, zero_point, filters);
+        for (int32_t o = 0; o < count; o++) {
+            uint32_t sum = sums[o] + bias_of(c, first + o);
+            for (int32_t i = whole; i < depth; i++) sum += (window[i] - zero_point) * filters[o][i];
+            out[first + o] = output_of(scale_of(c, first + o), sum);
+        }
     }
 }
 
 static void conv_group(const Conv *c, int32_t depth, int32_t first, int32_t end) {
     int32_t chunks = (uint32_t)(depth + CHUNK - 1) / CHUNK, lane = 0;
-    bool single = (end - first) * c->out_width == 1;
-    Tile tile = {.conv = c, .columns = c->scratch, .depth = depth, .chunks = chunks};
-    tile.head = depth - (chunks - 1) * CHUNK;
-    tile.spacing = single ? CHUNK : TILE * CHUNK;
-    // A single pixel's window is widened where it lies.
-    int8_t *window = (int8_t *)(tile.columns + chunks * tile.spacing) - (single ? depth : 0);
-    bool tiled = depth >= CHUNK && !c->weight_zero_point;
-    bool pointwise = tiled && depth == c->in_channels;
+    Tile tile = {c, c->scratch, depth, chunks, depth - (chunks - 1) * CHUNK, {0}};
+    int32_t to_tile = (end - first) * c->out_width;
+    to_tile -= to_tile % TILE == 1;
+    if (depth < CHUNK || c->out_channels < FEWEST_CHANNELS || c->weight_zero_point) to_tile = 0;
+    int8_t *window = to_tile ? (int8_t *)(tile.columns + chunks * TILE * CHUNK) : c->scratch;
 
     for (int32_t y = first; y < end; y++) {
         int32_t top = y * c->stride_y - c->pad_top, left = -c->pad_left;
         // Where a window is one pixel of the input, there is no need to copy it.
-        uint32_t direct = pointwise && (uint32_t)top < (uint32_t)c->in_height ? c->in_width : 0;
+        bool direct = depth == c->in_channels && (uint32_t)top < (uint32_t)c->in_height;
+        uint32_t direct_width = direct ? c->in_width : 0;
         const int8_t *row = direct ? row_at(&c->in, top) : NULL;
         int8_t *out = row_at(&c->out, y);
         for (int32_t x = c->out_width; x; x--, left += c->stride_x, out += c->out.step) {
             const int8_t *from = window;
-            if ((uint32_t)left < direct) {
-                from = row + left * c->in.step;
-            } else {
-                gather(c, top, left, window);
-                if (!tiled) {
-                    multiply_bytes(c, window, depth, out);
-                    continue;
-                }
+            if ((uint32_t)left < direct_width) from = row + left * c->in.step;
+            else gather(c, top, left, window);
+            if (--to_tile < 0) {
+                multiply_one(c, from, depth, out);
+                continue;
             }
             load_window(&tile, from, tile.columns + lane * CHUNK);
             tile.outs[lane++] = out;
-            if (lane == TILE) finish(&tile, TILE), lane = 0;
+            if (lane == TILE) multiply(&tile), lane = 0;
         }
     }
-    if (lane) finish(&tile, lane);
+    if (!lane) return;
+    while (lane < TILE) tile.outs[lane++] = tile.outs[0];
+    multiply(&tile);
 }
 
 void conv_rows(const Conv *conv, int32_t first, int32_t end) {
@@ -122,8 +126,8 @@ void conv_rows(const Conv *conv, int32_t first, int32_t end) {
         c.out.data += c.out_channels;
         c.weights += c.out_channels * depth;
         if (c.bias) c.bias = (const uint8_t *)c.bias + 4 * c.out_channels;
-        c.multipliers += scale_of(&c, c.out_channels);
-        c.shifts += scale_of(&c, c.out_channels);
+        c.multipliers += table_index(&c, c.out_channels);
+        c.shifts += table_index(&c, c.out_channels);
     }
     narrow_rows(&conv->out, c.out_width, conv->out_channels, first, end, c.low, c.high);
 }

@@ -46,7 +46,7 @@ NOINLINE void sweep_one(const Row *row, const Run *run, int32_t channel, const i
         for (const Tap *tap = run->first; tap < run->end; column += c->out_channels)
             for (int32_t ky = 0; ky < rows; ky++, tap++)
                 sum += (tap->in[offset] - c->in_zero_point) * column[ky * down];
-        run->out[x * run->out_step] = output_of(c, channel, sum);
+        run->out[x * run->out_step] = output_of(scale_of(c, channel), sum);
     }
 }
 

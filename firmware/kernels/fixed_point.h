@@ -33,6 +33,10 @@ INLINE int32_t doubling_high_multiply(int32_t a, int32_t b) {
     int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
     int32_t second = a_low * b_high + (first & 0x7FFF) + 0x4000;
     return (int32_t)(2u * (a_high * b_high) + (first >> 15) + (second >> 15));
+#elif defined(__riscv)
+    // No carry flag here, so the two halves are rounded apart.
+    int64_t product = (int64_t)a * b;
+    return (int32_t)(2u * (uint32_t)(product >> 32) + ((((uint32_t)product >> 30) + 1) >> 1));
 #else
     return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
 #endif
@@ -46,7 +50,9 @@ INLINE int32_t rounding_shift(int32_t x, int32_t bits) {
 
 // x * multiplier * 2^(shift - 31): the reference's MultiplyByQuantizedMultiplier. It rounds twice.
 INLINE int32_t rescale(int32_t x, int32_t multiplier, int32_t shift) {
-    if (shift > 0)
+    if (shift >= 0)
         return doubling_high_multiply((int32_t)((uint32_t)x << (shift & 31)), multiplier);
-    return rounding_shift(doubling_high_multiply(x, multiplier), -shift);
+    // rounding_shift in fewer steps, which a product allows because it is never INT32_MIN.
+    x = doubling_high_multiply(x, multiplier);
+    return wrapping_add((x + (x >> 31)) >> ~shift, 1) >> 1;
 }

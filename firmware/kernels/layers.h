@@ -47,16 +47,15 @@ typedef struct {
 void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, uint32_t in_scale,
                          const void *weight_scales, uint32_t out_scale);
 
-// Output rows first <= y < end. Pixels are made in order, four at a time and across the ends of
-// rows, each four after all of their windows have been read. So with one group, the output may
-// overwrite any input that later pixels do not need.
+// Output rows first <= y < end, which may overlap no input row that the call reads. Pixels are
+// made four at a time, across the ends of rows.
 //
 // Scratch: 9 * depth bytes, where depth is kernel_height * kernel_width * in_channels / groups
-// rounded up to a multiple of 8. A layer whose whole output is one pixel needs 2 * depth.
+// rounded up to a multiple of 8. A layer whose whole output is one pixel needs only `depth`, and
+// none if its window is one pixel of the input.
 void conv_rows(const Conv *conv, int32_t first, int32_t end);
 
-// Output rows first <= y < end, in any order: they may overlap no input row that the call reads.
-// The depth multiplier is out_channels / in_channels.
+// The same, where each input channel has out_channels / in_channels outputs of its own.
 //
 // Scratch: 24 * kernel_height * kernel_width bytes.
 void depthwise_rows(const Conv *conv, int32_t first, int32_t end);

@@ -10,7 +10,7 @@ from host_sim import native
 from support import kernel_rig as k
 from support.kernel_rig import Rig, Rows
 
-CASES = 150
+QUICK_SEEDS, SLOW_SEEDS = range(60), range(60, 400)
 
 
 @pytest.fixture(params=["m0", "m7", "rv32", "x64", "avx2"])
@@ -26,8 +26,8 @@ def pick(rng, *choices):
 
 
 def misaligned(rng, array):
-    skip = int(rng.integers(4))
-    return memoryview(bytes(skip) + array.tobytes())[skip:]
+    """The bytes at any alignment, and so near to the end of memory that one more word faults."""
+    return k.before_a_hole(array, gap=int(rng.integers(4)) * pick(rng, 0, 1))
 
 
 def activation(rng, zero_point):
@@ -82,7 +82,7 @@ def random_scaling(rng, sums, c):
         shifts[channel] = pick(rng, -31, -25, -24, -23, -22, -1, 0, 1, 9)
         multipliers[channel] *= pick(rng, 0, 1, 1, 1)
     count = outs if c["per_channel"] else 1
-    return pick(rng, bias, bias, bias, None), multipliers[:count].copy(), shifts[:count].copy()
+    return pick(rng, bias, bias, bias, None), multipliers[:count], shifts[:count]
 
 
 def check_convolution(rig, rng, kernel):
@@ -100,7 +100,8 @@ def check_convolution(rig, rng, kernel):
         sums = np.einsum("yxtgi,goti->yxgo", grouped, weights - np.int64(c["weight_zero_point"]))
         sums = sums.reshape(height, -1, outs)
         depth = math.ceil(taps * ins // groups / 8) * 8
-        scratch_bytes = depth * (2 if sums.size == outs else 9)
+        copied = taps > 1 or c["pad_top"] or c["pad_left"]
+        scratch_bytes = depth * (9 if sums.size > outs else bool(copied))
     bias, multipliers, shifts = random_scaling(rng, sums, c)
     scaled = k.rescale(sums + (0 if bias is None else bias), multipliers, shifts)
     expected = k.wrapped(scaled + c["out_zero_point"]).clip(c["low"], c["high"])
@@ -111,7 +112,8 @@ def check_convolution(rig, rng, kernel):
     out = Rows.around(rng, band + pick(rng, 0, 1), *expected.shape[1:], dense)
     scratch = rng.integers(256, size=scratch_bytes + 64, dtype=np.uint8)
     guard = scratch[scratch_bytes:].copy()
-    c |= {"multipliers": multipliers, "shifts": shifts, "scratch": scratch}
+    c |= {"multipliers": k.before_a_hole(multipliers), "shifts": k.before_a_hole(shifts)}
+    c["scratch"] = scratch
     c["weights"] = misaligned(rng, weights)
     c["bias"] = None if bias is None else misaligned(rng, bias)
     for first in range(0, height, band):
@@ -130,7 +132,8 @@ def check_rows(rig, kernel, first, end, expected, out, **arguments):
     after = out.buffer.copy()
     out.buffer[:] = before
     rig.call(kernel, first, end, out=out, **arguments)
-    assert np.array_equal(out.buffer, after), arguments
+    wrong = np.count_nonzero(out.buffer != after)
+    assert not wrong, {name: each for name, each in arguments.items() if isinstance(each, int)}
 
 
 def quantized(real):
@@ -171,8 +174,11 @@ every_kernel = pytest.mark.parametrize("kernel", CHECKS, ids=["conv", "depthwise
 
 
 @every_kernel
-def test_kernel_matches_numpy(new_rig, kernel):
-    for seed in range(CASES):
+@pytest.mark.parametrize(
+    "seeds", [QUICK_SEEDS, pytest.param(SLOW_SEEDS, marks=pytest.mark.slow)], ids=["few", "many"]
+)
+def test_kernel_matches_numpy(new_rig, kernel, seeds):
+    for seed in seeds:
         if seed % 10 == 0:
             rig = new_rig()
         CHECKS[kernel](rig, np.random.default_rng([kernel, seed]), kernel)

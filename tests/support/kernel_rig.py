@@ -1,6 +1,8 @@
 """Calls the hot kernels, compiled as the blobs are, and does their arithmetic over in NumPy."""
 
+import ctypes
 import functools
+import mmap
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,17 +17,25 @@ CONV, DEPTHWISE, ADD, MULTIPLIERS = range(4)
 CONV_FIELDS = """in_height in_width in_channels out_width out_channels kernel_height kernel_width
     stride_y stride_x dilation_y dilation_x pad_top pad_left groups in_zero_point out_zero_point
     weight_zero_point low high per_channel""".split()
+SOURCES = "add conv depthwise entry multipliers runtime"
 CONV_BUFFERS = "weights", "bias", "multipliers", "shifts", "scratch"
 
 
 @functools.cache
-def harness(target, symbols=None):
+def harness(target):
     sources = [Path(__file__).with_name("harness.c")]
     sources += [build_blobs.KERNELS / f"{name}.c" for name in SOURCES.split()]
-    return build_blobs.machine_code(build_blobs.Blob("harness", target, sources), symbols)
+    return build_blobs.machine_code(build_blobs.Blob("harness", target, sources))
 
 
-SOURCES = "add conv depthwise entry multipliers runtime"
+def before_a_hole(array, gap=0):
+    """A read-only copy that ends `gap` bytes before a page which cannot be read."""
+    hole = -(-(array.nbytes + gap) // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = mmap.mmap(-1, hole + mmap.PAGESIZE)
+    assert not ctypes.CDLL(None).mprotect(ctypes.c_void_p(native.address(memory) + hole), 1, 0)
+    view = memoryview(memory)[hole - gap - array.nbytes : hole - gap]
+    view[:] = array.tobytes()
+    return view.toreadonly()
 
 
 @dataclass

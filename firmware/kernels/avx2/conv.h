@@ -2,10 +2,10 @@
 #include "../tile.h"
 #include "outputs.h"
 
-enum { CHUNK = 8, FEWEST_CHANNELS = 4 };
+enum { CHUNK = 8, SPAN = 16, FEWEST_CHANNELS = 4 };
 
 INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
-    __m128i values = _mm_sub_epi16(_mm_cvtepi8_epi16(load8(from)), _mm_set1_epi16(zero_point));
+    __m128i values = _mm_sub_epi16(widened(from), _mm_set1_epi16(zero_point));
     _mm_storeu_si128((void *)to, values);
 }
 
@@ -14,25 +14,26 @@ INLINE void clear_rest(int16_t *to, int32_t head) {
     _mm_storeu_si128((void *)to, _mm_loadu_si128((void *)to) & kept);
 }
 
-INLINE int32_t dot(const Tile *tile, int32_t lane, const int8_t *weights) {
-    const int16_t *values = tile->columns + lane * CHUNK;
-    __m128i sums = _mm_setzero_si128();
-    for (int32_t at = 0, step = tile->head; at < tile->depth; at += step, step = CHUNK) {
-        __m128i chunk = _mm_cvtepi8_epi16(load8(weights + at));
-        sums = _mm_add_epi32(sums, _mm_madd_epi16(_mm_loadu_si128((void *)values), chunk));
-        values += tile->spacing;
-    }
-    sums = _mm_hadd_epi32(sums, sums);
-    return _mm_cvtsi128_si32(_mm_hadd_epi32(sums, sums));
-}
-
-INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(four)); }
-
 INLINE __m256i totals(const __m256i sums[4]) {
     return _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
 }
 
-static void multiply(const Tile *tile) {
+INLINE __m256i sixteen(const int8_t *at) { return _mm256_cvtepi8_epi16(_mm_loadu_si128((void *)at)); }
+
+INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point, const int8_t *a,
+                     const int8_t *b, const int8_t *c) {
+    __m256i x = _mm256_sub_epi16(sixteen(values), _mm256_set1_epi16(zero_point));
+    __m256i products[4] = {_mm256_madd_epi16(x, sixteen(a)), _mm256_madd_epi16(x, sixteen(b)),
+                           _mm256_madd_epi16(x, sixteen(c))};
+    __m256i halves = totals(products);
+    __v4si three = (__v4si)_mm_add_epi32(_mm256_castsi256_si128(halves),
+                                         _mm256_extracti128_si256(halves, 1));
+    sums[0] += three[0], sums[1] += three[1], sums[2] += three[2];
+}
+
+INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(four)); }
+
+NOINLINE void multiply(const Tile *tile) {
     const Conv c = *tile->conv;
     const Tile t = *tile;
     for (int32_t next = 0; next < c.out_channels; next += 4) {

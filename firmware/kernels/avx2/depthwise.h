@@ -10,7 +10,7 @@ typedef struct {
 } Lanes;
 
 INLINE void load_weights(Tap *tap, const int8_t *weights) {
-    _mm_storeu_si128((void *)tap->weights, _mm_cvtepi8_epi16(load8(weights)));
+    _mm_storeu_si128((void *)tap->weights, widened(weights));
 }
 
 INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {

@@ -11,6 +11,7 @@ typedef struct {
 
 INLINE __m256i all(int32_t value) { return _mm256_set1_epi32(value); }
 INLINE __m128i load8(const void *at) { return _mm_loadl_epi64(at); }
+INLINE __m128i widened(const int8_t *eight) { return _mm_cvtepi8_epi16(load8(eight)); }
 
 INLINE Scaling scaling_of(const Conv *c, __m256i multipliers, __m256i shifts) {
     __m256i left = _mm256_max_epi32(shifts, all(0)), right = _mm256_sub_epi32(left, shifts);

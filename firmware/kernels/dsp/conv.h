@@ -5,7 +5,7 @@
 
 #include "../tile.h"
 
-enum { CHUNK = 4, FEWEST_CHANNELS = 1 };
+enum { CHUNK = 4, SPAN = 4, FEWEST_CHANNELS = 1 };
 
 INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
     int32_t word = load32(from), offsets = (uint16_t)-zero_point * 0x10001u;
@@ -19,18 +19,20 @@ INLINE void clear_rest(int16_t *to, int32_t head) {
     if (head < 2) to[2] = 0;
 }
 
-INLINE int32_t dot_chunk(const int16_t *values, const int8_t *weights, int32_t sum) {
-    int32_t word = load32(weights), even = ((int32_t *)values)[0], odd = ((int32_t *)values)[1];
-    return __smlad(odd, __sxtb16(__ror(word, 8)), __smlad(even, __sxtb16(word), sum));
+INLINE uint32_t add_products(uint32_t sum, int32_t even, int32_t odd, const int8_t *weights) {
+    int32_t word = load32(weights);
+    sum = __smlad(odd, __sxtb16(__ror(word, 8)), __smlad(even, __sxtb16(word), sum));
+    SETTLE(sum);
+    return sum;
 }
 
-INLINE int32_t dot(const Tile *tile, int32_t lane, const int8_t *weights) {
-    const int16_t *values = tile->columns + lane * CHUNK;
-    const int8_t *end = weights + tile->depth;
-    int32_t sum = dot_chunk(values, weights, 0);
-    for (weights += tile->head; weights != end; weights += CHUNK)
-        sum = dot_chunk(values += tile->spacing, weights, sum);
-    return sum;
+INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point, const int8_t *a,
+                     const int8_t *b, const int8_t *c) {
+    int32_t halves[2];
+    widen(values, zero_point, (int16_t *)halves);
+    sums[0] = add_products(sums[0], halves[0], halves[1], a);
+    sums[1] = add_products(sums[1], halves[0], halves[1], b);
+    sums[2] = add_products(sums[2], halves[0], halves[1], c);
 }
 
 // What multiply_channels works from, in the order that it loads it. The channel counts up to 0,
@@ -47,7 +49,7 @@ typedef struct {
     int32_t chunks_after_head;
     const int8_t *weights;
     uintptr_t way_in;  // where the unrolled loop is entered
-    int32_t sums[TILE];
+    uint32_t sums[TILE];
 } Job;
 
 // Makes the channels from `channel` on, and returns 0. It stops at one whose right shift is not
@@ -136,7 +138,7 @@ ASSEMBLY int32_t multiply_channels(Job *job, int32_t channel) {
         ".purgem output\n");
 }
 
-static void multiply(const Tile *tile) {
+NOINLINE void multiply(const Tile *tile) {
     static const int32_t no_bias = 0;
     const Conv *c = tile->conv;
     int32_t count = c->out_channels;
@@ -145,15 +147,15 @@ static void multiply(const Tile *tile) {
     job.bias = c->bias ? (const void *)((const uint8_t *)c->bias + 4 * count) : &no_bias;
     job.bias_mask = c->bias ? -1 : 0;
     job.head = tile->head;
-    job.multipliers = c->multipliers + scale_of(c, count);
-    job.shifts = c->shifts + scale_of(c, count);
+    job.multipliers = c->multipliers + table_index(c, count);
+    job.shifts = c->shifts + table_index(c, count);
     job.scale_mask = -c->per_channel;
     job.twice_zero_point_and_1 = 2 * c->out_zero_point + 1;
+#pragma GCC unroll 4
     for (int32_t lane = 0; lane < TILE; lane++) job.outs[lane] = tile->outs[lane] + count;
     job.columns_end = tile->columns + tile->chunks * TILE * CHUNK;
     job.chunks_after_head = tile->chunks - 1;
     job.weights = c->weights;
     for (int32_t o = -count; o && (o = multiply_channels(&job, o)); o++)
-        for (int32_t lane = TILE; lane--;)
-            job.outs[lane][o] = output_of(c, count + o, job.sums[lane]);
+        store_outputs(tile, count + o, job.sums);
 }

@@ -29,7 +29,7 @@ INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {
     int32_t twice_zero_point_and_1 = 2 * c->out_zero_point + 1;
 #pragma GCC unroll 4
     for (int32_t i = 0; i < LANES; i++) {
-        int32_t bias = bias_of(c, channel + i), at = scale_of(c, channel + i);
+        int32_t bias = bias_of(c, channel + i), at = table_index(c, channel + i);
         uint32_t half = ~c->shifts[at];
         if (half > 20 || bias != __ssat(bias, 30)) return false;
         lanes->twice_bias[i] = 2 * bias;

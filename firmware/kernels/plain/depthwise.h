@@ -4,8 +4,8 @@ enum { LANES = 4 };
 #include "../sweep.h"
 
 typedef struct {
-    const Conv *conv;
-    int32_t channel, bias[LANES];
+    int32_t in_zero_point, bias[LANES];
+    Scale scales[LANES];
 } Lanes;
 
 INLINE void load_weights(Tap *tap, const int8_t *weights) {
@@ -14,9 +14,11 @@ INLINE void load_weights(Tap *tap, const int8_t *weights) {
 }
 
 INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {
-    lanes->conv = c;
-    lanes->channel = channel;
-    for (int32_t i = 0; i < LANES; i++) lanes->bias[i] = bias_of(c, channel + i);
+    lanes->in_zero_point = c->in_zero_point;
+    for (int32_t i = 0; i < LANES; i++) {
+        lanes->bias[i] = bias_of(c, channel + i);
+        lanes->scales[i] = scale_of(c, channel + i);
+    }
     return true;
 }
 
@@ -34,13 +36,13 @@ INLINE void accumulate(uint32_t sums[LANES], const Run *run, ptrdiff_t offset, i
 }
 
 NOINLINE void sweep(const Lanes *lanes, const Run *run, bool shared) {
-    const Conv *c = lanes->conv;
     for (int32_t x = 0; x < run->pixels; x++) {
         uint32_t sums[LANES] = {lanes->bias[0], lanes->bias[1], lanes->bias[2], lanes->bias[3]};
         ptrdiff_t offset = run->offset + x * run->advance;
-        if (shared) accumulate(sums, run, offset, c->in_zero_point, 0);
-        else accumulate(sums, run, offset, c->in_zero_point, 1);
+        if (shared) accumulate(sums, run, offset, lanes->in_zero_point, 0);
+        else accumulate(sums, run, offset, lanes->in_zero_point, 1);
         int8_t *out = run->out + x * run->out_step;
-        for (int32_t i = 0; i < LANES; i++) out[i] = output_of(c, lanes->channel + i, sums[i]);
+#pragma GCC unroll 4
+        for (int32_t i = 0; i < LANES; i++) out[i] = output_of(lanes->scales[i], sums[i]);
     }
 }

@@ -1,0 +1,139 @@
+"""`mlcam bench`, and the counter under it."""
+
+import json
+
+import numpy as np
+import pytest
+
+from host_sim import native
+from mlcam import bench
+from mlcam.bench import cpu as emulation
+from mlcam.bench.cpu import CPUS, Cpu
+from mlcam.cli import main
+from support import machines
+from support.graphs import GraphBuilder, identity
+
+# Two instructions of set-up, one of them wide; 100 turns of a loop of three; and a return.
+THUMB_LOOP = "40f26401 0120  00f10200 0139 fbd1  7047"
+RISCV_LOOP = "93054006 0545  13052500 fd15 edfd  8280"
+
+
+@pytest.fixture
+def model(tmp_path):
+    rng, g = np.random.default_rng(5), GraphBuilder()
+    x = g.tensor((1, 40, 40, 8), scale=0.02, zero_point=3)
+    padded = g.tensor((1, 42, 42, 8), scale=0.02, zero_point=3)
+    middle = g.tensor((1, 40, 40, 12), scale=0.3, zero_point=-9)
+    y = g.tensor((1, 40, 40, 12), scale=0.5)
+    g.operator("PAD", [x, g.constant([[0, 0], [1, 1], [1, 1], [0, 0]])], [padded])
+    for name, options, operands, shape in (
+        ("CONV_2D", "Conv2DOptions", (padded, middle), (12, 3, 3, 8)),
+        ("DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions", (middle, y), (1, 1, 1, 12)),
+    ):
+        weights = g.constant(rng.integers(-127, 128, shape), "int8", scale=0.01)
+        scale = 0.01 * g.graph.tensors[operands[0]].quantization.scale[0]
+        inputs = [operands[0], weights, g.constant(rng.integers(-99, 99, 12), scale=scale)]
+        extra = {"depthMultiplier": 1} if shape[0] == 1 else {}
+        g.operator(name, inputs, operands[1:], options, padding=1, strideH=1, strideW=1, **extra)
+    path = tmp_path / "model.tflite"
+    path.write_bytes(g.build([x], [y]))
+    return path
+
+
+def report(capsys, *arguments):
+    assert main(["bench", *map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("name", CPUS)
+def test_counts_a_known_loop_exactly(name, compiled, monkeypatch):
+    if not compiled:
+        monkeypatch.setattr(native, "available", lambda: False)
+    cpu = Cpu(name)
+    call = cpu.function(bytes.fromhex(RISCV_LOOP if name == "rv32" else THUMB_LOOP))
+    assert call(bytearray([7, 1, 0, 0])) == 100
+    assert cpu.instructions == cpu.by_label[0x107] == 303
+
+
+def test_each_layer_has_its_share(model, capsys):
+    result = report(capsys, model)
+    pad, conv, depthwise = result["layers"]
+    assert (pad["operator"], pad["instructions"]) == ("PAD", 0)
+    assert (conv["macs"], depthwise["macs"]) == (19200 * 72, 19200)
+    assert conv["instructions"] > conv["macs"] / 2 > depthwise["instructions"] > 19200
+    assert conv["instructions"] + depthwise["instructions"] == result["instructions"]
+    assert result["cpu"] == "m7"
+
+
+def test_cpus_without_dsp_take_more_instructions_and_the_same_ram(model, capsys):
+    m7, rv32, m0 = (report(capsys, model, "--cpu", name) for name in ("m7", "rv32", "m0"))
+    assert 2 * m7["instructions"] < rv32["instructions"] < m0["instructions"]
+    assert m7["ram"] == rv32["ram"] == m0["ram"]
+
+
+def test_qemu_counts_the_same_and_reports_the_same_ram(model, capsys):
+    script = """
+import machine, ml
+model = ml.Model("/rom/model.tflite")
+def run():
+    model.predict([lambda *_: None], callback=lambda *_: None)
+run()
+start = machine.instructions()
+run()
+print(machine.instructions() - start, model.ram)
+"""
+    count, ram = map(int, machines.run("m7", script, rom={model.name: model}).split())
+    result = report(capsys, model)
+    assert ram == result["ram"]
+    assert 0 < count - result["instructions"] < 0.03 * count  # the Python around the call
+
+
+def test_table_names_layers_and_totals(model, capsys):
+    result = report(capsys, model)
+    assert main(["bench", str(model)]) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["0", "PAD", "1x42x42x8", "folded"] in lines
+    assert ["instructions", f"{result['instructions']:,}"] in lines
+    assert ["ram", f"{result['ram']:,}"] in lines
+
+
+def test_wrong_output_gives_no_count(model, capsys, monkeypatch):
+    monkeypatch.setattr(emulation.Cpu, "load", lambda *_: lambda block: 0)
+    assert main(["bench", str(model)]) == 1
+    out, error = capsys.readouterr()
+    assert not out and "output 0" in error and "is not LiteRT's" in error
+
+
+def float_sum():
+    g = GraphBuilder()
+    x, y = (g.tensor((1, 4), "float32") for _ in range(2))
+    g.operator("ADD", [x, x], [y], "AddOptions")
+    return g.build([x], [y])
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [(None, "No such file"), (b"", "not a .tflite"), (float_sum(), "(ADD)")],
+    ids=["absent", "empty", "float"],
+)
+def test_bad_model_gets_one_line(tmp_path, capsys, content, message):
+    path = tmp_path / "bad.tflite"
+    if content is not None:
+        path.write_bytes(content)
+    assert main(["bench", str(path)]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "bad.tflite" in line and message in line
+
+
+def test_model_that_does_no_work(tmp_path, capsys):
+    path = tmp_path / "idle.tflite"
+    path.write_bytes(identity((1, 6), "int8", scale=0.5))
+    assert main(["bench", str(path)]) == 0
+    assert "RESHAPE" in capsys.readouterr().out
+
+
+def test_absent_emulator_is_named(model, capsys, monkeypatch):
+    monkeypatch.setattr(bench, "find_spec", lambda name: None)
+    assert main(["bench", str(model)]) == 1
+    assert "pip install unicorn" in capsys.readouterr().err
