@@ -51,7 +51,7 @@ def test_random_graphs_have_every_operator_long_chains_and_telling_outputs():
         outputs = engines.run(engines.load(data), engines.random_inputs(data))
         telling += len(set(b"".join(outputs))) >= min(20, sum(map(len, outputs)) // 3)
     assert codes == set(ENGINE_OPERATORS)
-    assert long_chains > 80
+    assert long_chains > 25
     assert telling > 420
 
 

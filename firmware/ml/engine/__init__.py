@@ -75,7 +75,6 @@ class Engine:
 
             native = default
         self._native = native
-        self._block = bytearray(_BLOCK_BYTES)
         self._call = None if host and not host.native.available() else native.load("engine")
 
         needs = []
@@ -121,6 +120,7 @@ class Engine:
         """Returns 0, or if there is no room, the bytes that are needed."""
         self._weights = None if stream else source.buffer
         copied = 0 if stream or source.buffer is not None else source.size
+        self._block = bytearray(_BLOCK_BYTES)
         self.ram = 0
         try:
             arena_bytes = self._prepare(graph, stream)
@@ -181,6 +181,7 @@ class Engine:
         self._point(SPARE, spare)
         for step in plan.setup:
             self._run(0, step.pack_into(packed, 0))
+        self._point(SPARE, self._program)  # the collector would keep whatever it points to
         return plan.arena_bytes
 
     @property
