@@ -198,9 +198,9 @@ def test_space_is_checked_first(serve, mlcam, profile):
 def test_a_disk_that_fills_all_the_same_is_left_without_the_file(
     serve, mlcam, monkeypatch, profile
 ):
-    board = serve("--board", profile, "--flash-size", "512K")
+    board = serve("--board", profile, "--flash-size", "1M")
     monkeypatch.setattr("mlcam.device.plan.Plan.check_space", lambda plan: None)
-    make({"big.bin": bytes(600_000)})
+    make({"big.bin": bytes(1_000_000)})
     result = mlcam("deploy", "--port", board.port, "big.bin", fails="full")
     assert "/flash/big.bin: 2" in result.err  # the progress of a long copy
     assert set(outside_package(board.files())) == {"/flash/.mlcam.json"}

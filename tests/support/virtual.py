@@ -15,18 +15,19 @@ from support import need
 from support.graphs import GraphBuilder
 
 _FILES = """
-import os
-def files(folder):
-    found = {}
+import hashlib, os
+def show(folder):
     for name, kind, *_ in os.ilistdir(folder):
         path = folder + "/" + name
         if kind == 0x4000:
-            found[path] = None
-            found.update(files(path))
-        else:
-            with open(path, "rb") as file:
-                found[path] = __import__("hashlib").sha256(file.read()).digest().hex()
-    return found
+            print((path, None))
+            show(path)
+            continue
+        sha = hashlib.sha256()
+        with open(path, "rb") as file:
+            while piece := file.read(512):
+                sha.update(piece)
+        print((path, sha.digest().hex()))
 """
 
 # What makes a board look like an OpenMV camera: a runtime, and an ml that comes before /flash/lib.
@@ -74,8 +75,8 @@ class Served:
     def files(self, *folders):
         """{path: SHA-256, or None for a folder}, by default of every volume."""
         folders = folders or ["/" + name for name in self.value("os.listdir('/')", "import os")]
-        trees = self.value(f"[files(folder) for folder in {list(folders)!a}]", _FILES)
-        return {path: digest for tree in trees for path, digest in tree.items()}
+        code = f"{_FILES}\nfor folder in {list(folders)!a}: show(folder)"
+        return dict(map(ast.literal_eval, self.run(code).split("\n")[:-1]))
 
     def write(self, files):
         """Put the user's own files there: {path: text}."""

@@ -45,7 +45,12 @@ def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
     stale = [name for name in present if name not in files and not _is_hidden(name)]
     for name in stale:
         plan.must_own(f"{folder}/{name}", present[name])
+    plan.dropped += [
+        path for path in plan.record.under(folder) if posixpath.relpath(path, folder) not in files
+    ]
+    _add_cleanup(plan, _beside(folder, _ASIDE))
     if not changed and not stale:
+        _add_cleanup(plan, _beside(folder, _STAGING))
         plan.note("unchanged", folder)
         return
 
@@ -55,7 +60,7 @@ def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
     plan.steps.append(
         Step(
             line("copy", folder, [len(files[name]) for name in changed]),
-            partial(_install, plan, folder, files, present, staged),
+            partial(_install, remote, folder, files, present, staged),
             posixpath.dirname(folder),
             [len(files[name]) for name in files if name not in staged] + _folder_sizes(files),
             [found.size for found in present.values()],
@@ -133,16 +138,24 @@ def confirm_import(remote: Remote, folder: str) -> None:
         )
 
 
+def _add_cleanup(plan: Plan, leftover: str) -> None:
+    """Of a folder that a cut deploy left."""
+    if plan.remote.kind(leftover):
+        sizes = [found.size for found in plan.remote.survey(leftover).values()]
+        action = partial(plan.remote.remove, leftover)
+        parent = posixpath.dirname(leftover)
+        plan.steps.append(Step(line("remove", leftover), action, parent, frees=sizes))
+
+
 def _install(
-    plan: Plan,
+    remote: Remote,
     folder: str,
     files: dict[str, bytes],
     present: dict[str, Fingerprint],
     staged: dict[str, Fingerprint],
 ) -> None:
-    remote, staging = plan.remote, _beside(folder, _STAGING)
+    staging = _beside(folder, _STAGING)
     wanted = {name: Fingerprint.of(data) for name, data in files.items()}
-    remote.remove(_beside(folder, _ASIDE))
     for name in staged.keys() - files.keys():
         remote.remove(f"{staging}/{name}")
     try:
@@ -157,9 +170,6 @@ def _install(
     except BoardError as error:
         remote.remove(staging)
         raise write_failure(folder, error) from None
-    for path in plan.record.under(folder):
-        if posixpath.relpath(path, folder) not in files:
-            del plan.record.files[path]
 
 
 def _add_package_removal(plan: Plan, folder: str) -> None:

@@ -4,11 +4,11 @@ import ast
 import base64
 import io
 import json
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from importlib import resources
-from struct import error as ShortReply
 from typing import Any
 
 from mpremote.transport import TransportError
@@ -17,7 +17,8 @@ from mpremote.transport_serial import SerialTransport
 from mlcam.device import ports
 from mlcam.errors import CommandError
 
-SILENCE_SECONDS = 8  # a board at work on something long prints blank lines meanwhile
+SILENCE_SECONDS = 6  # a board at work on something long prints blank lines meanwhile
+_BOOT_SECONDS = 10
 _INTERRUPT_TRIES = 4
 _POLL_SECONDS = 0.05
 _WINDOW_BITS = 10  # of deflate, as the board unpacks it
@@ -42,16 +43,26 @@ class _BufferedPort:
         self._port = port
         self._buffer = bytearray()
         self.write = port.write
+        self.patience: float | None = None  # the silence that is an error; None returns nothing
 
     def inWaiting(self) -> int:
         return len(self._buffer) or self._port.in_waiting
 
     def read(self, size: int) -> bytes:
         if len(self._buffer) < size:
-            self._buffer += self._port.read(max(size - len(self._buffer), self._port.in_waiting))
+            self._fill(size)
         data = bytes(self._buffer[:size])
         del self._buffer[:size]
         return data
+
+    def _fill(self, size: int) -> None:
+        began = time.monotonic()
+        while True:
+            self._buffer += self._port.read(max(size - len(self._buffer), self._port.in_waiting))
+            if len(self._buffer) >= size or self.patience is None:
+                return
+            if time.monotonic() - began > self.patience:
+                raise TimeoutError
 
 
 class Link:
@@ -61,11 +72,12 @@ class Link:
         self.port = port
         self._loaded: set[str] = set()
         try:
-            self._transport = SerialTransport(port)
+            self._transport = SerialTransport(port, timeout=_POLL_SECONDS)
         except TransportError:
             raise ports.refusal(port) from None
         self._serial = self._transport.serial
-        self._transport.serial = _BufferedPort(self._serial)
+        self._serial.write_timeout = SILENCE_SECONDS
+        self._transport.serial = self._reader = _BufferedPort(self._serial)
         # So that it waits in read(), and does not sleep 10 ms whenever no byte is ready.
         self._transport.is_pty = True
 
@@ -88,7 +100,7 @@ class Link:
     def reset(self) -> None:
         """A soft reset, after which the board is as a script finds it."""
         self._loaded.clear()
-        if not self._enter_raw_repl(soft_reset=True, seconds=SILENCE_SECONDS):
+        if not self._enter_raw_repl(soft_reset=True, seconds=_BOOT_SECONDS):
             raise LinkLost(
                 f"the board on {self.port} did not come back from a soft reset;"
                 " check its cable, and that its boot.py comes to an end"
@@ -126,8 +138,10 @@ class Link:
 
     def _execute(self, code: str, seconds: float) -> bytes:
         with self._watching():
-            self._set_timeout(SILENCE_SECONDS)
-            output, traceback = self._transport.exec_raw(code, timeout=seconds)
+            self._reader.patience = SILENCE_SECONDS
+            self._transport.exec_raw_no_follow(code)
+            self._reader.patience = seconds
+            output, traceback = self._transport.follow(timeout=None)
         if traceback:
             raise BoardError(traceback.decode(errors="replace"))
         return output
@@ -141,24 +155,19 @@ class Link:
 
     def _enter_raw_repl(self, soft_reset: bool, seconds: float) -> bool:
         with self._watching():
-            self._set_timeout(_POLL_SECONDS)
+            self._reader.patience = None
             try:
                 self._transport.enter_raw_repl(soft_reset, timeout_overall=seconds)
             except TransportError:
                 return False
         return True
 
-    def _set_timeout(self, seconds: float) -> None:
-        if self._serial.timeout != seconds:
-            self._serial.timeout = seconds
-            self._serial.write_timeout = SILENCE_SECONDS
-
     @contextmanager
     def _watching(self) -> Iterator[None]:
         try:
             with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
                 yield
-        except (OSError, TransportError, ShortReply):
+        except (OSError, TransportError):
             raise LinkLost(
                 f"the link to {self.port} was lost; check the cable, then run the command again"
             ) from None

@@ -31,6 +31,7 @@ class Plan:
         self.record = self.ledger.record
         self.replace = replace
         self.steps: list[Step] = []
+        self.dropped: list[str] = []  # recorded files that the steps do away with
         self._wanted: dict[str, bytes] = {}
 
     def note(self, verb: str, path: str) -> None:
@@ -66,10 +67,10 @@ class Plan:
         volumes: dict[tuple[int, ...], list[Step]] = {}
         spaces = {
             folder: tuple(self.remote.link.call("files.space", folder))
-            for folder in {step.folder for step in self.steps if step.takes}
+            for folder in {step.folder for step in self.steps if step.folder}
         }
         for step in self.steps:
-            if step.takes:
+            if step.folder:
                 volumes.setdefault(spaces[step.folder], []).append(step)
         for (block, free), steps in volumes.items():
             if not block:
@@ -91,6 +92,8 @@ class Plan:
                 step.action()
         for path, data in self._wanted.items():
             self.record.settle(path, data)
+        for path in self.dropped:
+            del self.record.files[path]
         self.ledger.save()
 
 

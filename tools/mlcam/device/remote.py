@@ -12,6 +12,7 @@ from mlcam.device.link import BoardError, Link, encode
 from mlcam.errors import CommandError
 
 PART = ".mlcam-part"  # a file's name until it is whole and verified
+_BATCH = 16  # files to a question
 _LONG_COPY_BYTES = 64 * 1024
 
 
@@ -54,7 +55,10 @@ class Remote:
     def survey(self, folder: str) -> dict[str, Fingerprint]:
         """Every file under a folder, by its path from there."""
         names = self.link.call("files.walk", folder)
-        return {name: found for name in names if (found := self.fingerprint(f"{folder}/{name}"))}
+        found = []
+        for first in range(0, len(names), _BATCH):
+            found += self.link.call("files.fingerprints", folder, names[first : first + _BATCH])
+        return {name: Fingerprint(*each) for name, each in zip(names, found) if each}
 
     def read(self, path: str) -> bytes | None:
         """A file's contents, or None unless it is a file."""

@@ -97,7 +97,7 @@ class Partition:
         size += -size % self._block
         step = max(self._block, _ERASE_STEP)
         return max(
-            call("partition.rom_erase", offset, min(step, size - offset), True)
+            call("partition.rom_erase", offset, min(step, size - offset), True, seconds=10)
             for offset in range(0, size, step)
         )
 

@@ -1,4 +1,7 @@
-"""File operations. Each call is whole in itself, so a cut link leaves no file open."""
+"""File operations. Each call is whole in itself, so a cut link leaves no file open.
+
+One that takes long prints blank lines, as a sign of life.
+"""
 
 import binascii
 import hashlib
@@ -34,7 +37,7 @@ def digest(pieces: "Iterator[memoryview]") -> str:
     for count, piece in enumerate(pieces):
         sha.update(piece)
         if count % 32 == 31:
-            print()  # a sign of life
+            print()
     return binascii.hexlify(sha.digest()).decode()
 
 
@@ -54,6 +57,10 @@ def kind(path: str) -> "str | None":
 
 def fingerprint(path: str) -> "tuple[int, str] | None":
     return (os.stat(path)[6], digest(pieces(path))) if kind(path) == "file" else None
+
+
+def fingerprints(folder: str, names: "list[str]") -> list:
+    return [fingerprint(folder + "/" + name) for name in names]
 
 
 def walk(folder: str) -> "list[str]":
@@ -106,6 +113,7 @@ def remove(path: str) -> None:
     if kind(path) == "folder":
         for name in os.listdir(path):
             remove(path + "/" + name)
+            print()
         os.rmdir(path)
     elif kind(path):
         os.remove(path)

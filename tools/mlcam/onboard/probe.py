@@ -16,8 +16,11 @@ def optional(name: str) -> "Any":
         return None
 
 
-def _value(attribute: "Any") -> "Any":
-    return attribute() if callable(attribute) else attribute  # firmware has had it both ways
+def _version(omv: "Any") -> "list[int] | None":
+    if not hasattr(omv, "version_minor"):
+        return None
+    parts = omv.version_major, omv.version_minor
+    return [part() if callable(part) else part for part in parts]
 
 
 def describe() -> "dict[str, Any]":
@@ -30,7 +33,7 @@ def describe() -> "dict[str, Any]":
         "mpy": getattr(sys.implementation, "_mpy", 0),
         "profile": getattr(optional("machine"), "PROFILE", ""),
         "omv_arch": omv.arch() if hasattr(omv, "arch") else "",
-        "omv_version": omv and [_value(omv.version_major), _value(omv.version_minor)],
+        "omv_version": _version(omv),
         "has_uml": bool(optional("uml")),
         "has_deflate": bool(optional("deflate")),
         "has_sha256": hasattr(optional("hashlib"), "sha256"),

@@ -15,13 +15,17 @@ from mlcam.errors import CommandError
 from mlcam.virtual.firmware import signals
 from mlcam.virtual.interpreter import PIPE_BYTES, Interpreter
 
-_CTRL_A, _CTRL_C = b"\x01", b"\x03"
+_CTRL_A, _CTRL_C, _CTRL_D = b"\x01", b"\x03", b"\x04"
 _RAW_GREETING = b"raw REPL; CTRL-B to exit\r\n"
 _FRIENDLY_GREETING = b'Type "help()" for more information.\r\n'
 _MARKS = (signals.MOUNTED, signals.BOOTED, signals.RESET, signals.BINARY, signals.TEXT)
 _EVENT = re.compile(
     b"(%s)" % b"|".join(map(re.escape, (*_MARKS, _RAW_GREETING, _FRIENDLY_GREETING)))
 )
+# Raw paste waits for a go-ahead after every 128 bytes. A pipe cannot overflow, so the client is
+# offered a wider window, and gets one go-ahead for every so many.
+_PASTE_REQUEST, _PASTE_ACCEPTED, _PASTE_WINDOW = b"\x05A\x01", b"R\x01", b"\x80\x00"
+_WIDENING = 128
 _BACKLOG = 64 * 1024
 
 
@@ -52,6 +56,8 @@ class Bridge:
         self._board = self._start(self._raw)
         self._mounted = self._binary = self._muted = False
         self._startup = b""
+        self._paste_asked = False
+        self._go_aheads: int | None = None  # counted during a paste
         # A board comes back in the raw REPL by itself. This one must be sent Ctrl-A first.
         self._resuming = self._raw
 
@@ -78,10 +84,11 @@ class Bridge:
         if _CTRL_C in data and not self._binary and self._board.interrupt():
             self._to_board.clear()
             data = data.rpartition(_CTRL_C)[2]
+        self._paste_asked = not self._binary and data.endswith(_PASTE_REQUEST)
         self._to_board += data
 
     def _from_board(self, output: bytes) -> None:
-        for piece in _EVENT.split(output):
+        for piece in _EVENT.split(self._widen_paste(output)):
             if piece == signals.BOOTED and self._resuming:
                 self._to_board[:0] = _CTRL_A
                 self._resuming, self._muted = False, True
@@ -93,6 +100,20 @@ class Bridge:
                 self._binary = piece == signals.BINARY
             else:
                 self._relay(piece)
+
+    def _widen_paste(self, output: bytes) -> bytes:
+        offer = b""
+        accepted, window, rest = output.partition(_PASTE_WINDOW)
+        if self._paste_asked and window and accepted in (_PASTE_ACCEPTED, b""):
+            offer, output = accepted + (128 * _WIDENING).to_bytes(2, "little"), rest
+            self._paste_asked, self._go_aheads = False, 0
+        if self._go_aheads is None:
+            return output
+        during, end, after = output.partition(_CTRL_D)
+        due, self._go_aheads = divmod(self._go_aheads + len(during), _WIDENING)
+        if end:
+            self._go_aheads = None
+        return offer + _CTRL_A * due + end + after
 
     def _relay(self, text: bytes) -> None:
         if not self._mounted:

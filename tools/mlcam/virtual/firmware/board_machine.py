@@ -4,7 +4,7 @@ import sys
 
 from machine import *  # noqa: F403
 
-from firmware import signals
+from . import signals
 
 
 def reset() -> None:

@@ -4,7 +4,7 @@ import sys
 
 from micropython import *  # noqa: F403
 
-from firmware import signals
+from . import signals
 
 
 def kbd_intr(character: int) -> None:

@@ -7,7 +7,7 @@ import sys
 
 import vfs
 
-from firmware import board_machine, board_micropython, board_vfs, libc, signals, storage
+from . import board_machine, board_micropython, board_vfs, libc, signals, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

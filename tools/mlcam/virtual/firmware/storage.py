@@ -2,7 +2,7 @@
 
 from errno import EINVAL, EIO
 
-from firmware import libc
+from . import libc
 
 _COUNT_BLOCKS, _BLOCK_SIZE = 4, 5
 _COUNT, _SEGMENT, _PREPARE, _WRITE, _COMPLETE, _ERASE_SIZE = 1, 2, 3, 4, 5, 6

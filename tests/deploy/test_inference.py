@@ -1,0 +1,72 @@
+"""Models on the virtual board, from `mlcam deploy` to `mpremote run` and `mlcam verify`."""
+
+import ast
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import ml
+from host_sim.paths import MODELS
+from ml.postprocessing.mediapipe import BlazeFace
+from support.virtual import dense_model
+
+BLAZEFACE = MODELS / "blazeface_front_128.tflite"
+SCRIPT = """
+import gc, ml
+from ml.postprocessing.mediapipe import BlazeFace
+
+frame = ml.Frame.load("photo.ppm")
+ml.Model("/rom/blazeface_front_128.tflite", postprocess=BlazeFace()).predict([frame])  # imports
+for folder in ("/rom", "/sdcard"):
+    model = None
+    gc.collect()
+    before = gc.mem_alloc()
+    model = ml.Model(folder + "/blazeface_front_128.tflite", postprocess=BlazeFace())
+    gc.collect()
+    cost = gc.mem_alloc() - before
+    faces = [(list(box), score) for box, score, _ in model.predict([frame])]
+    print((cost, model.ram, model.len, faces))
+"""
+
+
+@pytest.mark.slow
+def test_blazeface_finds_the_same_face_from_rom_and_sdcard(board, mlcam):
+    Image.open(MODELS / "astronaut.jpg").resize((256, 256)).save("photo.ppm")
+    Path("faces.py").write_text(SCRIPT)
+    on_pc = ml.Model(BLAZEFACE, postprocess=BlazeFace())
+    ((box, score, _),) = on_pc.predict([ml.Frame.load("photo.ppm")])
+    assert np.hypot(box[0] + box[2] / 2 - 112, box[1] + box[3] / 2 - 62) < 8
+
+    mlcam("deploy", "--port", board.port, BLAZEFACE, "photo.ppm")
+    mlcam("deploy", "--port", board.port, BLAZEFACE, "--rom")
+    lines = board.mpremote("run", "faces.py").splitlines()
+    for line, copied in zip(lines, (0, BLAZEFACE.stat().st_size), strict=True):
+        cost, ram, _, faces = ast.literal_eval(line)
+        assert faces == [(list(box), pytest.approx(score, rel=1e-4))]
+        assert 0 <= cost - ram - copied < 8192
+
+    out = mlcam("verify", "--port", board.port, BLAZEFACE).out
+    assert "model   /rom/blazeface_front_128.tflite\nengine  mlcam\n" in out
+    assert f"ram     {ram:,} bytes" in out and "ms per inference" in out and "identical" in out
+    assert "identical" in mlcam("verify", "--port", board.port, f"/sdcard/{BLAZEFACE.name}").out
+
+
+def test_verify(board, mlcam):
+    verify = ["verify", "--port", board.port]
+    Path("a.tflite").write_bytes(dense_model(1, classes=40))
+    Path("b.tflite").write_bytes(dense_model(2, classes=40, edge="float32"))
+    Path("c.tflite").write_bytes(dense_model(3, classes=40))
+    Path("noise.tflite").write_bytes(random.Random(1).randbytes(999))
+    mlcam(*verify, "a.tflite", fails="run `mlcam deploy` first")
+    mlcam("deploy", "--port", board.port, "a.tflite")
+    before = board.files()
+
+    assert "identical" in mlcam(*verify, "b.tflite", "--stream").out
+    mlcam(*verify, "c.tflite", "--on-board", "a.tflite", fails="differ: in output 0, ")
+    mlcam(*verify, "c.tflite", "--engine", "openmv", fails="has no OpenMV runtime")
+    mlcam(*verify, "absent.tflite", fails="on neither this PC nor the board")
+    mlcam(*verify, "noise.tflite", fails="does not run on this PC")
+    assert board.files() == before
