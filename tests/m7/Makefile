@@ -7,7 +7,7 @@ include $(TOP)/py/py.mk
 CPU = -mthumb -mcpu=cortex-m7 -mfpu=fpv5-sp-d16 -mfloat-abi=hard
 CFLAGS += -I. -I$(TOP) -I$(BUILD) $(CPU) -std=gnu99 -Os -DNDEBUG -Wall -Werror \
 	-fsingle-precision-constant -ffunction-sections -fdata-sections
-PORT = main.c files.c modules.c
+PORT = main.c files.c modules.c faults.c
 PORT_O = $(addprefix $(BUILD)/, $(PORT:.c=.o))
 SRC_QSTR += $(PORT)
 OBJ = $(PY_CORE_O) $(PORT_O) $(BUILD)/shared/runtime/gchelper_generic.o
@@ -17,6 +17,7 @@ $(PORT_O): CFLAGS += -Wextra -Wno-unused-parameter
 all: $(BUILD)/firmware.elf
 
 $(BUILD)/firmware.elf: $(OBJ) memory.ld
-	$(CC) $(CPU) -nostartfiles -T memory.ld -Wl,--gc-sections -o $@ $(OBJ) -lm
+	$(CC) $(CPU) -nostartfiles -T memory.ld -Wl,--gc-sections,--wrap=gc_alloc,--wrap=gc_realloc \
+		-o $@ $(OBJ) -lm
 
 include $(TOP)/py/mkrules.mk

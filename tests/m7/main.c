@@ -15,6 +15,8 @@
 extern uint8_t stack_top[], heap_start[];
 static int console;
 
+void on_systick(void);
+
 static NORETURN void stop(int status) {
     for (;;) HOST(SYS_EXIT_EXTENDED, 0x20026, status, 0);
 }
@@ -83,5 +85,5 @@ void reset(void) {
 }
 
 __attribute__((section(".vectors"), used)) static const void *const vectors[] = {
-    stack_top, reset, fault, fault, fault, fault, fault,
+    stack_top, reset, fault, fault, fault, fault, fault, [15] = on_systick,
 };

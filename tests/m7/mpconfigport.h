@@ -17,8 +17,6 @@
 
 // There is no console to read from.
 #define MICROPY_HELPER_REPL 0
-#define MICROPY_KBD_EXCEPTION 0
-#define MICROPY_ENABLE_SCHEDULER 0
 #define MICROPY_PY_BUILTINS_HELP 0
 #define MICROPY_PY_BUILTINS_INPUT 0
 #define MICROPY_PY_SYS_PS1_PS2 0
