@@ -77,12 +77,12 @@ def machine_code(blob: Blob, symbols: Path | None = None) -> bytes:
     """Compile and link. An ELF file of the same code, for a profiler, may go to `symbols`."""
     with tempfile.TemporaryDirectory() as folder:
         flags = [*FLAGS.split(), *TARGETS[blob.target][1].split(), f"-DENTRY={blob.name}_entry"]
-        includes = ["-isystem", _zig_folder() / "lib" / "include", "-I", KERNELS]
+        includes = [f"-isystem{_zig_folder() / 'lib' / 'include'}", f"-I{KERNELS}"]
         _zig(folder, "clang", *flags, *includes, "-c", *blob.sources)
         objects = [f"{source.stem}.o" for source in blob.sources]
 
         def link(base: int, *options: str | Path) -> None:
-            script = ["-T", KERNELS / "blob.ld", f"--defsym=BASE={base}"]
+            script = [f"--script={KERNELS / 'blob.ld'}", f"--defsym=BASE={base}"]
             _zig(folder, "ld.lld", *script, "--gc-sections", *objects, *options)
 
         link(0, "--oformat=binary", "-o", "low")

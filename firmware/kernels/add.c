@@ -41,8 +41,10 @@ NOINLINE int32_t exactly(const Add *add, int32_t a, int32_t b) { return add_one(
 
 INLINE void sum(Estimate e, int32_t low, int32_t high, int32_t a, int32_t b, int8_t *out) {
     int32_t estimate = e.offset + a * e.a_gain + b * e.b_gain;
-    if (__builtin_expect(estimate & CLEAR_OF_A_HALF, 1)) *out = clamp(estimate >> FRACTION_BITS, low, high);
-    else *out = exactly(e.add, a, b);
+    if (__builtin_expect(estimate & CLEAR_OF_A_HALF, 1))
+        *out = clamp(estimate >> FRACTION_BITS, low, high);
+    else
+        *out = exactly(e.add, a, b);
 }
 
 #ifdef __AVX2__
@@ -87,7 +89,8 @@ void add_rows(const Add *add, const Rows *a, const Rows *b, const Rows *out, int
         const int8_t *left = row_at(a, y), *right = row_at(b, y);
         int8_t *to = row_at(out, y);
         for (int32_t x = 0; x < runs; x++)
-            sum_run(&estimate, left + x * a->step, right + x * b->step, to + x * out->step, count, rest);
+            sum_run(&estimate, left + x * a->step, right + x * b->step, to + x * out->step,
+                    count, rest);
     }
     narrow_rows(out, width, channels, first, end, add->low, add->high);
 }

@@ -48,7 +48,8 @@ INLINE void load_window(const Tile *tile, const int8_t *from, int16_t *to) {
     const int8_t *end = from + tile->depth;
     widen(from, zero_point, to);
     if (tile->head < CHUNK) clear_rest(to, tile->head);
-    for (from += tile->head; from != end; from += CHUNK) widen(from, zero_point, to += TILE * CHUNK);
+    for (from += tile->head; from != end; from += CHUNK)
+        widen(from, zero_point, to += TILE * CHUNK);
 }
 
 // On its own, so that the loop has every register.
@@ -66,7 +67,8 @@ NOINLINE void multiply_one(const Conv *c, const int8_t *window, int32_t depth, i
     int32_t whole = depth & -SPAN, zero_point = c->in_zero_point;
     uint32_t offset = 0;
     if (c->weight_zero_point)
-        for (int32_t i = 0; i < depth; i++) offset -= (window[i] - zero_point) * c->weight_zero_point;
+        for (int32_t i = 0; i < depth; i++)
+            offset -= (window[i] - zero_point) * c->weight_zero_point;
     for (int32_t first = 0; first < c->out_channels; first += 3) {
         int32_t count = min32(3, c->out_channels - first);
         const int8_t *filters[3] = {c->weights + first * depth};

@@ -1,4 +1,4 @@
-// TFLite Micro's fixed-point arithmetic, bit for bit, and the few library functions that a blob has.
+// TFLite Micro's fixed-point arithmetic, bit for bit, and a blob's few library functions.
 #pragma once
 
 #include <stdbool.h>

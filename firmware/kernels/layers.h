@@ -33,7 +33,7 @@ typedef struct {
     int32_t in_zero_point, out_zero_point;
     int32_t weight_zero_point;  // 0, unless a FULLY_CONNECTED has another
     int32_t low, high;          // the fused activation, within -128..127
-    int32_t per_channel;        // 1: a multiplier and a shift for each output channel; 0: one for all
+    int32_t per_channel;        // 1: a multiplier and a shift per output channel; 0: one for all
     const int8_t *weights;
     const void *bias;  // int32 per output channel, or NULL
     const int32_t *multipliers;

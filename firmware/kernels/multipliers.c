@@ -12,7 +12,7 @@ static Real normalised(uint64_t mantissa, int32_t exponent) {
     return (Real){mantissa, exponent};
 }
 
-static uint32_t mantissa_of(uint32_t bits) { return (bits & 0x7FFFFF) | (bits >> 23 ? 1 << 23 : 0); }
+static uint32_t mantissa_of(uint32_t bits) { return (bits & 0x7FFFFF) | (bits >> 23 > 0) << 23; }
 static int32_t exponent_of(uint32_t bits) { return max32(bits >> 23, 1) - 150; }
 
 // The reference's QuantizeMultiplier(a / b): the quotient is rounded to 53 bits, and then to 31.

@@ -4,10 +4,11 @@
 // outside the input are left out, and the list runs column by column, so that whatever a window
 // has inside the input is one stretch of it. That covers any kernel, dilation, padding and ring.
 //
-// A CPU's header defines LANES, and what Tap.weights holds, before it includes this. Then:
-//   load_weights(tap, weights)  LANES of them
-//   Lanes, prepare(lanes, conv, channel)  what makes their outputs; false if `sweep` cannot
-//   sweep(lanes, run, shared)   `shared` if all the lanes read one input channel
+// A CPU's header defines LANES before it includes this. Then:
+//   Lanes                          what makes the outputs of LANES channels
+//   prepare(lanes, conv, channel)  false if `sweep` cannot make those
+//   load_weights(tap, weights)
+//   sweep(lanes, run, in_channel, channel)
 #pragma once
 
 #include "channel.h"
@@ -24,4 +25,6 @@ typedef struct {
     int8_t *out;
     int32_t pixels;
     int32_t advance, out_step;
+    int32_t shared;  // all the lanes read one input channel
+    int32_t column;  // the kernel's, of the first tap
 } Run;

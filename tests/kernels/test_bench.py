@@ -13,9 +13,9 @@ from mlcam.cli import main
 from support import machines
 from support.graphs import GraphBuilder, identity
 
-# Two instructions of set-up, one of them wide; 100 turns of a loop of three; and a return.
-THUMB_LOOP = "40f26401 0120  00f10200 0139 fbd1  7047"
-RISCV_LOOP = "93054006 0545  13052500 fd15 edfd  8280"
+# Three instructions of set-up, one of them wide; 100 turns of a loop of three; and a return.
+THUMB_LOOP = "6421 0120 bff35f8f  0230 0139 fcd1  7047"
+RISCV_LOOP = "93054006 0545 0100  13052500 fd15 edfd  8280"
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_counts_a_known_loop_exactly(name, compiled, monkeypatch):
     cpu = Cpu(name)
     call = cpu.function(bytes.fromhex(RISCV_LOOP if name == "rv32" else THUMB_LOOP))
     assert call(bytearray([7, 1, 0, 0])) == 100
-    assert cpu.instructions == cpu.by_label[0x107] == 303
+    assert cpu.instructions == cpu.by_label[0x107] == 304
 
 
 def test_each_layer_has_its_share(model, capsys):
@@ -62,7 +62,7 @@ def test_each_layer_has_its_share(model, capsys):
     assert (pad["operator"], pad["instructions"]) == ("PAD", 0)
     assert (conv["macs"], depthwise["macs"]) == (19200 * 72, 19200)
     assert conv["instructions"] > conv["macs"] / 2 > depthwise["instructions"] > 19200
-    assert conv["instructions"] + depthwise["instructions"] == result["instructions"]
+    assert 0 < result["instructions"] - conv["instructions"] - depthwise["instructions"] < 500
     assert result["cpu"] == "m7"
 
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import unicorn
+from unicorn.arm_const import UC_ARM_REG_PC
 
 from host_sim import native
 from support import kernel_rig as k
@@ -144,11 +145,13 @@ def quantized(real):
     return (multiplier, shift) if shift >= -31 else (0, 0)
 
 
-def check_sum(rig, rng, kernel):
-    height, width, channels = pick(rng, rng.integers(1, 20, 3).tolist(), (2, 32, 40))
+def check_sum(rig, rng, kernel, every_pair=False):
+    height, width, channels = (1, 256, 256) if every_pair else rng.integers(1, 30, 3).tolist()
     dense, sign = pick(rng, True, False), pick(rng, 1, 1, -1)
     a = Rows.around(rng, height, width, channels, dense)
     b = Rows.around(rng, height, width, pick(rng, channels, channels // 2 + 1), dense)
+    if every_pair:
+        a.view[0], b.view[0] = np.indices((256, 256))[0], np.indices(b.view.shape[1:])[1]
     out = pick(rng, a, Rows.around(rng, height, width, channels, dense))
     scales = [pick(rng, 1, 0.5, 3, *2 ** rng.normal(0, [1, 1, 2, 6])) for _ in range(3)]
     twice = 2 * max(scales[:2])
@@ -184,20 +187,34 @@ def test_kernel_matches_numpy(new_rig, kernel, seeds):
         CHECKS[kernel](rig, np.random.default_rng([kernel, seed]), kernel)
 
 
+def test_sums_are_exact_for_every_pair_of_bytes(new_rig):
+    for seed in range(12):
+        check_sum(new_rig(), np.random.default_rng(seed), k.ADD, every_pair=True)
+
+
 @pytest.mark.slow
 @every_kernel
-@pytest.mark.parametrize("cpu", ["m0", "rv32"])
-def test_cpus_that_fault_on_unaligned_words_meet_none(cpu, kernel):
+@pytest.mark.parametrize("cpu", ["m0", "m7", "rv32"])
+def test_no_access_is_unaligned_where_a_real_cpu_would_fault(cpu, kernel):
+    """Unicorn lets them pass. The M7 minds only when it moves several words: LDRD, LDM and kin."""
     rig, remainders = Rig(cpu), set()
+
+    def watch(machine, access, address, size, *_):
+        if cpu == "m7":
+            top = machine.mem_read(machine.reg_read(UC_ARM_REG_PC) + 1, 1)[0]
+            if top not in (0xE8, 0xE9) and top >> 4 != 0xC:
+                return
+        remainders.add(address % size)
+
     rig.cpu.unicorn.hook_add(
         unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE,
-        lambda _, access, address, size, *rest: remainders.add(address % size),
+        watch,
         begin=0x2000_0000,
         end=0xFFFF_FFFF,
     )
     for seed in range(12):
         CHECKS[kernel](rig, np.random.default_rng([kernel, seed]), kernel)
-    assert remainders == {0}
+    assert remainders == {0} or (cpu, kernel, remainders) == ("m7", k.ADD, set())
 
 
 def test_multipliers_are_those_of_double_arithmetic(new_rig):

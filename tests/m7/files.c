@@ -52,8 +52,10 @@ mp_import_stat_t mp_import_stat(const char *path) {
 static void map(File *file, const char *path) {
     uint8_t *entry = rom_start;
     size_t size;
-    for (; entry[4] && strcmp((char *)entry + 4, path); entry += 5 + strlen((char *)entry + 4) + size)
+    while (entry[4] && strcmp((char *)entry + 4, path)) {
         memcpy(&size, entry, 4);
+        entry += 5 + strlen((char *)entry + 4) + size;
+    }
     file->mapped = entry + 5 + strlen(path);
     file->mapped_size = size = HOST(SYS_FLEN, file->handle, 0, 0);
     if (entry[4]) return;
@@ -63,12 +65,12 @@ static void map(File *file, const char *path) {
     HOST(SYS_READ, file->handle, file->mapped, size);
 }
 
-static mp_uint_t transfer(File *file, int operation, const void *bytes, mp_uint_t size, int *error) {
+static mp_uint_t transfer(File *file, int call, const void *bytes, mp_uint_t size, int *error) {
     if (HOST(SYS_SEEK, file->handle, file->position, 0) < 0) {
         *error = MP_EBADF;
         return MP_STREAM_ERROR;
     }
-    size -= HOST(operation, file->handle, bytes, size);
+    size -= HOST(call, file->handle, bytes, size);
     file->position += size;
     return size;
 }
@@ -86,7 +88,8 @@ static mp_uint_t file_ioctl(mp_obj_t self, mp_uint_t request, uintptr_t argument
     if (request == MP_STREAM_SEEK) {
         struct mp_stream_seek_t *seek = (void *)argument;
         if (seek->whence == MP_SEEK_CUR) seek->offset += file->position;
-        if (seek->whence == MP_SEEK_END) seek->offset += checked(HOST(SYS_FLEN, file->handle, 0, 0));
+        if (seek->whence == MP_SEEK_END)
+            seek->offset += checked(HOST(SYS_FLEN, file->handle, 0, 0));
         file->position = seek->offset;
     } else if (request == MP_STREAM_CLOSE && file->handle >= 0) {
         HOST(SYS_CLOSE, file->handle, 0, 0);

@@ -27,7 +27,7 @@ static inline int host_call(int operation, uintptr_t a, uintptr_t b, uintptr_t c
     return r0;
 }
 
-#define HOST(operation, a, b, c) host_call(operation, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c))
+#define HOST(call, a, b, c) host_call(call, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c))
 
 static inline int host_open(const char *path, int mode) {
     return HOST(SYS_OPEN, path, mode, strlen(path));

@@ -11,14 +11,15 @@ INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
 
 INLINE void clear_rest(int16_t *to, int32_t head) {
     __m128i kept = _mm_cmpgt_epi16(_mm_set1_epi16(head), _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7));
-    _mm_storeu_si128((void *)to, _mm_loadu_si128((void *)to) & kept);
+    _mm_storeu_si128((void *)to, load16(to) & kept);
 }
 
 INLINE __m256i totals(const __m256i sums[4]) {
-    return _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
+    return _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]),
+                             _mm256_hadd_epi32(sums[2], sums[3]));
 }
 
-INLINE __m256i sixteen(const int8_t *at) { return _mm256_cvtepi8_epi16(_mm_loadu_si128((void *)at)); }
+INLINE __m256i sixteen(const int8_t *at) { return _mm256_cvtepi8_epi16(load16(at)); }
 
 INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point, const int8_t *a,
                      const int8_t *b, const int8_t *c) {
@@ -31,7 +32,12 @@ INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point,
     sums[0] += three[0], sums[1] += three[1], sums[2] += three[2];
 }
 
-INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(four)); }
+INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(load16(four)); }
+
+INLINE Scaling scaling_from(const Conv *c, int32_t channel) {
+    __m256i shifts = _mm256_cvtepi8_epi32(_mm_set1_epi32(load32(c->shifts + channel)));
+    return scaling_of(c, twice(c->multipliers + channel), shifts);
+}
 
 NOINLINE void multiply(const Tile *tile) {
     const Conv c = *tile->conv;
@@ -42,8 +48,8 @@ NOINLINE void multiply(const Tile *tile) {
         const int16_t *values = t.columns;
         __m256i front[4] = {0}, back[4] = {0};
         for (ptrdiff_t at = 0, step = t.head; at < t.depth; at += step, step = CHUNK) {
-            __m256i first = _mm256_loadu_si256((void *)values);
-            __m256i second = _mm256_loadu_si256((void *)(values + 2 * CHUNK));
+            __m256i first = load_all(values);
+            __m256i second = load_all(values + 2 * CHUNK);
 #pragma GCC unroll 4
             for (ptrdiff_t i = 0; i < 4; i++) {
                 __m128i bytes = _mm_broadcastq_epi64(load8(weights + i * t.depth + at));
@@ -54,9 +60,7 @@ NOINLINE void multiply(const Tile *tile) {
             values += TILE * CHUNK;
         }
         __m256i bias = c.bias ? twice((const uint8_t *)c.bias + 4 * o) : all(0);
-        Scaling scaling = scaling_of(
-            &c, c.per_channel ? twice(c.multipliers + o) : all(*c.multipliers),
-            c.per_channel ? _mm256_cvtepi8_epi32(_mm_set1_epi32(load32(c.shifts + o))) : all(*c.shifts));
+        Scaling scaling = c.per_channel ? scaling_from(&c, o) : per_tensor(&c);
         store_halves(outputs_of(&scaling, _mm256_add_epi32(totals(back), bias)), t.outs[2] + o,
                      t.outs[3] + o);
         store_halves(outputs_of(&scaling, _mm256_add_epi32(totals(front), bias)), t.outs[0] + o,

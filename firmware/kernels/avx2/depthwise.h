@@ -15,18 +15,18 @@ INLINE void load_weights(Tap *tap, const int8_t *weights) {
 
 INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {
     const uint8_t *bias = c->bias;
-    lanes->bias = bias ? _mm256_loadu_si256((void *)(bias + 4 * channel)) : all(0);
+    lanes->bias = bias ? load_all(bias + 4 * channel) : all(0);
     lanes->in_zero_point = all(c->in_zero_point);
-    lanes->scaling = scaling_of(
-        c, c->per_channel ? _mm256_loadu_si256((void *)(c->multipliers + channel)) : all(*c->multipliers),
-        c->per_channel ? _mm256_cvtepi8_epi32(load8(c->shifts + channel)) : all(*c->shifts));
+    lanes->scaling = c->per_channel ? scaling_of(c, load_all(c->multipliers + channel),
+                                                 _mm256_cvtepi8_epi32(load8(c->shifts + channel)))
+                                    : per_tensor(c);
     return true;
 }
 
 // The upper half of each weight's 32 bits is zero, so VPMADDWD gives just the one product.
 INLINE __m256i products(const Lanes *lanes, const Tap *tap, ptrdiff_t offset, bool shared) {
     __m256i in = shared ? all(tap->in[offset]) : _mm256_cvtepi8_epi32(load8(tap->in + offset));
-    __m256i weights = _mm256_cvtepu16_epi32(_mm_loadu_si128((void *)tap->weights));
+    __m256i weights = _mm256_cvtepu16_epi32(load16(tap->weights));
     return _mm256_madd_epi16(_mm256_sub_epi32(in, lanes->in_zero_point), weights);
 }
 
@@ -45,7 +45,9 @@ INLINE void sweep_pairs(const Lanes *lanes, Run run, bool shared) {
     }
 }
 
-INLINE void sweep(const Lanes *lanes, const Run *run, bool shared) {
-    if (shared) sweep_pairs(lanes, *run, true);
-    else sweep_pairs(lanes, *run, false);
+INLINE void sweep(const Lanes *lanes, const Run *run, int32_t in_channel, int32_t channel) {
+    Run moved = *run;
+    moved.offset += in_channel, moved.out += channel;
+    if (run->shared) sweep_pairs(lanes, moved, true);
+    else sweep_pairs(lanes, moved, false);
 }

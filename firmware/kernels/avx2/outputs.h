@@ -11,6 +11,8 @@ typedef struct {
 
 INLINE __m256i all(int32_t value) { return _mm256_set1_epi32(value); }
 INLINE __m128i load8(const void *at) { return _mm_loadl_epi64(at); }
+INLINE __m128i load16(const void *at) { return _mm_loadu_si128(at); }
+INLINE __m256i load_all(const void *at) { return _mm256_loadu_si256(at); }
 INLINE __m128i widened(const int8_t *eight) { return _mm_cvtepi8_epi16(load8(eight)); }
 
 INLINE Scaling scaling_of(const Conv *c, __m256i multipliers, __m256i shifts) {
@@ -18,6 +20,10 @@ INLINE Scaling scaling_of(const Conv *c, __m256i multipliers, __m256i shifts) {
     __m256i fraction = _mm256_sub_epi32(_mm256_sllv_epi32(all(1), right), all(1));
     return (Scaling){multipliers,  left & all(31), right, fraction, all(c->out_zero_point),
                      all(c->low), all(c->high)};
+}
+
+INLINE Scaling per_tensor(const Conv *c) {
+    return scaling_of(c, all(*c->multipliers), all(*c->shifts));
 }
 
 // Each half of the result begins with that half's four outputs, as bytes.
@@ -38,6 +44,7 @@ INLINE __m256i outputs_of(const Scaling *s, __m256i sums) {
     x = _mm256_blend_epi32(_mm256_srli_epi64(_mm256_add_epi64(even, half), 31),
                            _mm256_slli_epi64(_mm256_add_epi64(odd, half), 1), 0xAA);
     __m256i limit = _mm256_add_epi32(_mm256_srli_epi32(s->fraction, 1), _mm256_srli_epi32(x, 31));
-    x = _mm256_sub_epi32(_mm256_srav_epi32(x, s->right), _mm256_cmpgt_epi32(x & s->fraction, limit));
+    __m256i rounds_up = _mm256_cmpgt_epi32(x & s->fraction, limit);
+    x = _mm256_sub_epi32(_mm256_srav_epi32(x, s->right), rounds_up);
     return packed(_mm256_add_epi32(x, s->zero_point), s->low, s->high);
 }

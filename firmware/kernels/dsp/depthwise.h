@@ -26,14 +26,17 @@ INLINE void load_weights(Tap *tap, const int8_t *weights) {
 // A doubled sum must fit: with these limits it stays below 2^31.
 INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {
     if (c->kernel_height * c->kernel_width > 1 << 14) return false;
-    int32_t twice_zero_point_and_1 = 2 * c->out_zero_point + 1;
+    int32_t twice_zero_point_and_1 = 2 * c->out_zero_point + 1, step = c->per_channel;
+    const int32_t *multiplier = c->multipliers + channel * step;
+    const int8_t *shift = c->shifts + channel * step;
+    int32_t biases[LANES] = {0};
+    if (c->bias) __builtin_memcpy(biases, (const uint8_t *)c->bias + 4 * channel, sizeof biases);
 #pragma GCC unroll 4
     for (int32_t i = 0; i < LANES; i++) {
-        int32_t bias = bias_of(c, channel + i), at = table_index(c, channel + i);
-        uint32_t half = ~c->shifts[at];
-        if (half > 20 || bias != __ssat(bias, 30)) return false;
-        lanes->twice_bias[i] = 2 * bias;
-        lanes->scales[i].multiplier = c->multipliers[at];
+        uint32_t half = ~shift[i * step];
+        if (half > 20 || biases[i] != __ssat(biases[i], 30)) return false;
+        lanes->twice_bias[i] = 2 * biases[i];
+        lanes->scales[i].multiplier = multiplier[i * step];
         lanes->scales[i].addend = (uint32_t)twice_zero_point_and_1 << half;
         lanes->scales[i].right_shift = half + 1;
     }
@@ -41,7 +44,7 @@ INLINE bool prepare(Lanes *lanes, const Conv *c, int32_t channel) {
     return true;
 }
 
-ASSEMBLY void sweep(const Lanes *lanes, const Run *run, bool shared) {
+ASSEMBLY void sweep(const Lanes *lanes, const Run *run, int32_t in_channel, int32_t channel) {
     __asm__(
         // r0 lanes, r1 tap, r2 end of taps, r3 offset, r4-r7 a tap, r8 in_offsets, r9-r12 sums,
         // lr out. On the stack: the first tap, the way in, advance, out_step, the end of out.
@@ -65,18 +68,19 @@ ASSEMBLY void sweep(const Lanes *lanes, const Run *run, bool shared) {
         ".endm\n"
 
         "    push    {r4-r11, lr}\n"
-        "    mov     r12, r2\n"
-        "    ldm     r1, {r1-r7}\n"
-        "    mov     lr, r4\n"
-        "    mla     r8, r5, r7, r4\n"
+        "    mov     r9, r2\n"
+        "    mov     r10, r3\n"
+        "    ldm     r1, {r1-r7, r12}\n"
+        "    add     r3, r9\n"
+        "    add     lr, r4, r10\n"
+        "    mla     r8, r5, r7, lr\n"
         // The loop is unrolled for nine taps of 12 bytes, and entered so as to end with the list.
         "    subs    r4, r2, r1\n"
-        "    movs    r5, #108\n"
-        "    udiv    r9, r4, r5\n"
-        "    mls     r4, r9, r5, r4\n"
         "    movs    r5, #12\n"
         "    udiv    r4, r4, r5\n"
-        "    movw    r5, #:lower16:((3f - 2f) / 9)\n"
+        "    cmp     r4, #9\n"
+        "    bhi     8f\n"
+        "7:  movw    r5, #:lower16:((3f - 2f) / 9)\n"
         "    adr.w   r10, 3f\n"
         "    mls     r5, r4, r5, r10\n"
         "    cmp     r12, #0\n"
@@ -117,6 +121,11 @@ ASSEMBLY void sweep(const Lanes *lanes, const Run *run, bool shared) {
         "6:  cmp     r1, r2\n"
         "    bne     5b\n"
         "    b       4b\n"
+
+        "8:  subs    r4, #9\n"
+        "    cmp     r4, #9\n"
+        "    bhi     8b\n"
+        "    b       7b\n"
         ".purgem tap_of_four\n"
         ".purgem output\n");
 }

@@ -60,7 +60,8 @@ INLINE void accumulate(uint32_t sums[TILE], const int16_t *values, const int8_t 
                        int32_t depth) {
     const int8_t *end = weights + depth;
     sums[1] = sums[2] = sums[3] = sums[0];
-    for (int32_t odd = depth & 7; odd; odd--, values += TILE) add_products(sums, values, *weights++);
+    for (int32_t odd = depth & 7; odd; odd--, values += TILE)
+        add_products(sums, values, *weights++);
     for (; weights != end; weights += 8, values += 8 * TILE)
 #pragma GCC unroll 8
         for (int32_t i = 0; i < 8; i++) add_products(sums, values + i * TILE, weights[i]);

@@ -35,13 +35,13 @@ INLINE void accumulate(uint32_t sums[LANES], const Run *run, ptrdiff_t offset, i
     sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
 }
 
-NOINLINE void sweep(const Lanes *lanes, const Run *run, bool shared) {
+NOINLINE void sweep(const Lanes *lanes, const Run *run, int32_t in_channel, int32_t channel) {
     for (int32_t x = 0; x < run->pixels; x++) {
         uint32_t sums[LANES] = {lanes->bias[0], lanes->bias[1], lanes->bias[2], lanes->bias[3]};
-        ptrdiff_t offset = run->offset + x * run->advance;
-        if (shared) accumulate(sums, run, offset, lanes->in_zero_point, 0);
+        ptrdiff_t offset = run->offset + x * run->advance + in_channel;
+        if (run->shared) accumulate(sums, run, offset, lanes->in_zero_point, 0);
         else accumulate(sums, run, offset, lanes->in_zero_point, 1);
-        int8_t *out = run->out + x * run->out_step;
+        int8_t *out = run->out + x * run->out_step + channel;
 #pragma GCC unroll 4
         for (int32_t i = 0; i < LANES; i++) out[i] = output_of(lanes->scales[i], sums[i]);
     }

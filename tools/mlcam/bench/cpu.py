@@ -83,7 +83,7 @@ class Cpu:
         self.by_label = np.zeros(1 << 16, np.uint64)
         self.by_halfword = np.zeros(_CODE_BYTES // 2, np.uint64)
         tables = (self._lengths, self.by_label, self.by_label, self.by_halfword)
-        self._counter = (ctypes.c_void_p * 4)(*map(native.address, tables))
+        self._counter: Any = (ctypes.c_void_p * 4)(*map(native.address, tables))
         self._count_blocks()
 
     @property

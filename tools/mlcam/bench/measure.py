@@ -1,5 +1,6 @@
 """Runs our engine on an emulated CPU, and checks it against the reference runtime."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike, fspath
 
@@ -36,6 +37,22 @@ class Measurement:
     layers: list[LayerCost]
 
 
+class _ForEngine:
+    """A Cpu that charges what the executor does before its first step to no operator."""
+
+    def __init__(self, cpu: Cpu) -> None:
+        self._cpu, self.address = cpu, cpu.address
+
+    def load(self, name: str) -> Callable[[bytearray], int]:
+        entry = self._cpu.load(name)
+
+        def call(block: bytearray) -> int:
+            block[:2] = b"\xff\xff"
+            return entry(block)
+
+        return call
+
+
 def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
     """Count every instruction that the blob executes. Wrong output is a CommandError."""
     file = Source(fspath(path))
@@ -46,7 +63,7 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
         file.close()
     source = Source.of(data, file.path)
     graph = tflite.read(source)
-    engine = Engine(source, graph, native=cpu)
+    engine = Engine(source, graph, native=_ForEngine(cpu))
     fills = seeded_fills(len(graph.inputs))
     cpu.reset_counts()
     outputs = engine.run(fills)
