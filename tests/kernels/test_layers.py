@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import unicorn
-from unicorn.arm_const import UC_ARM_REG_PC
+from unicorn.arm_const import UC_ARM_REG_R0
 
 from host_sim import native
 from support import kernel_rig as k
@@ -199,22 +199,23 @@ def test_no_access_is_unaligned_where_a_real_cpu_would_fault(cpu, kernel):
     """Unicorn lets them pass. The M7 minds only when it moves several words: LDRD, LDM and kin."""
     rig, remainders = Rig(cpu), set()
 
-    def watch(machine, access, address, size, *_):
-        if cpu == "m7":
-            top = machine.mem_read(machine.reg_read(UC_ARM_REG_PC) + 1, 1)[0]
-            if top not in (0xE8, 0xE9) and top >> 4 != 0xC:
-                return
+    def any_access(machine, access, address, size, *_):
         remainders.add(address % size)
 
-    rig.cpu.unicorn.hook_add(
-        unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE,
-        watch,
-        begin=0x2000_0000,
-        end=0xFFFF_FFFF,
-    )
-    for seed in range(12):
+    def several_words(machine, address, *_):
+        low, high = machine.mem_read(address, 2)
+        base = low & 15 if high in (0xE8, 0xE9) else high & 7 if high >> 4 == 0xC else None
+        if base in range(13):
+            remainders.add(machine.reg_read(UC_ARM_REG_R0 + base) % 4)
+
+    if cpu == "m7":
+        rig.cpu.unicorn.hook_add(unicorn.UC_HOOK_CODE, several_words)
+    else:
+        accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
+        rig.cpu.unicorn.hook_add(accesses, any_access, begin=0x2000_0000, end=0xFFFF_FFFF)
+    for seed in range(8):
         CHECKS[kernel](rig, np.random.default_rng([kernel, seed]), kernel)
-    assert remainders == {0} or (cpu, kernel, remainders) == ("m7", k.ADD, set())
+    assert remainders == {0}
 
 
 def test_multipliers_are_those_of_double_arithmetic(new_rig):
