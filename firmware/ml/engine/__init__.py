@@ -33,9 +33,10 @@ _LONGEST_STEP = const(256)
 
 def plan(graph: "Graph", stream: bool = False) -> "Plan":
     """How the engine would run a graph, and in how much `ram`. A ValueError says why not."""
+    from ml.engine.lowering import Lowering
     from ml.engine.planner import Plan
 
-    return Plan(graph, stream)
+    return Plan(Lowering(graph, stream))
 
 
 def problems(graph: "Graph") -> list:
@@ -55,13 +56,17 @@ def problems(graph: "Graph") -> list:
 class Engine:
     """A model that is ready to run. By default it streams its weights only if they do not fit.
 
-    `native` stands in for `ml.native`, to run the kernels on an emulated CPU, say.
+    On a board, loading empties the graph, to make room. `native` stands in for `ml.native`, to
+    run the kernels on an emulated CPU, say.
     """
 
     name = "mlcam"
     _source: "Any" = None  # open only while streaming
     _arena: "Any"
     _program: "Any"
+    _script: "Any"  # where it starts and ends in the program
+    _inputs: "Any"
+    _outputs: "Any"
     _floats: "Any" = b""
     _stand_in: "Any" = None
     _tensors: "Any" = None  # the views of the outputs, made once
@@ -69,6 +74,8 @@ class Engine:
     def __init__(
         self, source: "Source", graph: "Graph", stream: "bool | None" = None, native: "Any" = None
     ) -> None:
+        from ml import tflite
+
         host = None if native else _platform.host
         if not native:
             from ml import native as default
@@ -77,10 +84,12 @@ class Engine:
         self._native = native
         self._call = None if host and not host.native.available() else native.load("engine")
 
+        choices = [bool(stream)]
+        if stream is None and source.buffer is None:
+            choices = [False, True] if _might_fit(source.size) else [True]
         needs = []
-        may_copy = stream is None and source.buffer is None
-        for streaming in (False, True) if may_copy else (bool(stream),):
-            needs.append(self._load(source, graph, streaming))
+        for streaming in choices:
+            needs.append(self._load(graph if graph.tensors else tflite.read(source), streaming))
             if not needs[-1]:
                 break
         else:
@@ -91,7 +100,6 @@ class Engine:
         self._stand_in = host and host.engine_stand_in(source)
         if streaming:
             self._source = source
-            source.forget()
         else:
             source.close()
 
@@ -100,13 +108,14 @@ class Engine:
         if self._stand_in:
             return self._stand_in(fills, self._views())
         arena = memoryview(self._arena)
-        for fill, (offset, end, shape, dtype, quantizer) in zip(fills, self._inputs):
+        for fill, (offset, nbytes, shape, dtype, quantizer) in zip(fills, self._inputs):
+            end = offset + nbytes
             if not quantizer:
                 fill(arena[offset:end], shape, dtype)
             elif hasattr(fill, "quantized"):
                 fill.quantized(arena[offset:end], shape, quantizer[0], quantizer[1])
             else:
-                fill(self._float_buffer(4 * (end - offset)), shape, dtype)
+                fill(self._float_buffer(4 * nbytes), shape, dtype)
                 self._run(quantizer[2], quantizer[3])
         for at in range(self._script[0], self._script[1], 12):
             count, first, second = struct.unpack_from("<3i", self._program, at)
@@ -116,14 +125,19 @@ class Engine:
                 self._run(first, second)
         return self._views()
 
-    def _load(self, source: "Source", graph: "Graph", stream: bool) -> int:
+    def _load(self, graph: "Graph", stream: bool) -> int:
         """Returns 0, or if there is no room, the bytes that are needed."""
-        self._weights = None if stream else source.buffer
+        source = graph.source
         copied = 0 if stream or source.buffer is not None else source.size
+        self._weights = None if stream else source.buffer
         self._block = bytearray(_BLOCK_BYTES)
-        self.ram = 0
+        self.ram, self._program = 0, b""
+        self._inputs = self._outputs = self._script = self._arena = None
         try:
             arena_bytes = self._prepare(graph, stream)
+            if not _platform.host:
+                self._move_down()
+                gc.collect()
             if copied > arena_bytes:  # the larger has the harder task to find room
                 self._weights = _platform.allocate(copied)
             self._arena = _platform.allocate(arena_bytes)
@@ -132,11 +146,12 @@ class Engine:
         except MemoryError:
             if not self.ram:
                 raise
-            self._arena = self._program = self._weights = b""
+            self._arena = self._program = self._weights = None
             return self.ram + copied
         if copied:
             source.readinto(0, self._weights)
         self._point(_STEPS, self._program)
+        self._point(PROGRAM, self._program)
         self._point(ARENA, self._arena)
         if not stream:
             self._point(FILE, self._weights)
@@ -145,28 +160,39 @@ class Engine:
     def _prepare(self, graph: "Graph", stream: bool) -> int:
         """Make the program, and return the size of the arena."""
         try:
-            return self._install(plan(graph, stream), graph)
+            return self._install(graph, stream)
         except ValueError as error:
             raise ValueError("cannot run %s: %s" % (graph.source.path, error))
         finally:
+            self._block[:] = bytes(_BLOCK_BYTES)  # the collector would keep what it points to
+            graph.source.forget()
             _forget_planner()
 
-    def _install(self, plan: "Plan", graph: "Graph") -> int:
+    def _move_down(self) -> None:
+        """These were made when the heap was at its fullest. Copies fall into its first gaps."""
+        self._inputs, self._outputs = _copy(self._inputs), _copy(self._outputs)
+        self._script = _copy(self._script)
+        self._program = bytearray(self._program)
+
+    def _install(self, graph: "Graph", stream: bool) -> int:
         """Keep what a run needs of the plan, and have C make the tables."""
+        from ml.engine.lowering import Lowering
+        from ml.engine.planner import Plan
+
+        inputs = [graph.tensors[index] for index in graph.inputs]
+        outputs = [graph.tensors[index] for index in graph.outputs]
+        plan = Plan(Lowering(graph, stream, consume=not _platform.host))
         self.ram = plan.ram
         self._program = _platform.allocate(plan.program_bytes)
         self._script = plan.script_at, plan.script_end
         quantizers = plan.pack_into(self._program)
-        self._inputs = []
-        for index, buffer in enumerate(plan.inputs):
-            tensor = graph.tensors[graph.inputs[index]]
-            step = plan.quantizers.get(index)
-            quantizer = step and step.parameters[1:] + quantizers[index]
-            span = buffer.offset, buffer.offset + buffer.nbytes
-            self._inputs.append(span + (tensor.shape, ord(tensor.dtype), quantizer))
+        self._inputs = [
+            (buffer.offset, buffer.nbytes, tensor.shape, ord(tensor.dtype), quantizers.get(index))
+            for index, (tensor, buffer) in enumerate(zip(inputs, plan.inputs))
+        ]
         self._outputs = [
-            (graph.tensors[index].shape, graph.tensors[index].dtype, None, buffer.offset)
-            for index, buffer in zip(graph.outputs, plan.outputs)
+            (tensor.shape, tensor.dtype, None, buffer.offset)
+            for tensor, buffer in zip(outputs, plan.outputs)
         ]
 
         spare, packed = bytearray(plan.spare_bytes + 4), bytearray(_LONGEST_STEP)
@@ -181,7 +207,6 @@ class Engine:
         self._point(SPARE, spare)
         for step in plan.setup:
             self._run(0, step.pack_into(packed, 0))
-        self._point(SPARE, self._program)  # the collector would keep whatever it points to
         return plan.arena_bytes
 
     @property
@@ -231,3 +256,15 @@ def _forget_planner() -> None:
         names = [name for name in sys.modules if name.startswith("ml.engine.")]
         _platform.unload(*sorted(names, reverse=True))
         gc.collect()
+
+
+def _might_fit(nbytes: int) -> bool:
+    """False saves a board from making a plan that it cannot use."""
+    if _platform.host:
+        return True
+    gc.collect()
+    return nbytes < gc.mem_free()  # type: ignore[attr-defined]
+
+
+def _copy(value: "Any") -> "Any":
+    return tuple([_copy(item) for item in value]) if isinstance(value, (list, tuple)) else value

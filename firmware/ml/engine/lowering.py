@@ -59,7 +59,12 @@ class Lowering:
     A padded or looked-up tensor is only `deferred`, since whatever reads it may do without it.
     """
 
-    def __init__(self, graph: Graph, stream: bool, problems: "list | None" = None) -> None:
+    def __init__(
+        self, graph: Graph, stream: bool, problems: "list | None" = None, consume: bool = False
+    ) -> None:
+        """`problems` collects refusals, which are raised otherwise. `consume` empties the graph."""
+        # Imports leave names behind for good, which should not lie among the steps' objects.
+        functions = {code: _function(code) for code in {each.code for each in graph.operators}}
         self.graph = graph
         self.stream = stream
         self.steps: list[Step] = []
@@ -81,7 +86,9 @@ class Lowering:
         self.inputs = [self.write(graph.tensors[index]) for index in graph.inputs]
         for self.index, self.operator in enumerate(graph.operators):
             try:
-                self._lower(self.operator)
+                function = functions[self.operator.code]
+                require(function, "the mlcam engine does not have this operator")
+                function(self)
             except ValueError as error:
                 problem = "operator %d (%s): %s" % (self.index, self.operator.name, error)
                 if problems is None:
@@ -89,15 +96,15 @@ class Lowering:
                 problems.append(problem)
                 for index in self.operator.outputs:  # so that those who read it go unblamed
                     self.buffers[graph.tensors[index]] = Buffer(graph.tensors[index].nbytes)
+            if consume:
+                graph.operators[self.index] = None  # type: ignore[call-overload]
         self.outputs = [self.read(graph.tensors[index]) for index in graph.outputs]
         for buffer in self.outputs:
             require(not buffer.file_at, "one of its outputs is a constant")
-
-    def _lower(self, operator: Operator) -> None:
-        if operator.code not in OPERATORS:
-            raise ValueError("the mlcam engine does not have this operator")
-        module, function = OPERATORS[operator.code].split(".")
-        getattr(__import__("ml.engine.ops." + module, None, None, (function,)), function)(self)
+        for known in (self.buffers, self.deferred, self.folded, self.limits):
+            known.clear()
+        if consume:
+            graph.tensors.clear()
 
     def operands(self, inputs: int, optional: int = 0, options: int = 0, outputs: int = 1) -> list:
         """The operator's inputs, with None for an absent optional one, and then its outputs."""
@@ -175,6 +182,13 @@ class Lowering:
         require(len(self.steps) <= _MAX_STEPS, "the model passes the limit of 65536 steps")
         require(not self.work >> _MAX_WORK_BITS, "the model passes the limit of 2**34 operations")
         return step
+
+
+def _function(code: int) -> "Any":
+    if code not in OPERATORS:
+        return None
+    module, function = OPERATORS[code].split(".")
+    return getattr(__import__("ml.engine.ops." + module, None, None, (function,)), function)
 
 
 def require(condition: "Any", problem: str) -> None:

@@ -3,14 +3,19 @@
 from ml._platform import const
 from ml.engine import ARENA
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # Largest first packs best, but its time grows with the square. So it takes this many at a time.
 _BATCH = const(256)
 
 
-def set_lifetimes(times: list, inputs: list, outputs: list) -> list:
+def set_lifetimes(times: "Any", inputs: list, outputs: list) -> list:
     """The arena's buffers, in the order of first use. `times` has the operands used at each."""
     buffers, seen = list(inputs), set(inputs)
-    for time, operands in enumerate(times):
+    time = 0
+    for operands in times:
         for buffer, _, _ in operands:
             if buffer.memory == ARENA:
                 buffer.last = time
@@ -18,8 +23,9 @@ def set_lifetimes(times: list, inputs: list, outputs: list) -> list:
                     buffer.first = time
                     seen.add(buffer)
                     buffers.append(buffer)
+        time += 1
     for buffer in outputs:
-        buffer.last = len(times)
+        buffer.last = time
     return buffers
 
 

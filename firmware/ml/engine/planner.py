@@ -8,7 +8,6 @@ from ml.engine.lowering import Lowering
 from ml.engine.placement import aligned, place, set_lifetimes
 from ml.engine.schedule import stages
 from ml.engine.steps import MAX_ARENA_BYTES, QUANTIZE, Buffer
-from ml.tflite import Graph
 
 # What the Python objects of a loaded model take on a 32-bit board.
 _MODEL_BYTES = const(640)
@@ -20,26 +19,21 @@ _OPEN_FILE_BYTES = const(128)
 class Plan:
     """Making one allocates no arena and runs no C, and it is the same on every platform.
 
-    The program holds the steps; then those in `quantizers`, which turn a float input into int8;
+    The program holds the steps; then those in `_quantizers`, which turn a float input into int8;
     then the script; then the tables. The script is a list of three words each: read (count,
     file offset, arena offset), or run the steps (0, first, end).
     """
 
-    def __init__(self, graph: Graph, stream: bool = False) -> None:
-        lowering = Lowering(graph, stream)
+    def __init__(self, lowering: Lowering) -> None:
         self.work, self.setup = lowering.work, lowering.setup
         self.tables, self.ramp = lowering.tables, lowering.ramp
         self.inputs, self.outputs = lowering.inputs, lowering.outputs
-        self._operators, steps = len(graph.operators), lowering.steps
-        del lowering
-        self.quantizers: dict = {}
+        self._operators, steps = len(lowering.graph.operators), lowering.steps
+        self._quantizers: dict = {}
         self.stages = stages(self._lift_quantizers(steps), self.inputs, self.outputs)
 
-        self._scratch = [Buffer(max([s.scratch_bytes for s in each])) for each in self.stages]
-        times = [[operand for step in each for operand in step.operands] for each in self.stages]
-        for operands, scratch in zip(times, self._scratch):
-            if scratch.nbytes:
-                operands.append((scratch, 0, 0))
+        self._scratch: dict[int, Buffer] = {}
+        times = (self._operands(time) for time in range(len(self.stages)))
         self._buffers = set_lifetimes(times, self.inputs, self.outputs)
         self.arena_bytes = place(self._buffers)
         if self.arena_bytes > MAX_ARENA_BYTES:
@@ -54,19 +48,20 @@ class Plan:
             sizes[table.memory] += aligned(table.nbytes)
         self.program_bytes, self.spare_bytes = sizes[PROGRAM], sizes[SPARE]
 
-        objects = _MODEL_BYTES + _OPEN_FILE_BYTES * stream
+        objects = _MODEL_BYTES + _OPEN_FILE_BYTES * lowering.stream
         objects += _INPUT_BYTES * len(self.inputs) + _OUTPUT_BYTES * len(self.outputs)
         self.ram = ((self.arena_bytes + 15) & -16) + ((self.program_bytes + 15) & -16) + objects
 
     def pack_into(self, program: bytearray) -> dict:
-        """Write the steps and the script. Returns (first, end) for each input's quantizer."""
+        """Write the steps and the script. Returns {input: (scale, zero point, first, end)}."""
         at = 0
-        for stage, scratch in zip(self.stages, self._scratch):
+        for time, stage in enumerate(self.stages):
+            scratch = self._scratch[time].place() if time in self._scratch else 0
             for step in stage:
-                at = step.pack_into(program, at, len(stage), scratch.place())
+                at = step.pack_into(program, at, len(stage), scratch)
         places = {}
-        for index, step in self.quantizers.items():
-            places[index] = at, at + step.nbytes
+        for index, step in self._quantizers.items():
+            places[index] = step.parameters[1:] + (at, at + step.nbytes)
             at = step.pack_into(program, at)
         for line in self._script:
             struct.pack_into("<3i", program, at, *line)
@@ -89,6 +84,16 @@ class Plan:
             now = live[index] = live[index] or now  # one that was folded away changes nothing
         return live
 
+    def _operands(self, time: int) -> list:
+        """Those of a stage's steps, and the scratch space that they share."""
+        stage = self.stages[time]
+        operands = [operand for step in stage for operand in step.operands]
+        scratch_bytes = max([step.scratch_bytes for step in stage])
+        if scratch_bytes:
+            self._scratch[time] = Buffer(scratch_bytes)
+            operands.append((self._scratch[time], 0, 0))
+        return operands
+
     def _lift_quantizers(self, steps: list) -> list:
         """The other steps. An input that is only ever quantised enters the arena as int8."""
         readers: dict = {buffer: [] for buffer in self.inputs}
@@ -102,9 +107,9 @@ class Plan:
             users = readers.get(buffer, ())
             if len(users) == 1 and users[0].kind == QUANTIZE and users[0].limits[0] < 0:
                 buffer.memory = SPARE
-                self.quantizers[index] = users[0]
+                self._quantizers[index] = users[0]
                 self.inputs[index] = users[0].operands[0][0]
-        lifted = set(self.quantizers.values())
+        lifted = set(self._quantizers.values())
         return [step for step in steps if step not in lifted]
 
     def _write_script(self) -> list:

@@ -14,7 +14,7 @@ _CACHE_BYTES = const(16384)  # a usual Cortex-M7's data cache
 def stages(steps: list, inputs: list, outputs: list) -> list:
     """Each stage as a list of steps. Times the steps, and shrinks the buffers that are rings."""
     _share_buffers(steps, inputs, outputs)
-    buffers = set_lifetimes([step.operands for step in steps], inputs, outputs)
+    buffers = set_lifetimes((step.operands for step in steps), inputs, outputs)
     held = _held_before(buffers, len(steps))
     # Whole layers run faster, so once the peak is known, look again for the shortest stages.
     starts = _search(steps, held, _search(steps, held, 0)[0])[1]
@@ -59,6 +59,7 @@ def _search(steps: list, held: list, peak: int) -> tuple:
             starts[end] = start
             furthest = max(furthest, end)
             chains.append(Chain(steps, end))
+            del chains[:-MAX_CHAIN]  # older ones could not reach this far
     return peak, starts
 
 
@@ -83,7 +84,7 @@ def _finish(steps: list, start: int, end: int) -> list:
 
 def _share_buffers(steps: list, inputs: list, outputs: list) -> None:
     """Let each step that can do so write over an input which nothing needs afterwards."""
-    set_lifetimes([step.operands for step in steps], inputs, outputs)
+    set_lifetimes((step.operands for step in steps), inputs, outputs)
     shared: dict[Buffer, Buffer] = {}
     for index, step in enumerate(steps):
         operands = step.operands

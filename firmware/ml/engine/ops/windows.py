@@ -71,7 +71,8 @@ def weighted(
         scratch = ((depth + 7) & -8) * (9 if shape[1] * shape[2] > 1 else copied)
     part = channels
     if lowering.stream and kind == CONV and groups == 1:
-        part = (_STREAMED_BYTES // depth) & -4 or 1
+        # Each part takes memory to plan, so a large file has larger ones.
+        part = (max(_STREAMED_BYTES, lowering.graph.source.size // 64) // depth) & -4 or 1
 
     out = lowering.write(y)
     for first in range(0, channels, part):
