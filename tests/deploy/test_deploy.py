@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from host_sim.paths import ML
-from mlcam.device import folders, package, record, rom, romimage
+from host_sim.paths import ML, MODELS
+from mlcam.device import folders, npu, package, record, rom, romimage
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
@@ -98,6 +98,7 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(board, mlcam):
     assert board.files() == {}
 
 
+@pytest.mark.slow
 def test_the_users_files_are_replaced_only_on_request_and_never_removed(board, mlcam):
     deploy = ["deploy", "--port", board.port]
     mine = {"/sdcard/a.py": "mine", "/sdcard/same.py": "same", "/flash/lib/ml/old.py": "mine"}
@@ -123,6 +124,7 @@ def test_the_users_files_are_replaced_only_on_request_and_never_removed(board, m
     }
 
 
+@pytest.mark.slow
 def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
     new = package.compile_for("x64")
     with monkeypatch.context() as patch:
@@ -135,6 +137,7 @@ def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
     assert found == {f"/flash/lib/ml/{name}": sha(data) for name, data in new.items()}
 
 
+@pytest.mark.slow
 def test_odd_names_arrive_as_they_are(board, mlcam):
     names = [
         "my café 模型.txt",
@@ -194,6 +197,7 @@ def test_space_is_checked_first(serve, mlcam, profile):
     assert board.files() == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
 def test_a_disk_that_fills_all_the_same_is_left_without_the_file(
     serve, mlcam, monkeypatch, profile
@@ -206,6 +210,7 @@ def test_a_disk_that_fills_all_the_same_is_left_without_the_file(
     assert set(outside_package(board.files())) == {"/flash/.mlcam.json"}
 
 
+@pytest.mark.slow
 def test_rom_keeps_what_it_held_and_the_pc_saves_it(serve, mlcam):
     stock = {"stock.tflite": dense_model(1), "lib/tool.py": b"x = 1"}
     folders.write(Path("stock"), stock, False)
@@ -250,6 +255,7 @@ vfs.rom_ioctl = lambda op, *args: -22 if op == 6 or (op, len(args)) == (3, 3) el
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", OTHER_PARTITIONS)
 def test_rom_on_other_firmware(board, mlcam, form):
     board.write({"/sdcard/boot.py": OTHER_PARTITIONS[form]})
@@ -259,11 +265,17 @@ def test_rom_on_other_firmware(board, mlcam, form):
     assert board.files("/rom") == {f"/rom/{name}": sha(data) for name, data in files.items()}
 
 
+def test_a_large_image_for_one_erase_is_left_to_the_bootloader(board, mlcam, monkeypatch):
+    monkeypatch.setattr(rom, "_LARGEST_SINGLE_ERASE", 1000)
+    board.write({"/sdcard/boot.py": OTHER_PARTITIONS["one erase"]})
+    files = {"a": bytes(range(256)) * 4}
+    result = mlcam("deploy", "--port", board.port, "--rom", *make(files), fails="`mlcam flash ")
+    assert romimage.read(Path(result.err.split()[-1].strip("`")).read_bytes()) == files
+    assert "rom" not in board.value("os.listdir('/')", "import os")
+
+
 @pytest.mark.slow
 def test_vela_compiles_for_the_ae3(serve, mlcam):
-    from host_sim.paths import MODELS
-    from mlcam.device import npu
-
     board = serve("--board", "openmv-ae3")
     model = MODELS / "blazeface_front_128.tflite"
     mlcam("deploy", "--port", board.port, "--rom", model)
@@ -297,6 +309,7 @@ def test_a_damaged_record_claims_nothing(text):
     assert record.Record.decode(text.encode(), "record") is None
 
 
+@pytest.mark.slow
 def test_mip_installs_a_bundle(board, mlcam):
     mlcam("bundle", "--board", "pico2", "-o", "out")
     blobs = sorted(path.name for path in Path("out/ml/blobs").iterdir())

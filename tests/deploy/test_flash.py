@@ -7,6 +7,7 @@ import random
 import struct
 import sys
 import termios
+from configparser import ConfigParser
 from importlib import resources
 from pathlib import Path
 
@@ -85,8 +86,6 @@ def test_a_profile_agrees_with_openmvs_table(board):
 
 
 def test_velas_settings_are_openmvs():
-    from configparser import ConfigParser
-
     ours, theirs = ConfigParser(), ConfigParser()
     ours.read(BOARDS / load_board("openmv-ae3").npu.config)
     theirs.read_string((OTA_DATA / "firmware/OPENMV_AE3/vela.ini").read_text())

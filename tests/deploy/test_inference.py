@@ -54,6 +54,13 @@ def test_blazeface_finds_the_same_face_from_rom_and_sdcard(board, mlcam):
     assert "identical" in mlcam("verify", "--port", board.port, f"/sdcard/{BLAZEFACE.name}").out
 
 
+@pytest.mark.slow
+def test_verify_needs_no_room_beyond_the_models(serve, mlcam):
+    board = serve("--board", "pico2")
+    mlcam("deploy", "--port", board.port)
+    assert "identical" in mlcam("verify", "--port", board.port, BLAZEFACE).out
+
+
 def test_verify(board, mlcam):
     verify = ["verify", "--port", board.port]
     Path("a.tflite").write_bytes(dense_model(1, classes=40))

@@ -140,6 +140,7 @@ def test_a_cut_leaves_a_whole_package(serve, mlcam, monkeypatch, profile, folder
     assert len(set(cuts)) == 20 and seen >= {0, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", ["rom_erase", "rom_write", "rom_complete"])
 def test_a_cut_rom_write_is_restored_from_the_saved_copy(serve, mlcam, stage):
     stock = {"stock.bin": random.Random(1).randbytes(40_000)}

@@ -108,6 +108,20 @@ def test_the_n6_gets_the_command_for_sts_compiler(mlcam):
     assert "stedgeai generate --model 'rom/my net.tflite' --target stm32n6 --relocatable" in out
 
 
+def test_vela_that_fails_or_is_missing(mlcam, monkeypatch, tmp_path):
+    vela = b"#!/bin/sh\necho Error: no room; exit 1"
+    folders.write(Path(), {"rom/net.tflite": dense_model(), "vela": vela}, False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    command = ["romfs", "rom", "--board", "openmv-ae3", "-o", "rom.img"]
+    with monkeypatch.context() as patch:
+        patch.setattr("importlib.util.find_spec", lambda name: None)
+        mlcam(*command, fails="pip install 'mlcam[vela]'")
+    Path("vela").chmod(0o755)
+    mlcam(*command, fails="could not compile rom/net.tflite (Error: no room)")
+    mlcam(*command, "--no-compile")
+    assert romimage.read(Path("rom.img").read_bytes()) == {"net.tflite": dense_model()}
+
+
 @pytest.mark.parametrize("name", [b"..", b".", b"", b"../x", b"/etc/x", b"a\0b", b"\xff\xfe"])
 @pytest.mark.parametrize("kind", [4, 5])
 def test_a_name_that_is_not_a_files_is_damage(kind, name):

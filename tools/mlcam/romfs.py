@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
     items = [item for item in payload.folder_files(args.folder) if item.path.resolve() != output]
     image = payload.rom_image(items if args.no_compile else payload.for_npu(items, board), board)
     args.output.write_bytes(image)
-    print(f"{args.output}: {len(items)} files in {len(image):,} bytes, for {board.name}")
+    print(f"{args.output}: {len(image):,} bytes, for {board.name}")
     if args.output.suffix not in (".img", ".romfs"):
         print("`mpremote romfs deploy` takes it only under a name that ends in .img or .romfs")

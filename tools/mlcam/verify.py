@@ -81,14 +81,16 @@ def _compare(
     inputs = [graph.tensors[index] for index in graph.inputs]
     link = remote.link
     link.reset()
+    link.load("files")
+    remote.chunk_bytes = 512  # the model may leave little of the heap
     try:
         engine, ram = link.call(
             "measure.load_model", path, args.engine, args.stream, seconds=_INFERENCE_SECONDS
         )
-        link.load("files")
         runs = [_run_both(remote, reference, inputs, call) for call in range(_CALLS)]
     except BoardError as error:
-        raise CommandError(f"{args.model} does not run on the board: {error.reason}") from None
+        reason = error.reason.replace(part_beside(path), "it")
+        raise CommandError(f"{args.model} does not run on the board: {reason}") from None
 
     print(f"model   {args.model if path == part_beside(path) else path}")
     print(f"engine  {engine}")

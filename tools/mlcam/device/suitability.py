@@ -19,7 +19,7 @@ def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
             path.write_bytes(model.data)
         result = check.verdict(path, board)
     outcome = result.at(in_rom)
-    reason = outcome.reason
+    reason = str(outcome.problems[0]) if outcome.problems else ""
     if outcome.ok and outcome.engine == "mlcam" and not has_package:
         reason = "it needs mlcam's engine, which this firmware cannot load"
     elif outcome.ok and outcome.ram is None:
@@ -28,5 +28,6 @@ def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
         how = ", streaming its weights" if outcome.streamed else ""
         return f"{model.path}: runs on the {outcome.engine} engine in {outcome.ram:,} bytes{how}"
     raise CommandError(
-        f"{model.path} will not run on {board.name}: {reason} (--no-check copies it anyway)"
+        f"{model.path} will not run on {board.name}: {reason}"
+        " (`mlcam check` tells more; --no-check copies it anyway)"
     )

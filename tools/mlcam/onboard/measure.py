@@ -45,9 +45,14 @@ def infer(seeds: "list[int]", multiplier: int, increment: int) -> int:
 
 
 def select_output(index: int) -> "tuple[int, str]":
-    state["bytes"] = None
-    state["bytes"] = memoryview(state["outputs"][index].tobytes())
-    return len(state["bytes"]), digest(iter([state["bytes"]]))
+    """Its size and digest. Nothing is copied, as the model may have left no room."""
+    raw = state["outputs"][index]
+    if hasattr(raw, "buffer"):
+        data = memoryview(raw.buffer)[raw.offset : raw.offset + raw.size * raw.itemsize]
+    else:
+        data = memoryview(raw.tobytes())  # ulab's shares the array's memory
+    state["bytes"] = data
+    return len(data), digest(iter([data]))
 
 
 def read_output(offset: int, size: int) -> str:
