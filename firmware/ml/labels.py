@@ -17,6 +17,8 @@ _WIDE = (
     (b"\xff\xfe", 2, "little"),
     (b"\xfe\xff", 2, "big"),
 )
+# Windows-1252 is Latin-1 with these in place of the control codes 128 to 159.
+_WINDOWS = "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ"  # noqa: RUF001
 
 
 def find(model_path: str, output_shapes: tuple, channels_first: bool) -> "list[str] | None":
@@ -100,10 +102,29 @@ def _decode(data: bytes) -> str:
             return _decode_wide(data, width, order)
     if b"\0" in data[:2]:  # UTF-16 with no mark
         return _decode_wide(data, 2, "little" if data[0] else "big")
+    return _utf8(data) or _mixed(data.replace(b"\xef\xbb\xbf", b""))
+
+
+def _mixed(data: bytes) -> str:
+    """Line by line, so that one which another editor has added does not spoil the others."""
+    return "\n".join([_utf8(line) or _windows(line) for line in data.split(b"\n")])
+
+
+def _utf8(data: bytes) -> "str | None":
     try:
-        return str(data, "utf-8")
+        text = str(data, "utf-8")
     except UnicodeError:
-        return _decode_wide(data.replace(b"\xef\xbb\xbf", b""), 1, "big")  # Latin-1
+        return None
+    # MicroPython lets surrogates and overlong forms through.
+    for character in text if len(text) < len(data) else "":
+        code = ord(character)
+        if 0xD800 <= code < 0xE000 or code > 0x10FFFF or chr(code) != character:
+            return None
+    return text
+
+
+def _windows(data: bytes) -> str:
+    return "".join([_WINDOWS[byte - 128] if 128 <= byte < 160 else chr(byte) for byte in data])
 
 
 def _decode_wide(data: bytes, width: int, order: "Any") -> str:

@@ -25,6 +25,17 @@ def test_every_way_of_saving_gives_the_clean_list():
         assert labels.parse(data) == CLEAN, data
 
 
+def test_a_line_that_is_not_utf8_is_windows_1252_and_spoils_no_other():
+    data = b"caf\xc3\xa9\n\x93\x9cuf\x94 \x96 5\x80\n\xc0\xab\n\xed\xb0\xb0"
+    lines = [
+        "caf\u00e9",
+        "\u201c\u0153uf\u201d \u2013 5\u20ac",
+        "\u00c0\u00ab",
+        "\u00ed\u00b0\u00b0",
+    ]
+    assert labels.parse(data) == lines
+
+
 def test_characters_beyond_the_basic_plane():
     assert labels.parse(b"\xff\xfe\x3d\xd8\x08\xdc\n\0\x2b\x73") == ["\U0001f408", "\u732b"]
 
