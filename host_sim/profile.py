@@ -7,6 +7,7 @@ import codecs
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
@@ -57,8 +58,11 @@ def build(kind: type[T], table: Any, prefix: str = "") -> T:
 
 def text(value: Any) -> str:
     """A string, on one line."""
-    if not isinstance(value, str) or not (words := " ".join(value.split())).isprintable():
+    if not isinstance(value, str):
         raise ValueError("text in quotes")
+    words = unicodedata.normalize("NFC", " ".join(value.split()))
+    if any(unicodedata.category(character) == "Cc" for character in words):
+        raise ValueError("text without control characters")
     return words
 
 

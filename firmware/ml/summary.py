@@ -26,6 +26,7 @@ def _shortest(value: float) -> str:
     """The fewest digits that a camera would read back as the same float."""
     for digits in range(1, 10):
         text = "%.*g" % (digits, value)
-        if exact.to_float(exact.shorten(exact.from_float(float(text)))) == value:
+        is_finite = float(text) < 3.4028235e38  # few digits may round it up beyond a float32
+        if is_finite and exact.to_float(exact.shorten(exact.from_float(float(text)))) == value:
             break
     return text if "." in text or "e" in text else text + ".0"

@@ -62,6 +62,11 @@ def test_print_gives_the_firmwares_line():
         assert without_addresses(line) == without_addresses(recorded[f"{name}.tflite"]["print"])
 
 
+def test_the_largest_scale_is_printed(load):
+    model = load(identity((1, 2), "int8", scale=np.finfo("f").max))
+    assert "input_scale: (3.402823" in str(model)
+
+
 def test_an_nhwc_array_reaches_an_nchw_model_transposed(load):
     g = GraphBuilder()
     x, weighed, y = (g.tensor(s, "float32") for s in [(1, 3, 2, 2), (1, 3, 2, 2), (1, 2, 2)])
