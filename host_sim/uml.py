@@ -46,7 +46,8 @@ class ml_model:
         self._in_rom = bool(session and session.files.is_rom(path))
         self._leases = self._take_memory(len(data), arena.ram)
         try:
-            self._facts = _properties(graph) | {"ram": arena.ram, "postprocess": postprocess}
+            self._facts: dict[str, Any] = _properties(graph)
+            self._facts.update(ram=arena.ram, postprocess=postprocess)
             self._fails = any(p.when == RUN and p.kind != "shape" for p in problems)
             self._runtime = _Unrunnable(graph) if self._fails else self._open(data)
         except BaseException:

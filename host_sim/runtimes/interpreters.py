@@ -21,7 +21,7 @@ class LiteRT:
             from ai_edge_litert import interpreter
         except ImportError:
             try:
-                from tflite_runtime import interpreter  # type: ignore[no-redef]
+                from tflite_runtime import interpreter
             except ImportError:
                 raise ImportError("it is not installed; pip install ai-edge-litert") from None
             if not np.__version__.startswith("1."):

@@ -3,7 +3,7 @@
 from ml._platform import const
 from ml.engine import ARENA, FILE, PROGRAM, factors
 from ml.engine.steps import MAX_ARENA_BYTES, Buffer, Step
-from ml.tflite import INT8, Graph, Operator, TensorInfo
+from ml.tflite import INT8, Graph, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Lowering:
     def __init__(
         self, graph: Graph, stream: bool, problems: "list | None" = None, consume: bool = False
     ) -> None:
-        """`problems` collects refusals, which are raised otherwise. `consume` empties the graph."""
+        """`problems` collects refusals, else they are raised. `consume` empties the graph."""
         # Imports leave names behind for good, which should not lie among the steps' objects.
         functions = {code: _function(code) for code in {each.code for each in graph.operators}}
         self.graph = graph

@@ -42,7 +42,8 @@ class Placement:
 
     def _nodes(self, first: int, last: int) -> "tuple[list, list]":
         """The nodes that together span a lifetime, and those that hold either of its ends."""
-        within, around = [], []
+        within: list = []
+        around: list = []
         left, right = first + self._leaves, last + self._leaves
         low, high = left, right + 1
         while left:
