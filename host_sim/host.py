@@ -95,6 +95,9 @@ class Host:
         pillow = sys.modules.get("PIL.Image")
         if not (pillow and isinstance(value, pillow.Image)):
             return None
+        from host_sim.pictures import eight_bits
+
+        value = eight_bits(value)
         return self.pixels(np.asarray(value if value.mode == "L" else value.convert("RGB")))
 
     @cached_property

@@ -46,9 +46,17 @@ def as_rgb(picture: Image.Image) -> np.ndarray:
     return np.array(_flattened(ImageOps.exif_transpose(picture)))
 
 
+def eight_bits(picture: Image.Image) -> Image.Image:
+    """Pillow's own conversion would turn 16-bit grey white, and floats of 0 to 1 black."""
+    if picture.mode.startswith("I"):
+        return Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
+    if picture.mode == "F" and np.asarray(picture).max() <= 1:
+        return Image.fromarray(np.asarray(picture) * 255).convert("L")
+    return picture
+
+
 def _flattened(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
-        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
+    picture = eight_bits(picture)
     if picture.has_transparency_data:
         ink = picture if picture.mode == "RGBA" else picture.convert("RGBA")
         picture = Image.new("RGB", ink.size, "white")

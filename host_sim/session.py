@@ -67,7 +67,7 @@ class Session:
         self.timeline = Timeline(seconds, self._end_if_stuck)
         self.random = random.Random(0)
         self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
-        self.footage, self.microphone = open_inputs(inputs, frames)
+        self.footage, self.microphone = open_inputs(inputs, frames, seconds is not None)
         self.sinks: list[Sink] = []
         self.imager = Imager(self)
         self.peripherals = Peripherals(self.timeline)

@@ -29,19 +29,17 @@ def open_saver(target: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> S
     """A sink for a video, a folder, a name with `%d` in it, or a picture. It spares `inputs`."""
     path, suffix = Path(target), Path(target).suffix.lower()
     if path.is_dir() or not suffix or os.fspath(target).endswith(("/", os.sep)):
-        saver = Pictures(lambda n: path / f"frame_{n:06d}.png", inputs)
-    elif suffix in video.ENCODERS:
+        return Pictures(lambda n: path / f"frame_{n:06d}.png", inputs)
+    if suffix in video.ENCODERS:
         _make_way(path, _identities(inputs))
         return video.VideoWriter(path)
-    elif suffix not in _PICTURE_SUFFIXES:
+    if suffix not in _PICTURE_SUFFIXES:
         raise ValueError(f"cannot save frames as {suffix}; give a .png, .jpg, .mp4 or a folder")
-    elif number := re.search(r"%\d*d", path.name):
-        saver = Pictures(
+    if number := re.search(r"%\d*d", path.name):
+        return Pictures(
             lambda n: path.with_name(path.name.replace(number[0], number[0] % n)), inputs
         )
-    else:
-        saver = Pictures(lambda n: path.with_stem(path.stem + f"-{n}" * (n > 1)), inputs)
-    return saver
+    return Pictures(lambda n: path.with_stem(path.stem + f"-{n}" * (n > 1)), inputs)
 
 
 class Pictures:
@@ -99,4 +97,6 @@ def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:
 def _make_way(path: Path, inputs: set[tuple[int, int]]) -> None:
     if path.exists() and _identities([path]) <= inputs:
         raise ValueError(f"saving to {path} would overwrite an input; choose another name")
+    if file := next((parent for parent in path.parents if parent.is_file()), None):
+        raise ValueError(f"cannot save frames in {file}, which is a file; choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -19,9 +19,10 @@ from host_sim.pictures import as_rgb, check_size, open_picture
 from host_sim.sound import Microphone, Recording
 
 SAMPLE_PHOTO = MODELS / "astronaut.jpg"
-PICTURE_SUFFIXES = """
+_PICTURE_SUFFIXES = """
     .avif .bmp .gif .heic .heif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp
 """.split()
+_WAV_SUFFIXES = [".wav", ".wave"]
 _LEAST_SIDE = 2048  # above the largest frame, so a huge picture can be shrunk as it is read
 
 
@@ -33,21 +34,29 @@ class Clip:
     count: int | None
     rate: float | None = None
     paths: list[Path] = field(default_factory=list)
+    still: bool = False  # a picture that was given by itself
 
 
 class Footage:
-    """The inputs one after another, read on demand. A lone still picture repeats up to `limit`."""
+    """The clips one after another, read on demand, up to `limit` frames.
 
-    def __init__(self, clips: list[Clip], limit: int | None, still: bool) -> None:
-        counts = [clip.count for clip in clips]
-        known = None if None in counts or still else sum(filter(None, counts))
-        if still and limit is None:
-            limit = 1
-        self.count = min((n for n in (known, limit) if n is not None), default=None)
-        self.taken = 0
+    A lone still is read at once. It repeats if the run has a limit, or is `timed`.
+    """
+
+    def __init__(self, clips: list[Clip], limit: int | None, timed: bool) -> None:
         self.rate = next((clip.rate for clip in clips if clip.rate), None)
         self.paths = [path for clip in clips for path in clip.paths]
-        self._all = self._play(clips, still)
+        if len(clips) == 1 and clips[0].still:
+            frames = list(clips[0].frames())
+            repeats = timed or limit is not None
+            clips = [
+                Clip(lambda: itertools.cycle(frames), None) if repeats else Clip(frames.copy, 1)
+            ]
+        counts = [clip.count for clip in clips]
+        known = None if None in counts else sum(filter(None, counts))
+        self.count = min((n for n in (known, limit) if n is not None), default=None)
+        self.taken = 0
+        self._all = _played(clips)
         self._frames = itertools.islice(self._all, limit)
 
     def next(self) -> np.ndarray | None:
@@ -60,90 +69,89 @@ class Footage:
         """Let go of an open video or webcam."""
         self._all.close()
 
-    @staticmethod
-    def _play(clips: list[Clip], still: bool) -> Generator[np.ndarray, None, None]:
-        for clip in clips:
-            if still:
-                yield from itertools.repeat(next(iter(clip.frames())))
-            yield from clip.frames()
 
-
-def open_inputs(inputs: Sequence[Any], frames: int | None) -> tuple[Footage, Microphone]:
+def open_inputs(
+    inputs: Sequence[Any], frames: int | None, timed: bool = False
+) -> tuple[Footage, Microphone]:
     """Sort inputs into pictures and sound. With no pictures, the camera sees the bundled photo.
 
     Each is the path of a picture, folder, video or WAV file; a glob; "webcam" or "webcam:N"; a
-    Pillow image; a uint8 array; or an iterable of the last two, which is read on demand.
+    Pillow image; a uint8 array; or an iterable of what can be seen, which is read on demand.
     """
     if frames is not None and frames < 0:
         raise ValueError(f"frames cannot be {frames}; give 0 or more")
-    seen, heard = [], []
-    for item in inputs:
-        if _is_path(item) and _is_wav(Path(item)):
-            heard.append(Recording(Path(item)))
-        else:
-            seen.append(item)
-    seen = seen or [SAMPLE_PHOTO]
-    clips = [_clip(item) for item in seen]
-    lone: Any = seen[0] if len(seen) == 1 and clips[0].count == 1 and not clips[0].rate else None
-    still = _is_picture(lone) or (_is_path(lone) and os.path.isfile(lone))
-    return Footage(clips, frames, still), Microphone(heard)
+    opened = [each for item in inputs for each in _open(item)]
+    seen = [each for each in opened if isinstance(each, Clip)] or [_stills([SAMPLE_PHOTO], True)]
+    heard = [each for each in opened if isinstance(each, Recording)]
+    return Footage(seen, frames, timed), Microphone(heard)
 
 
-def _clip(item: Any) -> Clip:
-    if _is_path(item):
-        return _clip_at(os.fspath(item))
-    if _is_picture(item):
+def _played(clips: Iterable[Clip | Recording]) -> Generator[np.ndarray, None, None]:
+    for clip in clips:
+        if isinstance(clip, Recording):
+            raise ValueError(f"{clip.path} came too late from a generator; give sound in a list")
+        yield from clip.frames()
+
+
+def _open(item: Any) -> list[Clip | Recording]:
+    if isinstance(item, str | os.PathLike):
+        return _open_name(os.path.expanduser(item))
+    if isinstance(item, Image.Image) or (isinstance(item, np.ndarray) and item.ndim < 4):
         frame = _as_frame(item)
-        return Clip(lambda: [frame], 1)
-    if not isinstance(item, Iterable):
+        return [Clip(lambda: [frame], 1, still=True)]
+    if isinstance(item, bytes | bytearray) or not isinstance(item, Iterable):
         raise TypeError(f"an input is a path, an array or an image, not {type(item).__name__}")
-    return Clip(lambda: (frame for each in item for frame in _clip(each).frames()), None)
+    return [Clip(lambda: _played(clip for each in item for clip in _open(each)), None)]
 
 
-def _clip_at(name: str) -> Clip:
-    path = Path(name)
-    if path.is_dir():
-        return _pictures(path.iterdir(), f"{name} holds no pictures")
-    if path.is_file():
-        return _file(path)
+def _open_name(name: str) -> list[Clip | Recording]:
+    if os.path.isdir(name):
+        return _open_all(Path(name).iterdir(), f"{name} holds no pictures")
+    if os.path.isfile(name):
+        return [_open_file(Path(name))]
     if webcam := re.fullmatch(r"webcam(?::(.+))?|(\d+)|/dev/video(\d+)", name):
         device = next(filter(None, webcam.groups()), "0")
-        return Clip(lambda: video.webcam_frames(device), None)
+        return [Clip(lambda: video.webcam_frames(device), None)]
     if re.search(r"[*?[]", name):
-        matches = map(Path, glob.iglob(os.path.expanduser(name), recursive=True))
-        return _pictures(matches, f"no pictures match {name}")
-    raise ValueError(f"{name} does not exist; an input is a picture, folder, video or WAV file")
+        return _open_all(map(Path, glob.iglob(name, recursive=True)), f"no pictures match {name}")
+    raise ValueError(
+        f"{name or repr(name)} does not exist; an input is a picture, folder, video or WAV file"
+    )
 
 
-def _file(path: Path) -> Clip:
-    if path.suffix.lower() in PICTURE_SUFFIXES or _looks_like_picture(path):
-        frame = open_picture(path, _LEAST_SIDE)
-        if not _is_animated_gif(path):
-            return Clip(lambda: [frame], 1, paths=[path])
+def _open_all(candidates: Iterable[Path], if_none: str) -> list[Clip | Recording]:
+    """The pictures among some files, or if there are none, the videos and WAV files."""
+    # A hidden file may be the ._photo.jpg that macOS leaves on a card.
+    files = [path for path in candidates if not path.name.startswith(".") and path.is_file()]
+    files.sort(key=_natural_order)
+    if pictures := [path for path in files if path.suffix.lower() in _PICTURE_SUFFIXES]:
+        return [_stills(pictures)]
+    if others := [path for path in files if path.suffix.lower() in _WAV_SUFFIXES + video.SUFFIXES]:
+        return [_open_file(path) for path in others]
+    raise ValueError(f"{if_none}; give JPEG, PNG or BMP files, videos or WAV files")
+
+
+def _open_file(path: Path) -> Clip | Recording:
+    if path.suffix.lower() in _WAV_SUFFIXES:
+        return Recording(path)
+    is_picture = path.suffix.lower() in _PICTURE_SUFFIXES or _looks_like_picture(path)
+    if is_picture and not _is_animated_gif(path):
+        return _stills([path], True)
     count, rate = video.describe(path)
     return Clip(lambda: video.file_frames(path), count, rate, [path])
+
+
+def _stills(paths: list[Path], by_itself: bool = False) -> Clip:
+    def frames() -> Iterator[np.ndarray]:
+        return (open_picture(path, _LEAST_SIDE) for path in paths)
+
+    return Clip(frames, len(paths), paths=paths, still=by_itself)
 
 
 def _is_animated_gif(path: Path) -> bool:
     with suppress(Exception), Image.open(path, formats=["GIF"]) as picture:
         return getattr(picture, "is_animated", False)
     return False
-
-
-def _pictures(candidates: Iterable[Path], if_none: str) -> Clip:
-    paths = sorted(filter(_is_picture_file, candidates), key=_natural_order)
-    if not paths:
-        raise ValueError(f"{if_none}; give JPEG, PNG or BMP files, or the name of a video")
-
-    def frames() -> Iterator[np.ndarray]:
-        return (open_picture(path, _LEAST_SIDE) for path in paths)
-
-    return Clip(frames, len(paths), paths=paths)
-
-
-def _is_picture_file(path: Path) -> bool:
-    hidden = path.name.startswith(".")  # such as the ._photo.jpg that macOS leaves on a card
-    return not hidden and path.suffix.lower() in PICTURE_SUFFIXES and path.is_file()
 
 
 def _natural_order(path: Path) -> tuple[list[Any], str]:
@@ -158,18 +166,6 @@ def _looks_like_picture(path: Path) -> bool:
     return path.suffix.lower() not in (".mjpeg", ".mjpg") and start.startswith(
         (b"\xff\xd8\xff", b"\x89PNG", b"BM")
     )
-
-
-def _is_wav(path: Path) -> bool:
-    return path.suffix.lower() in (".wav", ".wave") and path.is_file()
-
-
-def _is_path(item: Any) -> bool:
-    return isinstance(item, str | os.PathLike)
-
-
-def _is_picture(item: Any) -> bool:
-    return isinstance(item, Image.Image) or (isinstance(item, np.ndarray) and item.ndim < 4)
 
 
 def _as_frame(item: Any) -> np.ndarray:

@@ -17,6 +17,7 @@ ENCODERS = dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv"), ("h264", "yuv420p")) 
     ".gif": ("gif", "rgb8"),
     ".webm": ("vp8", "yuv420p"),
 }
+SUFFIXES = [*ENCODERS, *".3gp .flv .mjpeg .mjpg .mpeg .mpg .mts .ogv .wmv".split()]
 # A system's capture driver, and how it names a device.
 WEBCAMS = {
     "darwin": ("avfoundation", "{}", {"framerate": "30"}),
@@ -34,9 +35,10 @@ def describe(path: Path) -> tuple[int | None, float | None]:
 
 
 def file_frames(path: Path) -> Iterator[np.ndarray]:
-    """A video's frames, upright."""
+    """A video's frames, upright and with square pixels."""
     with _opened(path) as stream:
-        yield from map(_upright, stream.container.decode(stream))
+        aspect = stream.sample_aspect_ratio or 1
+        yield from (_upright(frame, aspect) for frame in stream.container.decode(stream))
 
 
 def webcam_frames(device: str) -> Iterator[np.ndarray]:
@@ -115,9 +117,10 @@ def _reporting(problem: str, remedy: str) -> Iterator[None]:
         raise ValueError(f"{problem} ({error.strerror}); {remedy}") from None
 
 
-def _upright(frame: Any) -> np.ndarray:
-    check_size("a frame of the video", frame.width, frame.height)
-    return np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+def _upright(frame: Any, pixel_aspect: float = 1) -> np.ndarray:
+    width = max(round(frame.width * pixel_aspect), 1)
+    check_size("a frame of the video", max(width, frame.width), frame.height)
+    return np.rot90(frame.to_ndarray(format="rgb24", width=width), round(frame.rotation / 90))
 
 
 def _pyav() -> Any:

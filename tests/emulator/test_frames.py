@@ -4,12 +4,14 @@ import itertools
 import struct
 import sys
 import zlib
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 from PIL import Image
 
+import ml
 from host_sim import video
 from host_sim.pictures import open_picture
 
@@ -50,10 +52,11 @@ def levels(frames):
     return [round(frame[30, 40, 1] / 20) * 20 for frame in frames]
 
 
-def write_video(path, pictures, rotation=0):
+def write_video(path, pictures, rotation=0, pixel_aspect=1):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", 10)
         stream.codec_context.width, stream.codec_context.height = pictures[0].size
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation:
             stream.set_display_rotation(rotation)
         for picture in pictures:
@@ -153,6 +156,7 @@ def test_another_size_is_scaled_to_fill_and_cropped_but_never_stretched(
 def test_a_still_repeats_but_a_sequence_ends(camera):
     assert levels(seen(camera, grey(40))) == [40]
     assert levels(seen(camera, grey(40), frames=3)) == [40] * 3
+    assert levels(seen(camera, grey(40), seconds=0.11)) == [40] * 3
     assert levels(seen(camera, [grey(40), grey(80)], frames=3)) == [40, 80]
     assert levels(seen(camera, map(grey, itertools.count(0, 20)), frames=3)) == [0, 20, 40]
 
@@ -166,6 +170,26 @@ def test_a_folder_plays_in_natural_order_without_its_stray_files(camera, tmp_pat
         (folder / stray).write_bytes(b"\0\5")
     assert levels(seen(camera, folder)) == [20, 40, 60, 80, 100]
     assert levels(seen(camera, f"{tmp_path}/*/[sS]hot*")) == [60, 80]
+
+
+def test_a_folder_or_glob_with_no_pictures_plays_its_videos(camera, tmp_path):
+    write_video(tmp_path / "take 10.MOV", [grey(80)])
+    write_video(tmp_path / "take 9.mp4", [grey(20), grey(40)])
+    (tmp_path / "notes.txt").write_text("two takes")
+    assert levels(seen(camera, tmp_path)) == [20, 40, 80]
+    assert levels(seen(camera, tmp_path / "*.mp4")) == [20, 40]
+
+
+def test_pictures_named_one_by_one_are_read_only_when_their_turn_comes(camera, tmp_path):
+    """A shell makes such a list of a glob, and thousands would not fit in memory together."""
+    grey(40).save(tmp_path / "1.png")
+    (tmp_path / "2.png").touch()
+    assert levels(seen(camera, tmp_path / "1.png", tmp_path / "2.png", frames=1)) == [40]
+
+
+def test_an_empty_name_is_not_the_current_folder(camera):
+    with pytest.raises(ValueError, match="'' does not exist"):
+        seen(camera, "")
 
 
 def test_a_damaged_picture_is_named_and_no_script_can_swallow_that(camera, tmp_path):
@@ -212,6 +236,11 @@ def test_sixteen_bits_and_transparency(tmp_path):
     assert open_picture(tmp_path / "clear.png").tolist() == [[[9, 8, 7], [255, 255, 255]]]
 
 
+def test_deep_pictures_keep_their_levels_in_plain_python():
+    for values in (np.uint16([[0, 0x3300, 0xFFFF]]), np.float32([[0, 0.2, 1]])):
+        assert bytes(ml.Frame(Image.fromarray(values)).buffer) == bytes([0, 0x33, 0xFF])
+
+
 def test_a_large_picture_is_shrunk_as_it_is_read_but_not_below_the_least_side(tmp_path):
     for name in ("a.png", "a.jpg"):
         quarters().resize((800, 600), Image.Resampling.NEAREST).save(tmp_path / name)
@@ -255,6 +284,14 @@ def test_a_phone_video_is_turned_upright(camera, tmp_path):
     sideways = quarters().rotate(90, expand=True)
     path = write_video(tmp_path / "phone.mp4", [sideways], rotation=-90)
     assert corners(seen(camera, path)[0]) == corners(np.array(quarters()))
+
+
+def test_a_video_whose_pixels_are_not_square_is_not_stretched(camera, tmp_path):
+    squeezed = Image.new("L", (40, 60))
+    squeezed.paste(255, (15, 20, 25, 40))
+    path = write_video(tmp_path / "wide.mp4", [squeezed], pixel_aspect=2)
+    rows, columns = np.nonzero(seen(camera, path)[0][..., 1] > 127)
+    assert (np.ptp(rows) + 1, np.ptp(columns) + 1) == (20, 20)
 
 
 def test_a_webcam_is_read_for_as_long_as_it_is_wanted(camera, monkeypatch):

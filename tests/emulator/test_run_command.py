@@ -138,7 +138,7 @@ def test_a_script_for_an_older_firmware_gets_a_hint(capfd):
         (["--board", "pico", "--rom", "."], "pico has no /rom"),
         (["--board", "pico", "--stock", "5.0"], "leave out --stock"),
         (["--save", "out.txt"], "cannot save frames as .txt"),
-        (["--save", "mes scripts é/main.py/out.png"], "main.py"),
+        (["--save", "mes scripts é/main.py/out.png"], "main.py, which is a file"),
         (["--input", "in.png", "--save", "./in.png"], "would overwrite an input"),
         (["--show"], "cannot open a window"),
     ],

@@ -99,3 +99,9 @@ def test_with_no_file_there_is_a_while_of_silence(camera):
     assert {word for line in run.lines for word in line.split()[1:]} == {"0"}
     assert len(run.lines) == 500
     assert any("--input" in warning for warning in run.warnings)
+
+
+def test_a_glob_plays_its_recordings_in_natural_order(camera, tmp_path):
+    for level in (10, 9):
+        save(tmp_path / f"word {level}.wav", np.full(320, level), 16000)
+    assert heard(camera, tmp_path / "*.wav")[1][::320].tolist() == [9, 10]

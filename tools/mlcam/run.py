@@ -29,7 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="pictures, folders, globs, videos, webcam[:N] or WAV files (default: a photo)",
     )
     add("--frames", type=_count, metavar="N", help="end after N snapshots; a picture repeats")
-    add("--seconds", type=_seconds, metavar="S", help="end after S seconds of virtual time")
+    add(
+        "--seconds",
+        type=_seconds,
+        metavar="S",
+        help="end after S seconds of virtual time, likewise",
+    )
     add("--rom", metavar="DIR", help="files for /rom, laid over the bundled model")
     add("--sdcard", metavar="DIR", help="the folder behind /sdcard (default: the script's)")
     add("--flash", metavar="DIR", help="the folder behind /flash (default: a scratch folder)")
