@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from host_sim.boards import Board, all_boards
-from host_sim.builtin import Emulated
+from host_sim.builtin import Emulated, stream_bytes
 from host_sim.paths import MODELS
 
 Folder = str | os.PathLike[str]
@@ -56,10 +56,9 @@ class File(Emulated):
 
     def write(self, data: Any) -> int:
         """Write text as UTF-8, or any buffer."""
-        data = data.encode() if isinstance(data, str) else data
         if hasattr(self._file, "buffer") and self._file.readable():
             self._file.seek(self._file.tell())  # drops the text that was read ahead
-        return getattr(self._file, "buffer", self._file).write(data)
+        return getattr(self._file, "buffer", self._file).write(stream_bytes(data))
 
     def __iter__(self) -> "File":
         return self

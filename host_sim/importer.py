@@ -2,6 +2,7 @@
 
 import builtins
 import importlib
+import sys
 from collections.abc import Sequence
 from functools import cache
 from importlib.machinery import SourceFileLoader
@@ -31,8 +32,9 @@ _OPENMV = {name: f"host_sim.builtin.{name}" for name in "audio csi omv pyb senso
 }
 _SOME_OPENMV = ("audio", "pyb")
 _NOT_EMULATED = """
-    _thread aioble asyncio bluetooth cpufreq cryptolib deflate display fir framebuf gif imu mjpeg
-    mqtt neopixel network platform requests rp2 rpc rtsp select socket ssl stm tof tv uctypes vfs
+    _thread aioble asyncio bluetooth cpufreq cryptolib deflate dht display ds18x20 fir framebuf gif
+    imu logging mjpeg mqtt neopixel network ntptime onewire platform requests rp2 rpc rtsp select
+    socket ssl stm tof tv uctypes vfs webrepl
 """.split()
 
 
@@ -49,6 +51,8 @@ class Importer:
             __import__=self._import_for_script,
             open=session.files.open,
             print=self._print,
+            exit=sys.exit,  # CPython's two would close the host's standard input
+            quit=sys.exit,
             # MicroPython's compiler knows these two without an import.
             const=lambda value: value,
             micropython=self.load("micropython"),

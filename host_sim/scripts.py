@@ -3,6 +3,8 @@
 import ast
 import io
 import linecache
+import re
+import warnings
 from collections.abc import Iterator
 from types import CodeType, TracebackType
 
@@ -19,13 +21,14 @@ class Scripts:
     def compile(self, source: str | bytes, filename: str) -> CodeType:
         """Code for a script or a module. Line numbers are those of the source."""
         self._filenames.add(filename)
-        text = source if isinstance(source, str) else _decode(source)
+        text = source if isinstance(source, str) else decode(source)
         lines = io.StringIO(text, newline=None).readlines()
         linecache.cache[filename] = (len(text), None, lines, filename)
-        tree = ast.parse(text, filename)
-        for node in list(ast.walk(tree)):
-            _guard(node)
-        return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
+        with warnings.catch_warnings(action="ignore"):  # MicroPython does not mind "\d" or `is 1`
+            tree = _parse(text, filename)
+            for node in list(ast.walk(tree)):
+                _guard(node)
+            return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
 
     def trim(self, error: BaseException) -> BaseException:
         """Leave only the user's frames in an error's traceback, and in those of its causes."""
@@ -47,13 +50,22 @@ class Scripts:
         return error
 
 
-def _decode(source: bytes) -> str:
+def decode(source: bytes) -> str:
+    """A script's text, however an editor saved it."""
     if source[:2] in (b"\xff\xfe", b"\xfe\xff"):
         return source.decode("utf-16", "replace")
     try:
         return source.decode("utf-8-sig")
     except UnicodeDecodeError:
         return source.decode("cp1252", "replace")
+
+
+def _parse(text: str, filename: str) -> ast.Module:
+    try:
+        return ast.parse(text, filename)
+    except TabError:  # MicroPython lets tabs and spaces mix, with a stop at every eighth column
+        text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(), text)
+    return ast.parse(text, filename)
 
 
 def _guard(node: ast.AST) -> None:

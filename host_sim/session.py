@@ -16,12 +16,14 @@ from host_sim.heap import Heap
 from host_sim.imager import Imager
 from host_sim.importer import Importer
 from host_sim.peripherals import Peripherals
+from host_sim.scripts import decode
 from host_sim.sources import open_inputs
 from host_sim.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
 
 if TYPE_CHECKING:
     from host_sim.sinks import Sink
 
+OPTIONS = ("board", "stock", "runtime", "rom", "sdcard", "flash", "frames", "seconds")  # a user's
 STOCK_VERSIONS = ("5.0", "4.7")
 _PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
 
@@ -74,6 +76,7 @@ class Session:
         self.registers: dict[Any, Any] = {}  # what the small modules remember
         self.on_predict: Callable[[Any], object] | None = None
         self.warnings: list[str] = []
+        self._calls: set[str] = set()  # the methods of `ml.Model` that the script has used
         self._stdout = stdout
         self._closing = ExitStack()
         self.importer = Importer(self)
@@ -114,18 +117,21 @@ class Session:
 
     def run(self, script: str | os.PathLike[str]) -> int:
         """Run a script's file. See `run_source`."""
-        return self.run_source(Path(script).read_bytes(), os.fspath(script))
+        source = Path(script).read_bytes()
+        if "\0" in decode(source):
+            raise ValueError(f"{script} is not Python source; give the path of a camera script")
+        return self.run_source(source, os.fspath(script))
 
     def run_source(self, source: str | bytes, filename: str = "main.py") -> int:
         """Run a script to its end or the input's, and return its exit status.
 
         Raises ScriptError if it fails, and OSError or ValueError if an input or output does.
         """
-        self._watch_predictions()
+        self._watch_models()
         try:
             self.importer.run(source, filename)
         except EndOfRun:
-            pass
+            self._warn_if_cut_short()
         except SystemExit as exit:
             return self._status(exit.code)
         except Exception as error:
@@ -146,19 +152,30 @@ class Session:
             )
             self.timeline.end()
 
-    def _watch_predictions(self) -> None:
+    def _warn_if_cut_short(self) -> None:
+        """A script that throws its first snapshot away would otherwise end without a word."""
+        if self._calls == {"__init__"} and self.footage.taken == self.footage.count == 1:
+            self.warn("the input ran out before any predict; --frames N repeats a picture")
+
+    def _watch_models(self) -> None:
         model = self.load("ml").Model
-        predict = model.predict
+        load, predict = model.__init__, model.predict
+
+        @functools.wraps(load)
+        def watched_load(*args: Any, **keywords: Any) -> None:
+            load(*args, **keywords)
+            self._calls.add("__init__")
 
         @functools.wraps(predict)
-        def watched(*args: Any, **keywords: Any) -> Any:
+        def watched_predict(*args: Any, **keywords: Any) -> Any:
+            self._calls.add("predict")
             result = predict(*args, **keywords)
             if self.on_predict:
                 self.on_predict(result)
             self.timeline.spend(_PREDICT_TIME)
             return result
 
-        model.predict = watched
+        model.__init__, model.predict = watched_load, watched_predict
 
     def _status(self, code: object) -> int:
         if code is None or isinstance(code, int):

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import tempfile
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 
 from host_sim.boards import load_board
 from host_sim.peripherals import Event, Kind, Name
-from host_sim.session import ScriptError, Session
+from host_sim.session import OPTIONS, ScriptError, Session
 
 
 @dataclass
@@ -84,6 +85,8 @@ class Camera:
         Each is what `--input` takes, a Pillow image, a uint8 array, or an iterable of those.
         """
         for item in inputs:
+            if isinstance(item, list | tuple) and not item:
+                raise ValueError("feed was given an empty list; give it at least one input")
             self._inputs += item if isinstance(item, list | tuple) else [item]
         return self
 
@@ -100,11 +103,13 @@ class Camera:
     def run(self, script: str | os.PathLike[str], **options: Any) -> Run:
         """Run a script's file, whose folder is the boot volume. Its errors are raised here."""
         __tracebackhide__ = True
+        os.stat(script)  # or a wrong folder would be reported as the card's
         return self._run(lambda session: session.run(script), Path(script).parent, options)
 
     def run_source(self, source: str, **options: Any) -> Run:
-        """Run a script's text, with a scratch folder as the boot volume."""
+        """Run a script's text, which may be indented, with a scratch folder as the boot volume."""
         __tracebackhide__ = True
+        source = textwrap.dedent(source)
         return self._run(lambda session: session.run_source(source, "<script>"), None, options)
 
     def _run(self, start: Callable[[Session], int], home: Path | None, options: Any) -> Run:
@@ -127,6 +132,8 @@ class Camera:
         raise error
 
     def _boot(self, run: Run, home: Path | None, options: dict[str, Any]) -> Session:
+        if unknown := ", ".join(sorted(options.keys() - set(OPTIONS))):
+            raise TypeError(f"no option {unknown}; use {', '.join(OPTIONS)}, or feed() for input")
         inputs, sent, self._inputs, self._sent = self._inputs, self._sent, [], []
         has_card = options.get("board") is None or load_board(options["board"]).sdcard
         if has_card or home is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from host_sim.builtin import Emulated
+from host_sim.builtin import Emulated, stream_bytes
 from host_sim.builtin.time import sleep_ms
 from host_sim.context import running
 from host_sim.peripherals import Kind, Name
@@ -123,7 +123,7 @@ class UART(Emulated):
 
     def write(self, data: Any) -> int:
         """Send text as UTF-8, or any buffer."""
-        sent = data.encode() if isinstance(data, str) else bytes(memoryview(data))
+        sent = stream_bytes(data)
         self._peripherals.record("uart", self._port, sent)
         return len(sent)
 

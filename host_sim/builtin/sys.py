@@ -6,7 +6,7 @@ from collections import namedtuple
 from collections.abc import Callable
 from typing import Any
 
-from host_sim.builtin import Emulated, not_emulated
+from host_sim.builtin import Emulated, not_emulated, stream_bytes
 from host_sim.context import running
 
 RELEASE = (1, 28, 0)  # of the MicroPython in OpenMV 5.0
@@ -43,9 +43,9 @@ class Console(Emulated):
 
     def write(self, data: str | bytes) -> int:
         """Print with no line end."""
-        text = data if isinstance(data, str) else bytes(data).decode(errors="replace")
-        running().stdout.write(text)
-        return len(data)
+        written = stream_bytes(data)
+        running().stdout.write(written.decode(errors="replace"))
+        return len(written)
 
     def flush(self) -> None:
         """Pass on what is held back."""

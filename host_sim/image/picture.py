@@ -22,7 +22,7 @@ _KINDS = {JPEG: "JPEG", PNG: "PNG"}
 _LARGEST_RESULT = 1 << 26  # pixels; far beyond any camera's memory
 
 
-def _conversion(pixformat: int | None, copies: bool = False) -> Callable[..., "Image"]:
+def _conversion(name: str, pixformat: int | None) -> Callable[..., "Image"]:
     """One of the methods that crop, scale and convert, which differ only in their defaults."""
 
     def method(
@@ -34,12 +34,12 @@ def _conversion(pixformat: int | None, copies: bool = False) -> Callable[..., "I
         rgb_channel: int = -1,
         alpha: int = 255,
         hint: int = 0,
-        copy: bool = copies,
+        copy: bool = name == "copy",
         copy_to_fb: bool = False,
         quality: int = 90,
         **others: Any,
     ) -> "Image":
-        refuse_others("copy and its kin", others)
+        refuse_others(name, others)
         wanted, source = pixformat or self.format(), self._channel(rgb_channel)
         placement = Placement(self._region(roi), x_scale, y_scale, integer(hint), self._size)
         width, height = placement.size
@@ -57,6 +57,7 @@ def _conversion(pixformat: int | None, copies: bool = False) -> Callable[..., "I
             result = self._storage
         return Image(result, copy_to_fb=copy_to_fb)
 
+    method.__qualname__ = f"Image.{name}"
     return method
 
 
@@ -136,13 +137,15 @@ class Image(Emulated):
     def flush(self) -> None:
         """On a camera, show the frame in the IDE now. Here each is shown when it is finished."""
 
-    copy = _conversion(None, copies=True)
-    crop = scale = _conversion(None)
-    to_bitmap = _conversion(BINARY)
-    to_grayscale = _conversion(GRAYSCALE)
-    to_rgb565 = _conversion(RGB565)
-    to_jpeg = compress = _conversion(JPEG)
-    to_png = _conversion(PNG)
+    copy = _conversion("copy", None)
+    crop = _conversion("crop", None)
+    scale = _conversion("scale", None)
+    to_bitmap = _conversion("to_bitmap", BINARY)
+    to_grayscale = _conversion("to_grayscale", GRAYSCALE)
+    to_rgb565 = _conversion("to_rgb565", RGB565)
+    to_jpeg = _conversion("to_jpeg", JPEG)
+    compress = _conversion("compress", JPEG)
+    to_png = _conversion("to_png", PNG)
 
     @coordinates(2)
     def get_pixel(self, point: Numbers, rgbtuple: bool | None = None) -> Any:

@@ -19,8 +19,9 @@ def install(session: "Session") -> None:
     from host_sim.stock import boxes, detectors, firmware_4_7, model, normalization
 
     ml = session.load("ml")
-    ml.Model = session.load("ml.model").Model = model.model_class(session)
-    ml.Normalization = session.load("ml.preprocessing").Normalization = normalization.Normalization
+    own = type("Normalization", (normalization.Normalization,), {})  # a script may change it
+    ml.Normalization = session.load("ml.preprocessing").Normalization = own
+    ml.Model = session.load("ml.model").Model = model.model_class(session, own)
     del ml.Frame, ml.Tensor
     ml.__all__ = ("Model", "Normalization")
     boxes.install(session)

@@ -62,11 +62,7 @@ def install(session: "Session") -> None:
         width, height = found.width, found.height
         found.add(x * width, y * height, w * width, h * height, *score_and_label)
 
-    @override(session.load("ml.postprocessing"), "__getattr__")
-    def attribute(ours: Any, name: str) -> Any:
-        if name == "Classify":
-            raise AttributeError("module 'ml.postprocessing' has no attribute 'Classify'")
-        return ours(name)
+    del session.load("ml.postprocessing.classification").Classify
 
 
 def _by_index(name: str, outputs: list[Any]) -> list[Any]:

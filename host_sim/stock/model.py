@@ -8,7 +8,6 @@ import numpy as np
 from host_sim.image import Image
 from host_sim.paths import MODELS
 from host_sim.stock import faults
-from host_sim.stock.normalization import Normalization
 from host_sim.ulab import ndarray, unwrap
 from host_sim.ulab.dtypes import round_away
 
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 stand_ins: WeakSet[Any] = WeakSet()
 
 
-def model_class(session: "Session") -> type:
+def model_class(session: "Session", normalization: type) -> type:
     """A class for one run, so that what a script does to it ends with the run."""
 
     class Model:
@@ -34,7 +33,7 @@ def model_class(session: "Session") -> type:
                 faults.warn(f"ignores {keyword}=")
 
         def predict(self, inputs: Any, /, *, callback: Any = None) -> Any:
-            inputs = [Normalization()(x) if isinstance(x, Image) else x for x in inputs]
+            inputs = [normalization()(x) if isinstance(x, Image) else x for x in inputs]
             _warn_of_inputs(self._native, inputs)
             return self._native.predict(inputs, callback=callback)
 

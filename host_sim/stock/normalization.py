@@ -1,5 +1,6 @@
 """OpenMV's `Normalization`: the same arithmetic as ours, with its refusals and its faults."""
 
+import copy
 import functools
 from typing import Any
 
@@ -52,7 +53,7 @@ class Normalization:
             self.roi = self._kept_roi = whole
         elif self.roi is self._kept_roi and self.roi != whole:
             faults.warn(faults.KEPT_ROI)
-        bound = Normalization(self.scale, self.mean, self.stdev, self.roi)
+        bound = copy.copy(self)
         bound._image = image
         return bound
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from host_sim.builtin import Sealed
 from host_sim.context import current
 from host_sim.release import is_4_7, written_for
 from host_sim.ulab import arithmetic, ordering, printing
@@ -139,7 +140,7 @@ def _no_number(self: "ndarray") -> NoReturn:
     raise ValueError("invalid syntax for number: an array is none, even with one element")
 
 
-class ndarray(_Memory):
+class ndarray(_Memory, metaclass=Sealed):
     """An array of one to four dimensions."""
 
     __slots__ = ()
@@ -348,4 +349,4 @@ _PUBLIC = {name for name in vars(ndarray) if not name.startswith("_")}
 _PUBLIC |= {"itemsize", "size", "strides", "tolist"}  # NumPy's own will do
 for _name in dir(np.ndarray):
     if not _name.startswith("_") and _name not in _PUBLIC:
-        setattr(ndarray, _name, _hidden(_name))
+        type.__setattr__(ndarray, _name, _hidden(_name))

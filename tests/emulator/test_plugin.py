@@ -48,6 +48,15 @@ def test_a_frame_of_the_wrong_kind_is_refused(camera):
         camera.feed(np.zeros((4, 4, 3))).run_source("pass")
 
 
+def test_mistakes_in_a_test_are_named(camera):
+    with pytest.raises(ValueError, match="empty list"):
+        camera.feed([])
+    with pytest.raises(TypeError, match="no option bord; use board"):
+        camera.run_source("pass", bord="pico")
+    with pytest.raises(FileNotFoundError, match=r"absent/main\.py"):
+        camera.run("absent/main.py")
+
+
 def test_a_failure_is_reported_in_the_scripts_terms(pytester):
     pytester.makepyfile(
         main="print('so far so good')\nimport ml\nml.Model('absent.tflite')",

@@ -1,5 +1,6 @@
 """`mlcam run` and `mlcam demo`, with what they save and show."""
 
+import io
 import os
 import pty
 import signal
@@ -122,6 +123,18 @@ def test_a_scripts_error_shows_only_its_own_frames(capfd):
 def test_a_syntax_error_shows_its_line(capfd):
     assert main(arguments("x = 1\nprint(x\n")) == 1
     assert capfd.readouterr().err.startswith('  File "mes scripts é/main.py", line 2\n')
+
+
+def test_a_file_that_is_no_script_is_named_in_one_line(capfd):
+    assert main(["run", str(SAMPLE_PHOTO)]) == 1
+    [line] = capfd.readouterr().err.splitlines()
+    assert "astronaut.jpg is not Python source" in line
+
+
+def test_a_character_that_the_console_lacks_does_not_stop_the_script(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(arguments("print('é ✓')")) == 0
+    assert sys.stdout.buffer.getvalue() == b"\xe9 \\u2713\n"
 
 
 def test_a_script_for_an_older_firmware_gets_a_hint(capfd):

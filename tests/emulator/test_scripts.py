@@ -1,6 +1,7 @@
 """How a script is run: its imports, its end, its errors, and what it cannot leak."""
 
 import builtins
+import io
 import math
 import os
 import random
@@ -125,6 +126,35 @@ def test_scripts_as_editors_save_them(camera, tmp_path, encoding, line_end):
     assert camera.run(tmp_path / "main.py").lines == ["déjà vu"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_source_that_micropython_takes_and_cpython_frowns_on(camera):
+    script = 'if True:\n\tx = "\\d"\n        print(x, len(x) is 2)'
+    assert camera.run_source(script).lines == ["\\d True"]
+
+
+def test_an_input_that_ends_before_the_first_prediction_is_pointed_out(camera):
+    script = f"""{CAMERA}
+import ml
+model = ml.Model({MODEL})
+sensor.snapshot()
+while True: model.predict([sensor.snapshot()])
+"""
+    assert "--frames N repeats" in camera.run_source(script).warnings[0]
+    assert camera.run_source(script, frames=2).warnings == []
+
+
+def test_an_image_can_be_written_to_a_file_or_a_uart(camera, tmp_path):
+    script = f"""{CAMERA}
+import machine
+jpeg = sensor.snapshot().to_jpeg()
+print(machine.UART(1).write(jpeg) == open("a.jpg", "wb").write(jpeg) == jpeg.size())
+"""
+    run = camera.run_source(script, sdcard=tmp_path)
+    assert run.lines == ["True"]
+    assert run.uart[1] == (tmp_path / "a.jpg").read_bytes()
+    assert run.uart[1].startswith(b"\xff\xd8")
+
+
 def test_the_users_modules_and_packages(camera, tmp_path):
     files = {
         "main.py": "import helper, kit.parts\nfrom loose import piece\nimport tool\n"
@@ -171,6 +201,8 @@ print(collections.namedtuple("P", "x")(4).x)
         ("import pyb; pyb.Servo", AttributeError, "pyb.Servo is not emulated"),
         ("import csi; csi.CSI().ioctl(1)", AttributeError, "CSI.ioctl is not emulated"),
         ("import machine; machine.Pin('P0').irq()", AttributeError, "Pin.irq is not emulated"),
+        ("import machine; machine.Pin.IRQ_RISING", AttributeError, "IRQ_RISING is not emulated"),
+        ("import logging", ImportError, "'logging'.*not emulated"),
         ("import time; time.perf_counter()", AttributeError, "time.perf_counter"),
         ("from os import path", ImportError, "os.path is not emulated"),
         ("import os.path", ImportError, "no module named 'os.path'"),
@@ -220,27 +252,50 @@ def test_firmware_4_7_has_no_csi(camera):
     assert run.lines == ["7 4.7.0"]
 
 
-def test_nothing_leaks_into_the_next_run_or_the_host(camera):
+@pytest.mark.parametrize("stock", [None, "5.0"])
+def test_nothing_leaks_into_the_next_run_or_the_host(camera, stock):
     vandal = f"""{CAMERA}
 import builtins, image, machine, math, ml, os, random, sys, time
 from ulab import numpy as np
 print(time.ticks_ms(), random.getrandbits(30), os.getcwd(), len(sys.path), machine.LED(1).value())
-print(math.pi, [hasattr(m, "mark") for m in (builtins, image, ml, ml.Model, np, time)])
-for module in (builtins, image, ml, ml.Model, np, time):
-    module.mark = 1
+things = (builtins, image, ml, ml.Model, ml.Normalization, np, time)
+print(math.pi, [hasattr(thing, "mark") for thing in things])
+for thing in things:
+    thing.mark = 1
 math.pi = 3
 time.sleep(5); random.seed(9); os.chdir("/flash"); sys.path.append("x"); machine.LED(1).on()
 time.sleep = os.listdir = builtins.open = None
 """
     host = lambda: (open, time.sleep, os.listdir, os.getcwd(), [*sys.path], random.getstate())  # noqa: E731
     before = host()
-    first, second = camera.run_source(vandal), camera.run_source(vandal)
+    first, second = (camera.run_source(vandal, stock=stock) for _ in range(2))
     assert first.output == second.output
-    assert first.lines[1] == f"{math.pi} {[False] * 6}"
+    assert first.lines[1] == f"{math.pi} {[False] * 7}"
     assert host() == before
     assert not hasattr(builtins, "mark")
     assert not {"csi", "sensor", "machine", "ulab", "image"} & set(sys.modules)
     assert context.current() is None
+
+
+@pytest.mark.parametrize("name", ["image.Image", "machine.LED", "np.ndarray"])
+def test_a_class_that_runs_share_cannot_be_changed_but_a_subclass_can(camera, name):
+    script = f"""
+        import image, machine
+        from ulab import numpy as np
+        class Mine({name}): pass
+        Mine.mark = 1
+        print(Mine.mark)
+        {name}.mark = 1
+    """
+    with pytest.raises(AttributeError, match="can't change mark"):
+        camera.run_source(script)
+    assert camera.last.lines == ["1"]
+
+
+def test_exit_leaves_the_hosts_standard_input_open(camera, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    assert camera.run_source("exit(3)").status == 3
+    assert not sys.stdin.closed
 
 
 def test_plain_ml_and_the_emulators_share_a_process():

@@ -158,6 +158,7 @@ BLOB = "import image\nblob = image.Image(9, 9, image.GRAYSCALE).find_blobs([(0, 
         ("import ml\nml.Normalization(fit='crop')", "5.0", "leave out --stock", None),
         ("import ml\nml.Tensor", "4.7", "leave out --stock", None),
         ("from ml.postprocessing import Classify", "5.0", "leave out --stock", None),
+        ("from ml.postprocessing.classification import Classify", "5.0", "leave out", None),
     ],
 )
 def test_the_hint_names_a_flag_that_makes_the_script_run(

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import signal
 import sys
 import traceback
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seconds",
         type=_seconds,
         metavar="S",
-        help="end after S seconds of virtual time, likewise",
+        help="end after S seconds of virtual time",
     )
     add("--rom", metavar="DIR", help="files for /rom, laid over the bundled model")
     add("--sdcard", metavar="DIR", help="the folder behind /sdcard (default: the script's)")
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run the script, and return its exit status."""
-    from host_sim.session import ScriptError, Session
+    from host_sim.session import OPTIONS, ScriptError, Session
 
     if args.script is None:  # it may stand after the inputs
         scripts = [name for name in args.input if name.lower().endswith(".py")]
@@ -63,10 +64,10 @@ def run(args: argparse.Namespace) -> int:
         args.script = Path(scripts[0])
     if not args.script.is_file():
         raise CommandError(f"{args.script} is not a file; give the path of a camera script")
-    options = "frames seconds board stock runtime rom sdcard flash".split()
-    session = Session(
-        inputs=args.input, home=args.script.parent, **{key: getattr(args, key) for key in options}
-    )
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")
+    options = {name: getattr(args, name) for name in OPTIONS}
+    session = Session(inputs=args.input, home=args.script.parent, **options)
     try:
         with session, _interruptible(session), _quick_collections():
             _add_sinks(session, args)
