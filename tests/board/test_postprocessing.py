@@ -104,9 +104,23 @@ def test_the_wrong_model_is_named_by_its_shapes():
         (YoloV5(), "yolov8_80_classes", "5 + classes", "(1, 84, 189)"),
         (HandLandmarks(), "face_landmarks", "(1, 63)", "(1, 1, 1, 30)"),
         (Classify(), "movenet_float", "(1, classes)", "(1, 16, 16, 17)"),
+        (Classify(), "blazepalm_int8", "(1, classes)", "(1, 2016, 1), (1, 2016, 18)"),
+        (Classify(), "face_landmarks", "(1, classes)", "(1, 1, 1, 30)"),
+        (YoloV5(), "blazepalm_int8", "5 + classes", "(1, 2016, 1), (1, 2016, 18)"),
+        (YoloV8(), "blazeface_int8", "4 + classes", "(1, 512, 16)"),
     ):
         with raises(ValueError, type(postprocessor).__name__, wanted, got):
             run(CASES[name], None, postprocessor)
+
+
+def test_a_model_that_takes_no_picture_is_the_wrong_one():
+    with raises(ValueError, "4 + classes", "(1, 7, 189)", "(1, 1960)"):
+        run(CASES["yolov8_float"], input_shape=[(1, 1960)])
+
+
+def test_classify_finds_the_scores_among_several_outputs_by_the_labels():
+    outputs = [floats([9, 8, 7], 1, 3), floats([0.25, 0.75], 1, 2)]
+    assert Classify()(Holder(labels=["a", "b"]), [None], outputs) == [("b", 0.75)]
 
 
 def test_classify_ranks_and_names():

@@ -175,6 +175,11 @@ def test_the_users_modules_and_packages(camera, tmp_path):
     assert not list(tmp_path.rglob("__pycache__"))
 
 
+def test_a_star_import_has_the_models_that_are_loaded_on_demand(camera):
+    script = "from ml.postprocessing.mediapipe import *\nprint(MoveNet().threshold)"
+    assert camera.run_source(script).lines == ["0.6"]
+
+
 def test_u_names_are_the_same_modules(camera):
     names = "os time struct json random binascii re io array collections errno sys".split()
     script = "\n".join(f"import {n}, u{n}; print({n} is u{n})" for n in names)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 class Classify:
     """The `top_k` (label, score) pairs, best first. A class with no label goes by its index."""
 
-    WANTS = "scores (1, classes)"
+    WANTS = "scores (1, classes), as the only output or the only one with a value per label"
 
     def __init__(self, top_k: int = 1) -> None:
         if top_k < 1:
@@ -19,11 +19,13 @@ class Classify:
 
     def __call__(self, model: "Any", inputs: list, outputs: list) -> list:
         outputs = outputs_of(model, outputs)
-        for scores in outputs:
-            if len([length for length in scores.shape if length > 1]) <= 1:
-                break
-        else:
-            raise wrong_model(self, outputs)
+        labels = getattr(model, "labels", None) or ()
+        rows = [each for each in outputs if max(each.shape + (1,)) == each.count * each.length]
+        if len(outputs) > 1:  # only the labels can tell scores from a box, points or features
+            rows = [each for each in rows if each.count * each.length == len(labels)]
+        if len(rows) != 1:
+            raise wrong_model(self, model, outputs)
+        scores = rows[0]
         scores.arrange(1)
         best: list = []
         for index in range(scores.count):
@@ -33,5 +35,4 @@ class Classify:
             if place < self.top_k:
                 best.insert(place, (index, score))
                 del best[self.top_k :]
-        labels = getattr(model, "labels", None) or ()
         return [(labels[index] if index < len(labels) else index, score) for index, score in best]

@@ -23,11 +23,12 @@ class Detector:
         self.nms_sigma = nms_sigma
 
     def __call__(self, model: "Any", inputs: list, outputs: list) -> "Any":
-        found = Found(model, inputs[0], self.nms_threshold)
         outputs = outputs_of(model, outputs)
-        selected = self.select(outputs, found)
+        takes_pictures = len(model.input_shape[0]) == 4
+        found: Any = takes_pictures and Found(model, inputs[0], self.nms_threshold)
+        selected = found and self.select(outputs, found)
         if not selected:
-            raise wrong_model(self, outputs)
+            raise wrong_model(self, model, outputs)
         self.decode(selected, found)
         if not found.passed:
             return self.NOTHING()
@@ -48,8 +49,6 @@ class Found:
 
     def __init__(self, model: "Any", input: "Any", nms_threshold: float) -> None:
         shape = model.input_shape[0]
-        if len(shape) != 4:
-            raise ValueError("a detector's input is a picture, not %s" % (shape,))
         self.channels_first = getattr(model, "input_layout", (None,))[0] == "NCHW"
         self.height, self.width = shape[2:] if self.channels_first else shape[1:3]
         # An array has no place in a picture, so its boxes stay in the input's own pixels.

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+__all__ = ("BlazeFace", "BlazePalm", "FaceLandmarks", "HandLandmarks", "MoveNet")  # noqa: F822
+
 
 class _Blaze(Detector):
     """A record is dx, dy, w, h, then x, y pairs, in input pixels from its anchor."""
@@ -116,7 +118,7 @@ class BlazePalm(_Blaze):
 
 
 def __getattr__(name: str) -> "Any":
-    if name in ("FaceLandmarks", "HandLandmarks", "MoveNet"):
+    if name in __all__:
         from ml.postprocessing import landmarks
 
         return getattr(landmarks, name)

@@ -77,12 +77,13 @@ def outputs_of(model: "Any", arrays: list) -> "list[Output]":
     return [Output(model, index, array) for index, array in enumerate(arrays)]
 
 
-def wrong_model(postprocessor: "Any", outputs: "list[Output]") -> ValueError:
+def wrong_model(postprocessor: "Any", model: "Any", outputs: "list[Output]") -> ValueError:
     return ValueError(
-        "%s wants %s, and this model's outputs are %s"
+        "%s wants %s, and this model's outputs are %s, for an input of %s"
         % (
             type(postprocessor).__name__,
             postprocessor.WANTS,
             ", ".join([str(output.shape) for output in outputs]),
+            model.input_shape[0],
         )
     )

@@ -21,20 +21,22 @@ class _Yolo(Detector):
     def select(self, outputs: "list[Output]", found: Found) -> "Any":
         cells = sum([(found.width >> shift) * (found.height >> shift) for shift in (3, 4, 5)])
         expected = self._ANCHORS * cells
-        for output in outputs:
-            shape, axis = output.shape, self._RECORD_AXIS
-            if len(shape) != 3 or shape[0] != 1:
-                continue
-            length, count = shape[axis], shape[3 - axis]
-            too_long = length == expected or length > max(count, _LONGEST_USUAL_RECORD)
-            if too_long and count != expected:
-                if length in (cells, 3 * cells) and length != expected:
-                    continue  # as many records as the other version gives
-                length, axis = count, 3 - axis
-            if length > self._CLASSES_AT:
-                output.arrange(length, axis == 1)
-                return output
-        return None
+        tables = [each for each in outputs if len(each.shape) == 3 and each.shape[0] == 1]
+        if len(tables) > 1:  # boxes and scores that come apart are another kind of detector's
+            tables = [each for each in tables if expected in each.shape]
+        if len(tables) != 1:
+            return None
+        records, axis = tables[0], self._RECORD_AXIS
+        length, count = records.shape[axis], records.shape[3 - axis]
+        too_long = length == expected or length > max(count, _LONGEST_USUAL_RECORD)
+        if too_long and count != expected:
+            if length in (cells, 3 * cells) and length != expected:
+                return None  # as many records as the other version gives
+            length, axis = count, 3 - axis
+        if length <= self._CLASSES_AT:
+            return None
+        records.arrange(length, axis == 1)
+        return records
 
     def _add(self, found: Found, records: Output, record: int, score: float, label: int) -> None:
         x, y, w, h = records.values(record, 0, 4)
