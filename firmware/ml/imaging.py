@@ -23,6 +23,7 @@ _SCAN = const(2)
 _JOB_AT = const(32)  # after the job's number and three addresses
 _HITS = const(16)  # rows that one call of the scan can report
 
+_NO_HITS = bytes(4 * _HITS)
 _call = native.load("imaging")
 
 
@@ -84,23 +85,25 @@ def peak(matrix: Tensor, sign: int = 1) -> int:
 def _convert(
     block: bytearray, source: Tensor, shape: tuple, dtype: str, scale: tuple, zero_point: int
 ) -> None:
-    _put(block, 0, (ord(source.dtype), ord(dtype), scale[0], scale[1], zero_point, 1, 1, 1, 1))
+    kind, to = ord(source.dtype), ord(dtype)
+    struct.pack_into("<9i", block, _JOB_AT, kind, to, scale[0], scale[1], zero_point, 1, 1, 1, 1)
     _put(block, 9 - len(shape), shape)
     _put(block, 13 - len(shape), source.strides)
     _call(block)
 
 
 def _scan(matrix: Tensor, key: int, sign: int, rising: bool) -> list:
-    hits = array("i", range(_HITS))
+    (count, columns), (down, across) = matrix.shape, matrix.strides
+    hits, kind = array("i", _NO_HITS), ord(matrix.dtype)
     block = _block(_SCAN, 10, _start(matrix), native.address(hits), 0)
-    struct.pack_into("<5i", block, _JOB_AT, ord(matrix.dtype), key, sign, rising, _HITS)
-    _put(block, _put(block, 6, matrix.shape), matrix.strides)
-    rows = []
-    found = 0 if 0 in matrix.shape else _HITS
+    struct.pack_into(
+        "<10i", block, _JOB_AT, kind, key, sign, rising, _HITS, 0, count, columns, down, across
+    )
+    rows: list = []
+    found = _HITS if count and columns else 0
     while found == _HITS:
         found = _call(block)  # goes on from where it stopped
-        for index in range(found):
-            rows.append(hits[index])
+        rows.extend(hits[:found])
     return rows
 
 

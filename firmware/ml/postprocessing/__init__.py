@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def logistic(x: float) -> float:
-    odds = math.exp(min(x, 80))  # math.exp raises where it would overflow
+    odds = math.exp(80 if x > 80 else x)  # math.exp raises where it would overflow
     return odds / (1 + odds)
 
 

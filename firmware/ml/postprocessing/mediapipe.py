@@ -1,6 +1,6 @@
 """Google's MediaPipe detectors, and by way of `landmarks` its landmark models and MoveNet."""
 
-import struct
+from array import array
 
 from ml import _platform
 from ml.nms import PIXEL
@@ -52,15 +52,17 @@ class _Blaze(Detector):
         for logits, boxes in selected:
             records = logits.above(limit)
             scores: list = []
+            count, length = 0, boxes.length
             for record in records:
                 score = logistic(logits.value(record))
                 if found.wants(score):
-                    records[len(scores)] = record
+                    records[count] = record
                     scores.append(score)
-            del records[len(scores) :]
-            values = memoryview(boxes.fixed_point(records) if records else b"")
-            for at in range(len(records)):
-                row = values[at * boxes.length : (at + 1) * boxes.length]
+                    count += 1
+            del records[count:]
+            values = memoryview(boxes.fixed_point(records) if count else b"")
+            for at in range(count):
+                row = values[at * length : (at + 1) * length]
                 x, y, w, h = row[0], row[1], row[2] // 2, row[3] // 2
                 self._put_anchor(row, first + records[at], found)
                 x, y = x + row[0], y + row[1]
@@ -83,13 +85,14 @@ class _Blaze(Detector):
 
 
 def _points(row: "Any", mapping: tuple) -> "Any":
-    data = bytearray(4 * (len(row) - 4))
+    count = len(row) - 4
+    data = array("f", bytes(4 * count))
     for axis in (0, 1):
         scale = mapping[axis] / PIXEL
         origin = row[axis] + round(mapping[2 + axis] / scale)
-        for at in range(axis, len(row) - 4, 2):
-            struct.pack_into("f", data, 4 * at, (origin + row[4 + at]) * scale)
-    return _platform.array(Tensor(data, (len(data) // 8, 2), "f"))
+        for at in range(axis, count, 2):
+            data[at] = (origin + row[4 + at]) * scale
+    return _platform.array(Tensor(data, (count // 2, 2), "f"))
 
 
 def _parts(outputs: "list[Output]", length: int) -> "list[Output]":
