@@ -255,8 +255,6 @@ def test_inspect_shows_a_model_that_nothing_loads(mlcam):
 
 
 def test_macs_are_the_recorded():
-    recorded = json.loads((GOLDEN / "instructions.json").read_text())["models"]
-    found = [
-        sum(each.macs for each in layers(Subject(corpus(f"models/{n}")).graph)) for n in recorded
-    ]
+    recorded = json.loads((GOLDEN / "instructions.json").read_text())
+    found = [sum(each.macs for each in layers(Subject(model(name)).graph)) for name in recorded]
     np.testing.assert_array_equal(found, [each["macs"] for each in recorded.values()])
