@@ -247,6 +247,8 @@ class Files:
                 " comes with a camera, but not with mlcam; "
                 "fetch it with `mlcam pull DIR`, then run with --rom DIR"
             )
+        if f"{parts[-1]}.tflite" in stock:
+            return f"; since firmware 4.7 that model is /rom/{parts[-1]}.tflite"
         return ""
 
 

@@ -76,7 +76,7 @@ class Session:
         self.registers: dict[Any, Any] = {}  # what the small modules remember
         self.on_predict: Callable[[Any], object] | None = None
         self.warnings: list[str] = []
-        self._calls: set[str] = set()  # the methods of `ml.Model` that the script has used
+        self._has_loaded = self._has_predicted = False
         self._stdout = stdout
         self._closing = ExitStack()
         self.importer = Importer(self)
@@ -154,7 +154,8 @@ class Session:
 
     def _warn_if_cut_short(self) -> None:
         """A script that throws its first snapshot away would otherwise end without a word."""
-        if self._calls == {"__init__"} and self.footage.taken == self.footage.count == 1:
+        unused_model = self._has_loaded and not self._has_predicted
+        if unused_model and self.footage.taken == self.footage.count == 1:
             self.warn("the input ran out before any predict; --frames N repeats a picture")
 
     def _watch_models(self) -> None:
@@ -164,11 +165,11 @@ class Session:
         @functools.wraps(load)
         def watched_load(*args: Any, **keywords: Any) -> None:
             load(*args, **keywords)
-            self._calls.add("__init__")
+            self._has_loaded = True
 
         @functools.wraps(predict)
         def watched_predict(*args: Any, **keywords: Any) -> Any:
-            self._calls.add("predict")
+            self._has_predicted = True
             result = predict(*args, **keywords)
             if self.on_predict:
                 self.on_predict(result)

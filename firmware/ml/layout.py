@@ -50,6 +50,7 @@ def plan_reshape(tensor: "Any", shape: "Any", copy: "bool | None" = None) -> Res
     else:
         old, itemsize, strides = tensor.shape, tensor.itemsize, tensor.strides
     asked = (shape,) if isinstance(shape, int) else tuple(shape)
+    asked = tuple([n.__index__() if hasattr(n, "__index__") else n for n in asked])  # NumPy's ints
     try:
         shape = _resolve(old, asked)
         view = None if copy else _view_strides(old, strides, shape, itemsize)

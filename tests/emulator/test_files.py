@@ -113,6 +113,11 @@ def test_a_stock_model_that_is_not_bundled_says_how_to_get_it(camera):
     assert caught.value.errno == errno.ENOENT
 
 
+def test_a_stock_model_by_its_old_bare_name_is_pointed_to_rom(camera):
+    with pytest.raises(OSError, match=r"/rom/person_detect\.tflite"):
+        camera.run_source("import ml; ml.Model('person_detect')")
+
+
 def test_rom_has_the_partitions_size(camera, card):
     options = {"rom": card, "board": "openmv-h7"}
     for name, size in (("a", 100 * 1024), ("b", 28 * 1024), ("c", 1)):

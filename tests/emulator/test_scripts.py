@@ -315,3 +315,10 @@ def test_plain_ml_and_the_emulators_share_a_process():
     assert type(run.predictions[0][0]) is np.ndarray
     with pytest.raises(OSError, match="rom"):
         ml.Model(MODEL.strip('"'))
+
+
+def test_plain_ml_takes_numpys_integers_as_dimensions():
+    import ml
+
+    tensor = ml.Tensor(bytearray(6), (2, 3), "B")
+    assert repr(tensor.reshape((1, np.prod(tensor.shape))).shape) == "(1, 6)"
