@@ -2,12 +2,14 @@
 
 import os
 import warnings
+from contextlib import suppress
+from typing import IO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 MOST_PIXELS = 100_000_000
-_LIMIT = f"the limit of {MOST_PIXELS // 1_000_000} megapixels"
+_TOO_LARGE = f"over the limit of {MOST_PIXELS // 1_000_000} megapixels; scale it down"
 
 
 def open_picture(path: str | os.PathLike[str], least_side: int | None = None) -> np.ndarray:
@@ -17,19 +19,17 @@ def open_picture(path: str | os.PathLike[str], least_side: int | None = None) ->
     Raises ValueError, naming the file, if it is damaged, too large or no picture.
     """
     with open(path, "rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Pillow warns of large pictures, and of odd metadata
+        warnings.simplefilter("ignore")  # Pillow warns of odd metadata
         try:
-            picture = Image.open(file)
-            if picture.width * picture.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
+            picture = open_within_limit(file)
             if least_side:
                 picture.draft(None, (least_side, least_side))
             ImageOps.exif_transpose(picture, in_place=True)
             flat = _flattened(picture)
             factor = min(flat.size) // least_side if least_side else 1
             return np.array(flat.reduce(factor) if factor > 1 else flat)
-        except Image.DecompressionBombError:
-            raise ValueError(f"{path} is over {_LIMIT}; scale it down") from None
+        except Image.DecompressionBombError as error:
+            raise ValueError(f"{path} is {error}") from None
         except UnidentifiedImageError:
             raise ValueError(
                 f"{path} is damaged, or not a kind of picture that can be read; "
@@ -39,6 +39,15 @@ def open_picture(path: str | os.PathLike[str], least_side: int | None = None) ->
             raise
         except Exception as error:  # Pillow's decoders raise a dozen kinds
             raise ValueError(f"{path} is damaged ({error}); replace or remove it") from None
+
+
+def open_within_limit(file: IO[bytes], formats: list[str] | None = None) -> Image.Image:
+    """As `Image.open`, but its DecompressionBombError is for our limit, and names that."""
+    with suppress(Image.DecompressionBombError), warnings.catch_warnings(action="ignore"):
+        picture = Image.open(file, formats=formats)
+        if picture.width * picture.height <= MOST_PIXELS:
+            return picture
+    raise Image.DecompressionBombError(_TOO_LARGE)
 
 
 def as_rgb(picture: Image.Image) -> np.ndarray:
@@ -67,7 +76,7 @@ def _flattened(picture: Image.Image) -> Image.Image:
 def check_size(name: object, width: int, height: int) -> None:
     """Refuse a frame that is over the limit."""
     if width * height > MOST_PIXELS:
-        raise ValueError(f"{name} is over {_LIMIT}; scale it down")
+        raise ValueError(f"{name} is {_TOO_LARGE}")
 
 
 def fill(frame: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import numpy as np
 
@@ -19,11 +20,13 @@ _BY_SUFFIX = {
 }
 
 
-def read(path: str) -> bytes:
-    """A file of the board's."""
+def read(path: str) -> tuple[np.ndarray, str, bytes]:
+    """A file of the board's, decoded and as it is. One that is refused is not read whole."""
     session = current()
     with session.files.open(path, "rb") if session else open(path, "rb") as file:
-        return file.read()
+        pixels, kind = decode(file, path)
+        file.seek(0)
+        return pixels, kind, file.read()
 
 
 def write(path: str, data: bytes) -> None:
@@ -35,15 +38,14 @@ def write(path: str, data: bytes) -> None:
         Path(path).write_bytes(data)
 
 
-def decode(data: bytes, name: str) -> tuple[np.ndarray, str]:
+def decode(file: IO[bytes], name: str) -> tuple[np.ndarray, str]:
     """The pixels of a picture that a camera can read, and Pillow's name for its kind."""
     from PIL import Image
 
     from host_sim import pictures
 
     try:
-        picture = Image.open(io.BytesIO(data), formats=sorted(set(_BY_SUFFIX.values())))
-        pictures.check_size("it", *picture.size)
+        picture = pictures.open_within_limit(file, sorted(set(_BY_SUFFIX.values())))
         rgb = pictures.as_rgb(picture)
     except Image.UnidentifiedImageError:
         raise OSError(f"Unsupported format! {name} is no BMP, PGM, PPM, JPEG or PNG") from None

@@ -77,8 +77,7 @@ class Image(Emulated):
         if isinstance(source, Storage):
             self._storage = source
         elif isinstance(source, str):
-            file = codecs.read(source)
-            pixels, kind = codecs.decode(file, source)
+            pixels, kind, file = codecs.read(source)
             self._storage = Storage.of(pixels, kind, file=file, in_frame_buffer=copy_to_fb)
         elif isinstance(source, ndarray):
             self._storage = Storage.of(_from_levels(unwrap(source)), in_frame_buffer=copy_to_fb)

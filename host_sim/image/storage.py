@@ -1,5 +1,6 @@
 """The memory behind an image."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ class Storage:
     def pixels(self) -> np.ndarray:
         """The live pixels of a grey or colour image, and a copy of any other's."""
         if self.is_compressed:
-            return codecs.decode(bytes(self.buffer), "the image")[0]
+            return codecs.decode(io.BytesIO(self.buffer), "the image")[0]
         if self.format == formats.BINARY:
             rows = np.frombuffer(self.buffer, np.uint8).reshape(self.height, -1)
             return np.unpackbits(rows, axis=1, count=self.width, bitorder="little").view(bool)
