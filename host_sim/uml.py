@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from host_sim import ulab
+from host_sim.builtin import Sealed
 from host_sim.context import current
 from host_sim.runtimes import open_runtime
 from ml import tflite
@@ -24,7 +25,7 @@ _ROM_ADDRESS, _RAM_ADDRESS = 0x60C00040, 0x20018900  # those of the recorded fir
 _REQUIRED: Any = object()
 
 
-class ml_model:
+class ml_model(metaclass=Sealed):
     """A loaded model. It has no labels, and takes no images."""
 
     __slots__ = ("__weakref__", "_facts", "_fails", "_in_rom", "_leases", "_runtime", "_session")

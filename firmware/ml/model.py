@@ -57,6 +57,8 @@ class Model:
             raise ValueError("layout must be 'NHWC' or 'NCHW', not %r" % (layout,))
         if not (postprocess is None or callable(postprocess)):
             raise TypeError("postprocess must be callable, not %r" % (postprocess,))
+        if hasattr(postprocess, "WANTS") and isinstance(postprocess, type):
+            raise TypeError("postprocess must be an instance: write %s()" % postprocess.__name__)
         self._busy = False
         self._engine, self._facts = _platform.tidily(
             loader.load, path, engine, stream, old_keywords

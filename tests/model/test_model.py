@@ -146,6 +146,11 @@ def test_a_callback_gets_our_model_and_wins_over_postprocess():
     assert isinstance(given[0], np.ndarray)
 
 
+def test_a_postprocessors_class_is_not_taken_for_an_instance():
+    with pytest.raises(TypeError, match=r"write BlazeFace\(\)"):
+        tiny("img_f32", postprocess=BlazeFace)
+
+
 def test_wrong_inputs_name_the_expected_and_the_given():
     with pytest.raises(ValueError, match=r"expected 2, shaped \(\(1, 4\), \(1, 4\)\), got 1"):
         tiny("add_f32").predict([np.zeros((1, 4))])
