@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test test-all lint blobs bench
+.PHONY: demo test test-all lint blobs bench fuzz
 
 demo: .venv/.installed
 	$(BIN)/mlcam demo
@@ -34,3 +34,7 @@ blobs: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks
+
+fuzz: .venv/.installed-dev
+	$(BIN)/python -m pip install -q -e ".[fuzz]"
+	PYTHONPATH=tests $(BIN)/python -m fuzz $(ARGS)

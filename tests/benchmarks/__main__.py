@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import figures
+from benchmarks import figures, growth
 from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
@@ -61,6 +61,13 @@ def budgets(title, checked):
     return listing
 
 
+def growths():
+    listing = table("ten times the work", ">small", ">large", ">ratio")
+    for name, small, large in growth.figures():
+        listing.add_row(name, f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.1f}")
+    return listing
+
+
 def this_pc():
     frame, litert = (round(1e6 * each) for each in figures.frame_and_litert_seconds())
     return [
@@ -75,6 +82,7 @@ for part in (
     lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
     models,
     other_cpus,
+    growths,
 ):
     try:
         show(part(), "")

@@ -83,7 +83,7 @@ def stages():
     red, green, blue = np.moveaxis(rgb[top : top + side, left : left + side], 2, 0)
     frame = (red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2").tobytes()
     rom = {"model.tflite": model_path("blazeface_front_128")}
-    ours = _on_m7("on_board_stages.py", rom=rom, sdcard={"frame": frame})
+    ours = on_m7("on_board_stages.py", rom=rom, sdcard={"frame": frame})
     assert ours["faces"], "with no face found, postprocessing would have had nothing to do"
     limits = {
         "preprocess": 1_400_000,
@@ -98,7 +98,7 @@ def stages():
 
 def code_heap():
     """Bytes of the M7's heap that hold our code."""
-    ours = _on_m7("on_board_heap.py", rom={BLAZEFACE.name: BLAZEFACE})
+    ours = on_m7("on_board_heap.py", rom={BLAZEFACE.name: BLAZEFACE})
     return [
         Figure("import ml", ours["package"], 24 * 1024),
         Figure("with the engine and BlazeFace", ours["imported"], 96 * 1024),
@@ -106,8 +106,8 @@ def code_heap():
     ]
 
 
-def _on_m7(script, **files):
-    return ast.literal_eval(machines.run("m7", HERE / script, **files))
+def on_m7(script, *arguments, **files):
+    return ast.literal_eval(machines.run("m7", HERE / script, *arguments, **files))
 
 
 def frame_and_litert_seconds(rounds=40):

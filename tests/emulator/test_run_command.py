@@ -15,7 +15,7 @@ from PIL import Image, ImageGrab
 
 from host_sim.sources import SAMPLE_PHOTO
 from mlcam.cli import main
-from support import need
+from support import need, peak_memory
 
 CAMERA = """
 import csi
@@ -72,13 +72,6 @@ def marked(frame):
 def video_frames(path):
     with av.open(str(path)) as container:
         return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
-
-
-def peak_memory(argv):
-    """In bytes, of a command that must succeed."""
-    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    code = f"import sys, mlcam.cli; assert not mlcam.cli.main(sys.argv[1:]); {report}"
-    return 1024 * int(subprocess.check_output([sys.executable, "-c", code, *argv]).split()[-1])
 
 
 def test_a_camera_script_finds_the_face_in_the_bundled_photo(capfd):

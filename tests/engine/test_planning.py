@@ -17,7 +17,7 @@ from ml.engine.chain import Chain
 from ml.engine.placement import place
 from ml.engine.steps import Buffer
 from support import engines
-from support.graphs import GraphBuilder
+from support.graphs import GraphBuilder, long_model
 from support.random_graphs import GraphMaker, random_graph
 
 BLAZEFACE = MODELS / "blazeface_front_128.tflite"
@@ -150,23 +150,6 @@ def test_buffers_in_use_at_the_same_time_never_overlap(longest_life):
         assert edges == sorted(edges) and edges[-1] <= size
         peak = max(peak, sum(end - start for start, end in live))
     assert size < 1.5 * peak
-
-
-def long_model(kind, count):
-    """`count` operators: in a line, in a line that widens at its end, or all kept as outputs."""
-    g = GraphBuilder()
-    values = [g.tensor((1, 4, 12, 2), "int8", 0.1)]
-    options = {"strideH": 1, "strideW": 1, "filterHeight": 3, "filterWidth": 3}
-    for index in range(count):
-        values.append(g.tensor((1, 4, 12, 2), "int8", 0.1))
-        if index % 2:
-            g.operator("ADD", values[-3:-1], values[-1:])
-        else:
-            g.operator("MAX_POOL_2D", values[-2:-1], values[-1:], "Pool2DOptions", **options)
-    if kind == "widens":
-        values.append(g.tensor((9, 4, 12, 2), "int8", 0.1))
-        g.operator("CONCATENATION", values[-2:-1] * 9, values[-1:])
-    return g.build(values[:1], values[1:] if kind == "outputs" else values[-1:])
 
 
 def lines_run(function, *arguments):

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,10 @@ def corpus(name=""):
 def need(program):
     """The path of a system program."""
     return shutil.which(program) or pytest.skip(f"{program} is not installed; see .ci/run")
+
+
+def peak_memory(argv):
+    """In bytes, of an mlcam command that must succeed."""
+    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    code = f"import sys, mlcam.cli; assert not mlcam.cli.main(sys.argv[1:]); {report}"
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", code, *argv]).split()[-1])

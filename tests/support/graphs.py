@@ -102,6 +102,23 @@ def identity(shape, dtype="float32", **quantization):
     return g.build([x], [y])
 
 
+def long_model(kind, count):
+    """`count` operators: in a line, in a line that widens at its end, or all kept as outputs."""
+    g = GraphBuilder()
+    values = [g.tensor((1, 4, 12, 2), "int8", 0.1)]
+    options = {"strideH": 1, "strideW": 1, "filterHeight": 3, "filterWidth": 3}
+    for index in range(count):
+        values.append(g.tensor((1, 4, 12, 2), "int8", 0.1))
+        if index % 2:
+            g.operator("ADD", values[-3:-1], values[-1:])
+        else:
+            g.operator("MAX_POOL_2D", values[-2:-1], values[-1:], "Pool2DOptions", **options)
+    if kind == "widens":
+        values.append(g.tensor((9, 4, 12, 2), "int8", 0.1))
+        g.operator("CONCATENATION", values[-2:-1] * 9, values[-1:])
+    return g.build(values[:1], values[1:] if kind == "outputs" else values[-1:])
+
+
 def _new(kind, **fields):
     table = kind()
     for name, value in fields.items():

@@ -1,0 +1,1 @@
+"""Fuzzing of everything that reads a user's file. `make fuzz` is the full campaign."""

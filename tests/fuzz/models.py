@@ -1,0 +1,144 @@
+"""Damaged models, and everything that reads one. Each attempt returns a word for its outcome."""
+
+import contextlib
+import functools
+import io
+import json
+import os
+import random
+import warnings
+from unittest import mock
+
+import numpy as np
+
+import ml
+from fuzz import seeds
+from fuzz.mutants import MEANING, STRUCTURE, mended, mutant
+from host_sim.boards import board_names
+from host_sim.session import Session
+from ml import engine, loader, tflite
+from ml.engine import lowering
+from ml.openmv import explain, support
+from ml.source import Source
+from mlcam import cli
+from support import sanitized
+
+MOST_WORK_BITS = 24  # a valid model may take minutes, and this is not the place to wait
+MOST_BYTES = 4 << 20
+
+
+def broken(number, random):
+    return mutant(seeds.any_model(number // 200), random, MEANING + 4 * STRUCTURE)
+
+
+def senseless(number, random):
+    return mutant(seeds.any_model(number // 20), random, 3 * MEANING + STRUCTURE)
+
+
+def senseless_int8(number, random):
+    seed = seeds.int8_model(number // 40)
+    data = mutant(seed, random, 6 * MEANING + STRUCTURE)
+    return mended(seed, data, random) if number % 2 else data
+
+
+def read(data, path):
+    """One case in sixteen is also read from its file, a page at a time, and must end alike."""
+    outcome = _read(Source.of(data, path))
+    if sum(data[-256:]) % 16 == 0:
+        source = Source(path)
+        assert str(_read(source)) == str(outcome)
+        source.close()
+    if isinstance(outcome, ValueError):
+        raise outcome
+    return "read"
+
+
+def _read(source):
+    try:
+        graph = tflite.read(source)
+    except ValueError as error:
+        return error
+    return [(each.shape, each.data_at, each.scale_bits) for each in graph.tensors]
+
+
+def run_engine(data, path):
+    """Plan and run. Streamed or not, the outputs must be equal, whatever the arena held before."""
+    graph = tflite.read(Source.of(data, path))
+    loader.describe(graph)
+    stream = bool(sum(data) & 1)
+    with mock.patch.object(lowering, "_MAX_WORK_BITS", MOST_WORK_BITS):
+        try:
+            first = engine.Engine(graph.source, graph, stream, _kernels())
+        except ValueError:
+            assert stream or engine.problems(graph)
+            raise
+        if first.ram > MOST_BYTES:
+            return "planned"
+        outputs = _outputs(first, 0x55)
+        if sum(data) & 6 == 0:  # the shipped blob is another build of the same C
+            assert _outputs(engine.Engine(graph.source, graph, not stream), 0xAA) == outputs
+    return "reached the kernels"
+
+
+@functools.cache
+def _kernels():
+    return sanitized.Sanitized() if "MLCAM_SANITIZED" in os.environ else None
+
+
+def _outputs(loaded, garbage):
+    np.frombuffer(loaded._arena, np.uint8)[:] = garbage
+    views = loaded.run([_fill] * len(loaded._inputs))
+    return [np.asarray(view).tobytes() for view in views]
+
+
+def _fill(buffer, shape, dtype):
+    buffer[:] = random.Random(len(buffer)).randbytes(len(buffer))
+
+
+def diagnose(data, path):
+    """What a camera works out when its firmware has refused a model."""
+    graph = tflite.read(Source.of(data, path))
+    problems, _ = support.assess(graph)
+    assert "\n" not in explain.explain(graph, graph.source, 1000) + explain.explain_run(graph)
+    return "explained" if problems else "sound"
+
+
+def command(data, path):
+    """`check` and `inspect` print an answer or one line of refusal."""
+    choose = random.Random(data).choice
+    check = ["check", "--board", choose(board_names())]
+    words = choose([["inspect"], ["inspect", "--json"], check, [*check, "--json"], ["check"]])
+    args = cli._parser(words[0]).parse_args([*words, path])
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        args.command(args)
+    if "--json" in words:
+        json.loads(out.getvalue(), parse_constant=_not_json)
+    if err.getvalue():
+        assert err.getvalue().count("\n") == 1 and path in err.getvalue(), err.getvalue()
+    return "refused" if err.getvalue() else "answered"
+
+
+def _not_json(word):
+    raise AssertionError(f"{word} is not JSON")
+
+
+def predict(data, path):
+    """A whole `ml.Model`, in the emulator on each runtime, or in plain CPython."""
+    runtime = random.Random(data).choice(["litert", "tflite-micro", None])
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        stack.enter_context(mock.patch.object(lowering, "_MAX_WORK_BITS", MOST_WORK_BITS))
+        package = ml
+        if runtime:
+            folder, path = os.path.split(path)
+            package = stack.enter_context(Session(home=folder, runtime=runtime)).load("ml")
+        model = package.Model(path)
+        if model.ram > MOST_BYTES:
+            return "loaded"
+        repr(model)
+        frame = package.Frame(bytes(range(96)), 8, 6, "RGB565")
+        inputs = [frame if layout else _fill for layout in model.input_layout]
+        assert len(model.predict(inputs)) == len(model.output_shape)
+    return "predicted"
