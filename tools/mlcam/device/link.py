@@ -4,10 +4,12 @@ import ast
 import base64
 import io
 import json
+import math
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from functools import partial
 from importlib import resources
 from typing import Any
 
@@ -15,12 +17,15 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
 from mlcam.device import ports
+from mlcam.device.status import warn
 from mlcam.errors import CommandError
 
 SILENCE_SECONDS = 6  # a board at work on something long prints blank lines meanwhile
 _BOOT_SECONDS = 10
 _INTERRUPT_TRIES = 4
 _POLL_SECONDS = 0.05
+_RAW_GREETING = b"raw REPL; CTRL-B to exit\r\n"
+_SLOWEST_BYTES_PER_SECOND = 2000
 _WINDOW_BITS = 10  # of deflate, as the board unpacks it
 
 
@@ -33,7 +38,7 @@ class BoardError(CommandError):
 
 
 class LinkLost(CommandError):
-    """The board went away, or fell silent."""
+    """The board went away, fell silent, or cannot be understood."""
 
 
 class _BufferedPort:
@@ -43,26 +48,26 @@ class _BufferedPort:
         self._port = port
         self._buffer = bytearray()
         self.write = port.write
-        self.patience: float | None = None  # the silence that is an error; None returns nothing
+        self._silence = self._deadline = math.inf
+
+    def allow(self, silence: float = math.inf, in_all: float = math.inf) -> None:
+        """Limit the reads from now on. mpremote's own limits never end a board that chatters."""
+        self._silence, self._deadline = silence, time.monotonic() + in_all
 
     def inWaiting(self) -> int:
         return len(self._buffer) or self._port.in_waiting
 
     def read(self, size: int) -> bytes:
-        if len(self._buffer) < size:
-            self._fill(size)
+        began = time.monotonic()
+        while len(self._buffer) < size:
+            if time.monotonic() > self._deadline:
+                raise TransportError("the board took too long")
+            self._buffer += self._port.read(max(size - len(self._buffer), self._port.in_waiting))
+            if len(self._buffer) < size and time.monotonic() - began > self._silence:
+                raise TimeoutError
         data = bytes(self._buffer[:size])
         del self._buffer[:size]
         return data
-
-    def _fill(self, size: int) -> None:
-        began = time.monotonic()
-        while True:
-            self._buffer += self._port.read(max(size - len(self._buffer), self._port.in_waiting))
-            if len(self._buffer) >= size or self.patience is None:
-                return
-            if time.monotonic() - began > self.patience:
-                raise TimeoutError
 
 
 class Link:
@@ -100,11 +105,14 @@ class Link:
     def reset(self) -> None:
         """A soft reset, after which the board is as a script finds it."""
         self._loaded.clear()
-        if not self._enter_raw_repl(soft_reset=True, seconds=_BOOT_SECONDS):
+        if self._succeeds(self._transport.enter_raw_repl, _BOOT_SECONDS):
+            return
+        if not self._succeeds(self._end_boot_script, 2):
             raise LinkLost(
                 f"the board on {self.port} did not come back from a soft reset;"
                 " check its cable, and that its boot.py comes to an end"
             )
+        warn(f"boot.py was interrupted after {_BOOT_SECONDS} s; move its long work to main.py")
 
     def call(self, function: str, *args: object, seconds: float = 0) -> Any:
         """Call "module.function" of mlcam.onboard, allowing it `seconds` more of silence."""
@@ -113,10 +121,7 @@ class Link:
         try:
             return json.loads(output.rstrip().rpartition(b"\n")[2].decode(errors="replace"))
         except ValueError:
-            raise CommandError(
-                f"the board on {self.port} printed something else while it answered;"
-                " stop any timer or thread that its boot.py starts"
-            ) from None
+            raise self._noise() from None
 
     def start(self, function: str) -> None:
         """Call a function that never returns, such as one that enters the bootloader."""
@@ -138,26 +143,32 @@ class Link:
 
     def _execute(self, code: str, seconds: float) -> bytes:
         with self._watching():
-            self._reader.patience = SILENCE_SECONDS
+            sending = 2 + len(code) / _SLOWEST_BYTES_PER_SECOND
+            self._reader.allow(silence=SILENCE_SECONDS, in_all=SILENCE_SECONDS + sending)
             self._transport.exec_raw_no_follow(code)
-            self._reader.patience = seconds
+            self._reader.allow(silence=seconds)
             output, traceback = self._transport.follow(timeout=None)
         if traceback:
             raise BoardError(traceback.decode(errors="replace"))
         return output
 
     def _interrupt(self) -> None:
-        if not any(self._enter_raw_repl(False, seconds=1) for _ in range(_INTERRUPT_TRIES)):
+        enter = partial(self._transport.enter_raw_repl, soft_reset=False)
+        if not any(self._succeeds(enter, 1) for _ in range(_INTERRUPT_TRIES)):
             raise CommandError(
                 f"the board on {self.port} is busy, and does not answer Ctrl-C; a script may be"
                 " catching KeyboardInterrupt, so reset the board, or remove its main.py"
             )
 
-    def _enter_raw_repl(self, soft_reset: bool, seconds: float) -> bool:
+    def _end_boot_script(self) -> None:
+        self._serial.write(b"\x03")
+        self._transport.read_until(1, _RAW_GREETING)
+
+    def _succeeds(self, exchange: Callable[[], object], seconds: float) -> bool:
         with self._watching():
-            self._reader.patience = None
+            self._reader.allow(in_all=seconds)
             try:
-                self._transport.enter_raw_repl(soft_reset, timeout_overall=seconds)
+                exchange()
             except TransportError:
                 return False
         return True
@@ -167,10 +178,18 @@ class Link:
         try:
             with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
                 yield
-        except (OSError, TransportError):
+        except TransportError:
+            raise self._noise() from None
+        except OSError:
             raise LinkLost(
                 f"the link to {self.port} was lost; check the cable, then run the command again"
             ) from None
+
+    def _noise(self) -> LinkLost:
+        return LinkLost(
+            f"the board on {self.port} printed something else while it answered;"
+            " stop any timer or thread that its boot.py starts"
+        )
 
 
 def encode(data: bytes, deflate: bool) -> tuple[bytes, int]:
@@ -182,7 +201,8 @@ def encode(data: bytes, deflate: bool) -> tuple[bytes, int]:
 def _compact(source: str) -> str:
     """Without comments and docstrings, which would cost the board time and memory."""
     tree = ast.parse(source)
+    documented = (ast.Module, ast.ClassDef, ast.FunctionDef)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.FunctionDef) and ast.get_docstring(node):
+        if isinstance(node, documented) and ast.get_docstring(node):
             del node.body[0]
     return ast.unparse(tree).replace("    ", "\t")
