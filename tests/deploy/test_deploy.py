@@ -1,12 +1,14 @@
 import hashlib
 import json
 import random
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from host_sim.paths import ML, MODELS
-from mlcam.device import folders, npu, package, record, rom, romimage
+from mlcam.device import folders, npu, package, payload, record, rom, romimage
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
@@ -43,15 +45,16 @@ for path in ("/rom/net.tflite", "/sdcard/net.tflite"):
             out = mlcam("deploy", "--port", cable.port, *options, "net.tflite").out
         assert "Nothing to do" in out and "copy" not in out
         assert b"dumps(kind(" in cable.sent and b"dumps(write(" not in cable.sent
-        assert b"dumps(rom_erase(" not in cable.sent
+        assert b"dumps(rom_erase(" not in cable.sent and cable.sent.count(b"dumps(rom_read(") < 2
 
+    shutil.rmtree(rom.saved_path("").parent)  # so that the bytes come from the board
     mlcam("pull", "pulled", "--port", board.port)
     pulled = {path.name: path.read_bytes() for path in Path("pulled").iterdir()}
     assert pulled == {"net.tflite": model, "net.txt": b"cat\ndog\nhen\n"}
 
 
 def test_only_the_boards_own_kernels_are_copied(board, mlcam):
-    mlcam("deploy", "--port", board.port)
+    assert "/flash/lib/ml: 100%" in mlcam("deploy", "--port", board.port).err
     targets = {path.rpartition("_")[2] for path in board.files("/flash/lib/ml/blobs")}
     assert targets == {"x64.mpy", "avx2.mpy"}
 
@@ -155,13 +158,63 @@ def test_odd_names_arrive_as_they_are(board, mlcam):
     assert board.files() == {}
 
 
-def test_a_name_that_fat_cannot_hold_is_named(serve, mlcam):
+def test_names_that_fat_would_change_are_refused_first(serve, mlcam):
     board = serve("--board", "openmv-h7-plus")
-    names = make({"l'été à 5 h.txt": b"1", 'a "b".txt': b"2"})
-    mlcam("deploy", "--port", board.port, *names, fails='the name /sdcard/a "b".txt')
+    deploy = ["deploy", "--port", board.port, *make({"l'été à 5 h.txt": b"1"})]
+    for name in make({'a "b".txt': b"", "dot.": b"", "back\\slash": b""}):
+        mlcam(*deploy, name, fails=f"cannot take the name /sdcard/{name}")
+    mlcam(*deploy, *make({"A.py": b"1", "a.py": b"2"}), fails="are one file on a FAT volume")
+    assert board.files() == {}
+    mlcam(*deploy)
     assert board.files("/sdcard") == {"/sdcard/l'été à 5 h.txt": sha(b"1")}
 
 
+# A Pico has one volume, at the root. Older firmware lists no volumes, and may have no deflate.
+OLDER_BOARD = """
+import os, sys, vfs
+((volume, _),) = [each for each in vfs.mount() if each[1] == "/flash"]
+vfs.umount("/flash")
+vfs.mount(volume, "/")
+os.chdir("/")
+sys.path[:] = ["", ".frozen", "/lib"]
+sys.modules["deflate"] = None
+vfs.mount = lambda volume, path: None
+"""
+
+
+@pytest.mark.slow
+def test_older_firmware_with_its_volume_at_the_root(serve, mlcam):
+    board = serve("--board", "nicla-vision")
+    board.write({"/flash/boot.py": OLDER_BOARD})
+    deploy = ["deploy", "--port", board.port]
+    assert "from /lib/ml" in mlcam(*deploy, *make({"a.py": b"1"})).out
+    mlcam(*deploy, *make({"b?": b"2"}), fails="cannot take the name /b?")
+    assert board.value("open('/a.py').read()") == "1"
+    mlcam(*deploy, "--remove")
+    assert board.value("os.listdir('/')", "import os") == ["boot.py"]
+
+
+@pytest.mark.slow
+def test_what_is_on_a_card_that_is_out_is_removed_later(serve, mlcam):
+    board = serve("--board", "openmv-h7")
+    make({"d/a.py": b"1"})
+    mlcam("deploy", "--port", board.port, "d")
+    board.write({"/flash/SKIPSD": ""})
+    assert "keep      /sdcard (not" in mlcam("deploy", "--port", board.port, "--remove").out
+    board.run("import os; os.remove('/flash/SKIPSD')")
+    mlcam("deploy", "--port", board.port, "--remove")
+    assert board.files() == {}
+
+
+def test_a_script_that_opens_labels_txt_gets_it_under_that_name_too():
+    make({"net.tflite": dense_model(), "labels.txt": b"a\nb\nc"})
+    make({"opens.py": b"labels = list(open('labels.txt'))", "plain.py": b"pass"})
+    for script, extra in (("plain.py", []), ("opens.py", ["labels.txt"])):
+        items = payload.gather([Path("net.tflite"), Path(script)])
+        assert [item.name for item in items] == ["net.tflite", "net.txt", script, *extra]
+
+
+@pytest.mark.slow
 def test_a_shared_labels_file_takes_its_models_name(board, mlcam):
     make({f"{n}/labels.txt": f"{n}1\n{n}2\n{n}3".encode() for n in "ab"})
     make({f"{n}/{n}.tflite": dense_model(ord(n)) for n in "ab"})
@@ -181,6 +234,9 @@ def test_bad_files_are_refused_before_the_board_changes(serve, mlcam):
     mlcam(*deploy, "absent.py", fails="absent.py: No such file")
     mlcam(*deploy, "a/x.py", "b/x.py", fails="would both be x.py")
     mlcam(*deploy, "ml.py", fails="would clash with the package")
+    mlcam(*deploy, "a/x.py", "--to", "lib/ml", fails="would clash with the package")
+    mlcam(*deploy, *make({".mlcam.json": b"{}"}), fails="a name that mlcam uses itself")
+    mlcam(*deploy, "a/x.py", "--to", "//rom", fails="/rom is read-only")
     mlcam(*deploy, "page.tflite", fails="an HTML page")
     mlcam(*deploy, "wide.tflite", fails="wide.tflite will not run on pico2")
     mlcam(*deploy, "--rom", "net.tflite", fails="has no ROMFS partition")
@@ -195,6 +251,18 @@ def test_space_is_checked_first(serve, mlcam, profile):
     make({"big.bin": random.Random(1).randbytes(900_000)})
     mlcam("deploy", "--port", board.port, "big.bin", fails="not enough space in /flash")
     assert board.files() == {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
+def test_the_largest_file_that_passes_the_check_fits(serve, mlcam, profile):
+    board = serve("--board", profile, "--flash-size", "1M")
+    deploy = ["deploy", "--port", board.port, "big.bin"]
+    make({"big.bin": bytes(1 << 20)})
+    words = mlcam(*deploy, fails="not enough space").err.replace(",", "").split()
+    needed, free = (int(word) for word in words if word.isdigit())
+    make({"big.bin": bytes((1 << 20) - needed + free)})
+    mlcam(*deploy)
 
 
 @pytest.mark.slow
@@ -221,16 +289,26 @@ def test_rom_keeps_what_it_held_and_the_pc_saves_it(serve, mlcam):
 
     mlcam(*deploy, "--rom", "stock.tflite", fails="/rom/stock.tflite is not mlcam's")
     mlcam(*deploy, "--rom", "big", fails="its partition holds 8,388,608")
-    mlcam(*deploy, "--rom", "a b.tflite")
+    out = mlcam(*deploy, "--rom", "a b.tflite").out
     assert board.files("/rom") == before | {"/rom/a b.tflite": sha(dense_model(3))}
     address = "uctypes.addressof(open('/rom/a b.tflite', 'rb'))"
     assert board.value(address, "import uctypes") % 16 == 0
-    (saved,) = rom.saved_path("").parent.iterdir()
+    saved = Path(re.search("are saved as (.*)", out)[1])
     assert romimage.read(saved.read_bytes()) == stock
 
     mlcam("pull", ".", "--port", board.port, fails="stock.tflite has other contents")
     mlcam(*deploy, "--remove")
     assert board.files() == before
+
+
+@pytest.mark.slow
+def test_a_model_that_mpremote_left_unaligned_is_moved(board, mlcam):
+    make({"rom/net.tflite": dense_model()})
+    address = "uctypes.addressof(open('/rom/net.tflite', 'rb'))"
+    board.mpremote("romfs", "deploy", "rom")
+    assert board.value(address, "import uctypes") % 16
+    mlcam("deploy", "--port", board.port, "--rom", "rom/net.tflite")
+    assert board.value(address, "import uctypes") % 16 == 0
 
 
 # The two other forms in which firmware offers its partition, made from the virtual board's own.
@@ -265,6 +343,7 @@ def test_rom_on_other_firmware(board, mlcam, form):
     assert board.files("/rom") == {f"/rom/{name}": sha(data) for name, data in files.items()}
 
 
+@pytest.mark.slow
 def test_a_large_image_for_one_erase_is_left_to_the_bootloader(board, mlcam, monkeypatch):
     monkeypatch.setattr(rom, "_LARGEST_SINGLE_ERASE", 1000)
     board.write({"/sdcard/boot.py": OTHER_PARTITIONS["one erase"]})
@@ -286,6 +365,7 @@ def test_vela_compiles_for_the_ae3(serve, mlcam):
 
     mlcam("romfs", "rom", "--board", "openmv-ae3", "-o", "ae3.img")
     assert romimage.read(Path("ae3.img").read_bytes()) == {model.name: compiled}
+    mlcam("verify", "--port", board.port, f"rom/{model.name}", fails="give the original")
     mlcam("flash", "ae3.img", "--board", "openmv-rt1062", fails="compiled for an Ethos-U")
 
 

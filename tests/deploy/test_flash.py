@@ -150,6 +150,8 @@ def test_a_dry_run_prints_the_command(mlcam, calls, plug):
         ("openmv-h7", "f.dfu", b"DfuSe\1" + bytes(300), "DfuSe"),
         ("openmv-h7", "f.zip", b"PK\3\4" + bytes(300), "an archive"),
         ("openmv-h7", "f.bin", b"", "empty"),
+        ("openmv-h7", "main.py", b"print(1)", "ends in .bin or .uf2"),
+        ("openmv-h7", "romfs0.img", firmware(), "a damaged ROMFS image"),
         ("openmv-h7", "m.tflite", dense_model(), "a model"),
         ("openmv-h7", "f.img", romimage.build({"a": bytes(99)}, 16)[:-9], "cut short"),
         ("openmv-n6", "f.img", romimage.build({"m.tflite": b"ABCD"}, 16), "not aligned to 32"),

@@ -11,6 +11,7 @@ from PIL import Image
 import ml
 from host_sim.paths import MODELS
 from ml.postprocessing.mediapipe import BlazeFace
+from mlcam import cli
 from support.virtual import dense_model
 
 BLAZEFACE = MODELS / "blazeface_front_128.tflite"
@@ -59,6 +60,28 @@ def test_verify_needs_no_room_beyond_the_models(serve, mlcam):
     board = serve("--board", "pico2")
     mlcam("deploy", "--port", board.port)
     assert "identical" in mlcam("verify", "--port", board.port, BLAZEFACE).out
+
+
+@pytest.mark.slow
+def test_verify_fills_a_float_input_that_has_no_room_as_floats(serve, mlcam):
+    board = serve("--board", "pico2")
+    Path("wide.tflite").write_bytes(dense_model(inputs=100_000, classes=1, edge="float32"))
+    mlcam("deploy", "--port", board.port, "wide.tflite")
+    assert "identical" in mlcam("verify", "--port", board.port, "wide.tflite").out
+
+
+@pytest.mark.slow
+def test_ctrl_c_takes_verifys_copy_off_the_board(board, mlcam, monkeypatch):
+    def first_piece_only(pieces, *_):
+        yield pieces[0]
+        raise KeyboardInterrupt
+
+    Path("a.tflite").write_bytes(dense_model())
+    mlcam("deploy", "--port", board.port)
+    before = board.files()
+    monkeypatch.setattr("mlcam.device.remote.progress", first_piece_only)
+    assert cli.main(["verify", "--port", board.port, "a.tflite"]) == 130
+    assert board.files() == before
 
 
 def test_verify(board, mlcam):

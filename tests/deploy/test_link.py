@@ -10,9 +10,22 @@ import pytest
 import serial
 
 from host_sim.boards import all_boards
+from mlcam import cli
 from mlcam.device import folders, link, package, rom
 from mlcam.device.facts import Facts
 from support.virtual import Cable
+
+# The outer loop catches an interrupt that lands in the inner handler.
+STUBBORN = """
+import time
+while True:
+    try:
+        while True:
+            try:
+                while True: %s
+            except KeyboardInterrupt: pass
+    except KeyboardInterrupt: pass
+"""
 
 
 def test_no_board_and_two_boards(mlcam, plug):
@@ -55,10 +68,28 @@ def test_a_running_script_is_interrupted(board, mlcam):
 
 
 @pytest.mark.slow
-def test_a_script_that_will_not_stop_is_reported(board, mlcam):
-    script = "import time\nwhile True:\n try: time.sleep(9)\n except KeyboardInterrupt: pass"
-    board.run(script, wait=False)
+@pytest.mark.parametrize("work", ["time.sleep(9)", "print(200 * 'x')"])
+def test_a_script_that_will_not_stop_is_reported(board, mlcam, work):
+    board.run(STUBBORN % work, wait=False)
     mlcam("deploy", "--port", board.port, fails="is busy, and does not answer Ctrl-C")
+
+
+@pytest.mark.slow
+def test_a_thread_that_prints_is_reported(board, mlcam):
+    thread = "def tick():\n while True: print('tick'); time.sleep_ms(2)\n"
+    start = "_thread.start_new_thread(tick, ())"
+    board.write({"/sdcard/boot.py": f"import _thread, time\n{thread}{start}"})
+    mlcam("deploy", "--port", board.port, fails="printed something else while it answered")
+
+
+@pytest.mark.slow
+def test_a_boot_py_that_never_ends_can_be_replaced(board, mlcam, monkeypatch):
+    monkeypatch.setattr(link, "_BOOT_SECONDS", 3)
+    board.write({"/sdcard/boot.py": "import time\nwhile True: time.sleep(1)"})
+    Path("boot.py").write_text("mended = 1")
+    result = mlcam("deploy", "--port", board.port, "boot.py", "--replace")
+    assert "boot.py was interrupted" in result.err
+    assert board.value("mended") == 1
 
 
 @pytest.mark.slow
@@ -72,7 +103,7 @@ def test_a_board_that_falls_silent_is_reported(board, mlcam, monkeypatch):
     "profile", [board for board in all_boards() if board.arch], ids=lambda b: b.name
 )
 def test_a_board_is_recognised_by_what_it_says(profile):
-    facts = Facts("", "", [1, 29], 0x2306, "", "", None, False, True, True, 9999, "/", [], [])
+    facts = Facts("", "", [1, 29], 0x2306, "", "", None, False, True, True, 9999, "/", [], [], {})
     assert facts.recognise() is None and facts.board().mpy_arch == "armv7emdp"
     if profile.is_openmv:
         facts = replace(facts, omv_arch=f"{profile.arch} [X:1234]", has_uml=True)
@@ -138,6 +169,33 @@ def test_a_cut_leaves_a_whole_package(serve, mlcam, monkeypatch, profile, folder
         deploy(board.port, new)
         assert board.files() == complete
     assert len(set(cuts)) == 20 and seen >= {0, 1}
+
+
+@pytest.mark.slow
+def test_the_half_of_a_cut_copy_is_cleared_away(board, mlcam):
+    Path("a.bin").write_bytes(random.Random(1).randbytes(100_000))
+    mlcam("deploy", "--port", board.port)
+    with Cable(board, last_words=b"write('/flash/d/.mlcam-part',16384") as cable:
+        mlcam("deploy", "--port", cable.port, "--to", "/flash/d", "a.bin", fails="was lost")
+    assert list(board.files("/flash/d")) == ["/flash/d/.mlcam-part"]
+    mlcam("deploy", "--port", board.port)
+    assert board.files("/flash/d") == {}
+
+
+@pytest.mark.slow
+def test_ctrl_c_during_a_rom_write_says_how_to_mend_it(board, mlcam, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    for name in "ab":
+        Path(name).write_text(name)
+    mlcam("deploy", "--port", board.port, "--rom", "a")
+    with monkeypatch.context() as patch:
+        patch.setattr(rom, "encode", interrupt)
+        assert cli.main(["deploy", "--port", board.port, "--rom", "b"]) == 130
+    assert "was cut; `mlcam deploy` restores it" in capsys.readouterr().err
+    mlcam("deploy", "--port", board.port)
+    assert board.files("/rom") == digests("/rom", {"a": b"a"})
 
 
 @pytest.mark.slow

@@ -155,6 +155,7 @@ def test_images_made_to_exhaust_the_reader_are_refused():
             romimage.read(image)
 
 
+@pytest.mark.slow
 def test_a_mutated_image_reads_or_is_refused():
     rng = random.Random(8)
     sound = romimage.build({"a/b/m.tflite": b"model", "a/c.txt": b"text", "d/": b""}, 16)

@@ -99,6 +99,7 @@ def test_a_board_has_its_own_heap_and_volumes(serve):
     assert not board.value("hasattr(vfs, 'rom_ioctl')", setup)
 
 
+@pytest.mark.slow
 def test_volumes_are_kept_in_a_state_folder(serve, mlcam):
     folders.write(Path("rom"), {"r.txt": b"rom"}, False)
     first = serve("--state", "state", "--rom", "rom", "--board", "openmv-h7")

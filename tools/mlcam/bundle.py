@@ -2,12 +2,14 @@
 
 import argparse
 import json
-import sys
+import shlex
 from pathlib import Path
 
 import ml
 from host_sim.boards import DEFAULT_BOARD, load_board
 from mlcam.device import folders, package
+from mlcam.device.names import PACKAGE
+from mlcam.device.status import warn
 from mlcam.errors import CommandError
 
 
@@ -24,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     """Write DIR/ml/ and DIR/package.json, in place of any earlier bundle."""
     board = load_board(args.board)
     compiled = package.compile_for(board.mpy_arch)
-    files = {f"{package.NAME}/{name}": data for name, data in compiled.items()}
+    files = {f"{PACKAGE}/{name}": data for name, data in compiled.items()}
     index = args.output / "package.json"
     for path in _earlier_bundle(index):
         path.unlink(missing_ok=True)
@@ -32,17 +34,17 @@ def run(args: argparse.Namespace) -> None:
     folders.write(args.output, files | {index.name: json.dumps(listing, indent=1).encode()}, True)
 
     size = sum(map(len, files.values()))
-    print(f"{args.output / package.NAME}: {len(files)} files, {size:,} bytes, for {board.name}")
+    print(f"{args.output / PACKAGE}: {len(files)} files, {size:,} bytes, for {board.name}")
     # OpenMV's own ml wins over the lib folder that mip would choose.
     target = "--target . " if board.is_openmv else ""
-    print(f"Install it with `mpremote mip install {target}{index}`")
+    print(f"Install it with `mpremote mip install {target}{shlex.quote(str(index))}`")
     if warning := package.missing_kernels(board.mpy_arch):
-        print(f"mlcam: {warning}", file=sys.stderr)
+        warn(warning)
 
 
 def _earlier_bundle(index: Path) -> list[Path]:
     """Its files, which must not linger. Anything else in their place is an error."""
-    folder = index.with_name(package.NAME)
+    folder = index.with_name(PACKAGE)
     present = [path for path in folder.rglob("*") if path.is_file() and path.name[0] != "."]
     listed = _listed(index)
     others = [path for path in present if path not in listed]

@@ -2,16 +2,18 @@
 
 import argparse
 import posixpath
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 from host_sim.boards import Board, load_board
-from mlcam.device import install, package, payload, ports, rom_update, suitability
+from mlcam.device import install, names, package, payload, ports, rom_update, suitability
+from mlcam.device.facts import Facts
 from mlcam.device.link import Link
+from mlcam.device.names import ROM
 from mlcam.device.plan import Plan
 from mlcam.device.remote import Remote
-from mlcam.device.rom import MOUNT, Partition
+from mlcam.device.rom import Partition
+from mlcam.device.status import warn
 from mlcam.errors import CommandError
 
 _STARTUP_SCRIPTS = ("boot.py", "main.py")  # a board looks for them in its boot folder alone
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{board.title or board.name} on {link.port}, {remote.facts.firmware}")
         plan = Plan(remote, args.replace)
         if plan.ledger.is_damaged:
-            _warn(f"{plan.ledger.path} is damaged, so no file on the board counts as mlcam's")
+            warn(f"{plan.ledger.path} is damaged, so no file on the board counts as mlcam's")
         if args.remove:
             _remove(plan, board, args.dry_run)
         else:
@@ -63,16 +65,17 @@ def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.
         if item.is_model and not args.no_check:
             print(suitability.verdict(item, board, args.rom, not facts.package_obstacle))
 
+    on_disk, in_rom = _destinations(items, facts, args)
+    install.add_cleanup(plan)
     folder = None
     if facts.package_obstacle:
-        _warn(f"copying models and scripts only: {facts.package_obstacle}")
+        warn(f"copying models and scripts only: {facts.package_obstacle}")
     else:
         folder = install.package_folder(plan.remote)
         install.add_package(plan, folder, package.compile_for(board.mpy_arch))
         if warning := package.missing_kernels(board.mpy_arch):
-            _warn(warning)
+            warn(warning)
 
-    on_disk, in_rom = _destinations(items, facts.boot_folder, args)
     install.add_files(plan, on_disk)
     if args.rom or plan.record.rom_write:
         rom_update.add_update(plan, in_rom, board)
@@ -84,27 +87,26 @@ def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.
 
 def _remove(plan: Plan, board: Board, dry_run: bool) -> None:
     install.add_removal(plan)
-    if plan.record.under(MOUNT) or plan.record.rom_write:
+    if plan.record.under(ROM) or plan.record.rom_write:
         rom_update.add_update(plan, {}, board, remove=True)
     if _carry_out(plan, dry_run):
         install.tidy_after_removal(plan)
 
 
 def _destinations(
-    items: list[payload.Item], boot_folder: str, args: argparse.Namespace
+    items: list[payload.Item], facts: Facts, args: argparse.Namespace
 ) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """Files for the disk by their paths, and files for ROMFS by their names in it."""
-    folder = posixpath.normpath(posixpath.join(boot_folder, args.to.removeprefix(":")))
-    if f"{folder}/".startswith(f"{MOUNT}/"):
-        raise CommandError(f"{MOUNT} is read-only; give --rom in place of --to")
+    folder = names.absolute(args.to.removeprefix(":"), facts)
+    if names.is_within(folder, ROM):
+        raise CommandError(f"{ROM} is read-only; give --rom in place of --to")
     on_disk, in_rom = {}, {}
     for item in items:
-        if item.name.partition("/")[0].lower() in ("ml", "ml.py", "ml.mpy"):
-            raise CommandError(f"{item.path} would clash with the package ml; rename it")
         if args.rom and item.name not in _STARTUP_SCRIPTS:
             in_rom[item.name] = item.data
         else:
             on_disk[posixpath.join(folder, item.name)] = item.data
+    names.check([*on_disk, *(f"{ROM}/{name}" for name in in_rom)], facts)
     return on_disk, in_rom
 
 
@@ -116,7 +118,3 @@ def _carry_out(plan: Plan, dry_run: bool) -> bool:
     if not any(step.action for step in plan.steps):
         print("Nothing to do: the board is up to date.")
     return True
-
-
-def _warn(message: str) -> None:
-    print(f"mlcam: {message}", file=sys.stderr)

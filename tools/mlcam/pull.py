@@ -5,9 +5,10 @@ from pathlib import Path
 
 from mlcam.device import folders, ports, romimage
 from mlcam.device.link import Link
+from mlcam.device.names import ROM
 from mlcam.device.record import Ledger
 from mlcam.device.remote import Remote
-from mlcam.device.rom import MOUNT, Partition
+from mlcam.device.rom import Partition
 from mlcam.errors import CommandError
 
 
@@ -26,16 +27,16 @@ def run(args: argparse.Namespace) -> None:
         remote = Remote(link)
         partition = Partition(remote)
         if partition.was_cut(Ledger(remote).record.rom_write):
-            raise CommandError(f"a write of {MOUNT} was cut; `mlcam deploy` restores it")
+            raise CommandError(f"a write of {ROM} was cut; `mlcam deploy` restores it")
         image = partition.read()
     try:
         files = romimage.read(image) if image else {}
     except romimage.DamagedImage as error:
         raise CommandError(
-            f"the image behind {MOUNT} is damaged: {error}; `mlcam flash` can write a new one"
+            f"the image behind {ROM} is damaged: {error}; `mlcam flash` can write a new one"
         ) from None
     folders.write(args.folder, files, args.replace)
     for name, data in files.items():
         print(f"{len(data):>11,}  {args.folder / name}")
     if not files:
-        print(f"The board's {MOUNT} is empty.")
+        print(f"The board's {ROM} is empty.")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from host_sim.boards import DEFAULT_BOARD, load_board
-from mlcam.device import payload
+from mlcam.device import payload, romimage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,5 +24,5 @@ def run(args: argparse.Namespace) -> None:
     image = payload.rom_image(items if args.no_compile else payload.for_npu(items, board), board)
     args.output.write_bytes(image)
     print(f"{args.output}: {len(image):,} bytes, for {board.name}")
-    if args.output.suffix not in (".img", ".romfs"):
+    if args.output.suffix not in romimage.SUFFIXES:
         print("`mpremote romfs deploy` takes it only under a name that ends in .img or .romfs")

@@ -2,8 +2,9 @@
 
 import argparse
 import posixpath
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from host_sim import seeded
 from host_sim.runtimes import Runtime, open_runtime
 from ml import tflite
 from ml.source import Source
-from mlcam.device import ports
+from mlcam.device import npu, ports
 from mlcam.device.link import BoardError, Link, LinkLost
-from mlcam.device.remote import Fingerprint, Remote, part_beside
+from mlcam.device.names import PART, ROM
+from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
 
 _CALLS = 2
@@ -40,6 +42,11 @@ def run(args: argparse.Namespace) -> None:
         on_board = args.on_board or (args.model if data is None else None)
         if data is None and (data := remote.read(args.model)) is None:
             raise CommandError(f"{args.model} is on neither this PC nor the board; check its path")
+        if npu.is_for_ethos_u(data):
+            raise CommandError(
+                f"{args.model} is compiled for an NPU, which this PC lacks; give the original,"
+                " and name the board's copy with --on-board"
+            )
         try:
             reference = open_runtime(data, "litert")
         except ValueError as error:
@@ -59,17 +66,17 @@ def _need_package(remote: Remote) -> None:
 def _board_copy(remote: Remote, name: str, data: bytes, given: str | None) -> Iterator[str]:
     """The path of the model on the board: the deployed copy, or else one made for the occasion."""
     facts = remote.facts
-    places = [posixpath.join(folder, name) for folder in ("/rom", facts.boot_folder, facts.home)]
+    places = [posixpath.join(folder, name) for folder in (ROM, facts.boot_folder, facts.home)]
     same = (path for path in places if remote.fingerprint(path) == Fingerprint.of(data))
     if path := given or next(same, None):
         yield path
         return
-    path = part_beside(places[1])
-    remote.write(path, data, name)
+    path = posixpath.join(facts.boot_folder, PART)
     try:
+        remote.write(path, data, name)
         yield path
     finally:
-        with suppress(LinkLost):
+        if not isinstance(sys.exception(), LinkLost):
             remote.link.reset()  # the model may hold the file open, and most of the heap
             remote.remove(path)
 
@@ -89,10 +96,10 @@ def _compare(
         )
         runs = [_run_both(remote, reference, inputs, call) for call in range(_CALLS)]
     except BoardError as error:
-        reason = error.reason.replace(part_beside(path), "it")
+        reason = error.reason.replace(path, "it") if path.endswith(PART) else error.reason
         raise CommandError(f"{args.model} does not run on the board: {reason}") from None
 
-    print(f"model   {args.model if path == part_beside(path) else path}")
+    print(f"model   {args.model if path.endswith(PART) else path}")
     print(f"engine  {engine}")
     print(f"ram     {ram:,} bytes")
     print(f"time    {min(microseconds for microseconds, _ in runs) / 1000:.1f} ms per inference")

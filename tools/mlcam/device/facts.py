@@ -30,6 +30,7 @@ class Facts:
     boot_folder: str
     root_names: list[str]
     path: list[str]
+    mounts: dict[str, str]  # the type of each volume, where the firmware tells
 
     @classmethod
     def ask(cls, link: Link) -> "Facts":
@@ -39,8 +40,9 @@ class Facts:
     @property
     def firmware(self) -> str:
         """Its name and version."""
-        name, version = ("OpenMV", self.omv_version) if self.omv_version else ("", [])
-        return f"{name or 'MicroPython'} {'.'.join(map(str, version or self.version))}"
+        if self.omv_version:
+            return "OpenMV " + ".".join(map(str, self.omv_version))
+        return "MicroPython " + ".".join(map(str, self.version))
 
     @property
     def mpy_arch(self) -> str:
@@ -66,6 +68,11 @@ class Facts:
                 " `mlcam flash` can write MicroPython 1.23 or later"
             )
         return None
+
+    def is_on_fat(self, path: str) -> bool:
+        """Whether a file is known to lie on a FAT volume."""
+        top = "/" + path.split("/")[1]
+        return self.mounts.get(top, self.mounts.get("/")) == "VfsFat"
 
     def recognise(self) -> Board | None:
         """The bundled profile of this board, if there is one."""

@@ -33,9 +33,9 @@ def destination(path: Path, board: Board) -> tuple[str, Partition]:
         for pattern, kind in _NOT_IMAGES:
             if re.match(pattern, data, re.DOTALL):
                 raise ValueError(f"it is {kind}")
-        if data.startswith(romimage.MAGIC) or path.suffix.lower() == ".romfs":
+        if data.startswith(romimage.MAGIC) or path.suffix.lower() in romimage.SUFFIXES:
             return "ROMFS", _check_romfs(data, board, flashing)
-        _check_firmware(data, board, flashing)
+        _check_firmware(data, flashing)
         _check_names(path, data, board)
         return "firmware", flashing.firmware
     except romimage.DamagedImage as error:
@@ -49,18 +49,17 @@ def _check_romfs(data: bytes, board: Board, flashing: Flashing) -> Partition:
         raise ValueError("it is a ROMFS image, and the board has no ROMFS; use `mlcam deploy`")
     _check_size(len(data), board.romfs.size)
     again = f"build it with `mlcam romfs --board {board.name}`"
+    alignment = board.romfs.alignment
+    if unaligned := romimage.unaligned(data, alignment):
+        raise ValueError(f"{unaligned[0]} is not aligned to {alignment} bytes; {again}")
     has_ethos_u = board.npu and board.npu.compiler == "vela"
-    for name, span in romimage.locate(data).items():
-        if not romimage.needs_alignment(name):
-            continue
-        if span.start % board.romfs.alignment:
-            raise ValueError(f"{name} is not aligned to {board.romfs.alignment} bytes; {again}")
-        if not has_ethos_u and npu.is_for_ethos_u(data[span.start : span.stop]):
+    for name, contents in romimage.read(data).items():
+        if not has_ethos_u and romimage.is_model(name) and npu.is_for_ethos_u(contents):
             raise ValueError(f"{name} is compiled for an Ethos-U NPU; {again}")
     return flashing.romfs
 
 
-def _check_firmware(data: bytes, board: Board, flashing: Flashing) -> None:
+def _check_firmware(data: bytes, flashing: Flashing) -> None:
     if data.startswith(_UF2_MAGIC) != (flashing.method == "uf2"):
         wanted = "a .uf2 file" if flashing.method == "uf2" else "firmware.bin, not a .uf2 file"
         raise ValueError(f"its bootloader takes {wanted}")
@@ -121,6 +120,8 @@ def _holds(partition: Partition, address: int) -> bool:
 
 def _check_names(path: Path, data: bytes, board: Board) -> None:
     """Firmware carries its board's name. Failing that, its file or folder often does."""
+    if path.suffix.lower() not in ("", ".bin", ".uf2"):
+        raise ValueError("the name of firmware ends in .bin or .uf2; `mlcam deploy` copies files")
     if "bootloader" in path.name.lower():
         raise ValueError("it is named as a bootloader, and mlcam writes none")
     boards = [board, *(other for other in all_boards() if other.flashing)]

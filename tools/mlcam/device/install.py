@@ -4,34 +4,36 @@ import posixpath
 from functools import partial
 
 import ml
-from mlcam.device import package
 from mlcam.device.link import BoardError
+from mlcam.device.names import ASIDE, PACKAGE, PART, ROM, STAGING, beside, is_within
 from mlcam.device.plan import Plan, Step, line
-from mlcam.device.remote import Fingerprint, Remote, part_beside, write_failure
-from mlcam.device.rom import MOUNT
+from mlcam.device.remote import Fingerprint, Remote, write_failure
+from mlcam.device.status import progress
 from mlcam.errors import CommandError
-
-# Even an empty ml/ hides a camera's own, so the package is put together under another name.
-_STAGING = ".ml-new"
-_ASIDE = ".ml-old"
 
 
 def package_folder(remote: Remote) -> str:
     """Where `import ml` will find it: in a lib folder, unless another ml would come first."""
     facts = remote.facts
-    in_boot_folder = posixpath.join(facts.boot_folder, package.NAME)
+    in_boot_folder = posixpath.join(facts.boot_folder, PACKAGE)
     if facts.has_uml:
         return in_boot_folder
     for entry in facts.path:
-        folder = posixpath.join(facts.boot_folder, entry, package.NAME)
-        if entry.endswith("/lib") and not entry.startswith(MOUNT + "/"):
+        folder = posixpath.join(facts.boot_folder, entry, PACKAGE)
+        if entry.endswith("/lib") and not is_within(entry, ROM):
             return folder
         if entry == ".frozen":
-            if remote.link.call("probe.is_frozen", package.NAME):
+            if remote.link.call("probe.is_frozen", PACKAGE):
                 break
         elif any(remote.kind(folder + suffix) for suffix in ("", ".py", ".mpy")):
             break
     return in_boot_folder
+
+
+def add_cleanup(plan: Plan) -> None:
+    """Plan to remove the halves of files that cut commands left."""
+    for part in _parts(plan):
+        _add_cleanup(plan, part)
 
 
 def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
@@ -48,15 +50,15 @@ def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
     plan.dropped += [
         path for path in plan.record.under(folder) if posixpath.relpath(path, folder) not in files
     ]
-    _add_cleanup(plan, _beside(folder, _ASIDE))
+    _add_cleanup(plan, beside(folder, ASIDE))
     if not changed and not stale:
-        _add_cleanup(plan, _beside(folder, _STAGING))
+        _add_cleanup(plan, beside(folder, STAGING))
         plan.note("unchanged", folder)
         return
 
     plan.record.packages = sorted({*plan.record.packages, folder})
     plan.claim_folders([folder])
-    staged = remote.survey(_beside(folder, _STAGING))
+    staged = remote.survey(beside(folder, STAGING))
     plan.steps.append(
         Step(
             line("copy", folder, [len(files[name]) for name in changed]),
@@ -78,13 +80,11 @@ def add_files(plan: Plan, files: dict[str, bytes]) -> None:
         if not plan.want(path, data, found):
             plan.note("unchanged", path)
             continue
-        # What an earlier, cut copy left is overwritten.
-        leftover = remote.fingerprint(part_beside(path))
         step = Step(
             line("copy", path, [len(data)]),
             partial(remote.put, path, data),
             posixpath.dirname(path),
-            [len(data) - (leftover.size if leftover else 0)],
+            [len(data)],
             [found.size] if found else [],
         )
         plan.steps.append(step)
@@ -96,8 +96,9 @@ def add_removal(plan: Plan) -> None:
     remote, record = plan.remote, plan.record
     for folder in record.packages:
         _add_package_removal(plan, folder)
-    inside = {path for folder in (*record.packages, MOUNT) for path in record.under(folder)}
-    for path in sorted(record.files.keys() - inside):
+    for volume in sorted({_absent_volume(plan, path) for path in record.files} - {""}):
+        plan.note("keep", f"{volume} (not mounted; put the card in, and run this again)")
+    for path in _loose_files(plan):
         if found := remote.fingerprint(path):
             if record.owns(path, found):
                 plan.steps.append(Step(line("remove", path), partial(remote.remove, path)))
@@ -109,13 +110,16 @@ def tidy_after_removal(plan: Plan) -> None:
     """Remove what cut deploys left, the folders that are now empty, and last the record."""
     remote, record = plan.remote, plan.record
     for folder in record.packages:
-        for name in (_STAGING, _ASIDE):
-            remote.remove(_beside(folder, name))
-    for part in {part_beside(path) for path in (*record.files, plan.ledger.path)}:
+        for name in (STAGING, ASIDE):
+            remote.remove(beside(folder, name))
+    for part in _parts(plan):
         remote.remove(part)
     for folder in sorted(record.folders, reverse=True):
         remote.link.call("files.remove_if_empty", folder)
-    record.files, record.folders, record.packages = {}, [], []
+    is_absent = partial(_absent_volume, plan)
+    record.files = {path: record.files[path] for path in filter(is_absent, record.files)}
+    record.folders = list(filter(is_absent, record.folders))
+    record.packages = list(filter(is_absent, record.packages))
     plan.ledger.save()
 
 
@@ -123,7 +127,7 @@ def confirm_import(remote: Remote, folder: str) -> None:
     """Fail unless a script on the freshly reset board gets this package from `import ml`."""
     remote.link.reset()
     try:
-        found = remote.link.call("probe.imported", package.NAME)
+        found = remote.link.call("probe.imported", PACKAGE)
     except BoardError as error:
         raise CommandError(
             f"`import ml` fails on the board with {error.reason}; see what its boot.py does,"
@@ -138,12 +142,33 @@ def confirm_import(remote: Remote, folder: str) -> None:
         )
 
 
+def _loose_files(plan: Plan) -> list[str]:
+    """The recorded files that are neither in a package nor in ROMFS."""
+    folders = (*plan.record.packages, ROM)
+    paths = sorted(plan.record.files)
+    return [path for path in paths if not any(is_within(path, each) for each in folders)]
+
+
+def _parts(plan: Plan) -> list[str]:
+    """Where a copy that was cut may have left its first half."""
+    facts = plan.remote.facts
+    folders = {facts.home, facts.boot_folder, *map(posixpath.dirname, _loose_files(plan))}
+    return [posixpath.join(folder, PART) for folder in sorted(folders)]
+
+
+def _absent_volume(plan: Plan, path: str) -> str:
+    """The volume of a path if it is not mounted, as when the card is out, and else ""."""
+    facts, top = plan.remote.facts, path.split("/")[1]
+    is_there = facts.home == "/" or top in facts.root_names or is_within(path, ROM)
+    return "" if is_there else f"/{top}"
+
+
 def _add_cleanup(plan: Plan, leftover: str) -> None:
-    """Of a folder that a cut deploy left."""
-    if plan.remote.kind(leftover):
-        sizes = [found.size for found in plan.remote.survey(leftover).values()]
-        action = partial(plan.remote.remove, leftover)
-        parent = posixpath.dirname(leftover)
+    remote = plan.remote
+    if remote.kind(leftover):
+        file = remote.fingerprint(leftover)
+        sizes = [found.size for found in ([file] if file else remote.survey(leftover).values())]
+        action, parent = partial(remote.remove, leftover), posixpath.dirname(leftover)
         plan.steps.append(Step(line("remove", leftover), action, parent, frees=sizes))
 
 
@@ -154,19 +179,18 @@ def _install(
     present: dict[str, Fingerprint],
     staged: dict[str, Fingerprint],
 ) -> None:
-    staging = _beside(folder, _STAGING)
+    staging = beside(folder, STAGING)
     wanted = {name: Fingerprint.of(data) for name, data in files.items()}
     for name in staged.keys() - files.keys():
         remote.remove(f"{staging}/{name}")
+    missing = [name for name in files if staged.get(name) != wanted[name]]
     try:
-        for name in files:
-            if staged.get(name) == wanted[name]:
-                continue
+        for name in progress(missing, folder, sum(len(files[name]) for name in missing)):
             if present.get(name) == wanted[name]:
                 remote.duplicate(f"{folder}/{name}", f"{staging}/{name}", wanted[name])
             else:
                 remote.write(f"{staging}/{name}", files[name], f"{folder}/{name}")
-        remote.link.call("files.swap", staging, folder, _beside(folder, _ASIDE))
+        remote.link.call("files.swap", staging, folder, beside(folder, ASIDE))
     except BoardError as error:
         remote.remove(staging)
         raise write_failure(folder, error) from None
@@ -185,17 +209,13 @@ def _add_package_removal(plan: Plan, folder: str) -> None:
             remote.link.call("files.remove_if_empty", inner)
 
     def remove_whole() -> None:
-        remote.remove(_beside(folder, _ASIDE))
-        remote.link.call("files.swap", None, folder, _beside(folder, _ASIDE))
+        remote.remove(beside(folder, ASIDE))
+        remote.link.call("files.swap", None, folder, beside(folder, ASIDE))
 
     if ours:
         plan.steps.append(Step(line("remove", folder), remove_ours if others else remove_whole))
     for path in others:
         plan.note("keep", f"{path} (not mlcam's; while it is there, {folder} hides any other ml)")
-
-
-def _beside(folder: str, name: str) -> str:
-    return posixpath.join(posixpath.dirname(folder), name)
 
 
 def _is_hidden(path: str) -> bool:

@@ -9,9 +9,8 @@ import mpy_cross
 
 from host_sim import blobs
 from host_sim.paths import ML
+from mlcam.device.names import PACKAGE
 from mlcam.errors import CommandError
-
-NAME = "ml"
 
 
 def compile_for(mpy_arch: str) -> dict[str, bytes]:
@@ -38,7 +37,7 @@ def missing_kernels(mpy_arch: str) -> str | None:
 def _compile(source: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "module.mpy")
-        arguments = ["-s", f"{NAME}/{source.as_posix()}", "-o", str(output), str(ML / source)]
+        arguments = ["-s", f"{PACKAGE}/{source.as_posix()}", "-o", str(output), str(ML / source)]
         process = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
         errors = process.communicate()[1]
         if process.returncode:

@@ -15,6 +15,7 @@ from mlcam.device import npu, romimage
 from mlcam.errors import CommandError
 
 MAX_FILE_BYTES = 256 * 2**20
+_SHARED_LABELS = "labels.txt"
 _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 
 
@@ -52,7 +53,7 @@ def gather(paths: Iterable[Path]) -> list[Item]:
                     f"{first.path} and {item.path} would both be {item.name} on the board;"
                     " rename one"
                 )
-    return list(items.values())
+    return [*items.values(), *_labels_for_scripts(items)]
 
 
 def folder_files(folder: Path) -> list[Item]:
@@ -109,8 +110,21 @@ def _with_labels(item: Item) -> Iterator[Item]:
     if item.is_model and (found := _labels_of(item)):
         path = Path(found)
         # Two models may each come with a labels.txt, so that one takes its model's name.
-        shared = path.name.lower() == "labels.txt"
+        shared = path.name.lower() == _SHARED_LABELS
         yield _item(posixpath.splitext(item.name)[0] + ".txt" if shared else path.name, path)
+
+
+def _labels_for_scripts(items: dict[str, Item]) -> list[Item]:
+    """A labels.txt that took its model's name also keeps its own, if a script opens it by that."""
+    scripts = [item.data for item in items.values() if item.name.endswith(".py")]
+    renamed = {
+        item.path: replace(item, name=item.path.name)
+        for item in items.values()
+        if "/" not in item.name and item.path.name not in items
+    }
+    if len(renamed) == 1 and any(_SHARED_LABELS.encode() in text.lower() for text in scripts):
+        return list(renamed.values())
+    return []
 
 
 def _labels_of(model: Item) -> str | None:

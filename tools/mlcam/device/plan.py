@@ -8,7 +8,8 @@ from mlcam.device.record import Ledger
 from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
 
-_RECORD_BLOCKS = 4  # kept free for the record, and for folders to grow
+_SPARE_BLOCKS = 4  # kept free for folders to grow
+_COUNT_SECONDS = 24  # FAT may read a large card's whole table to count what is free
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,20 @@ class Plan:
 
     def check_space(self) -> None:
         """Fail now if any step would fill its volume."""
-        volumes: dict[tuple[int, ...], list[Step]] = {}
+        if not any(step.action for step in self.steps):
+            return
+        # The record is saved before the steps and after them, each time beside its old self.
+        home, size = self.remote.facts.home, len(self.record.encode())
+        first = Step("", None, home, [size], [self.ledger.stored_bytes])
+        last = Step("", None, home, [size], [size])
+        on_disk = [first, *(step for step in self.steps if step.folder), last]
         spaces = {
-            folder: tuple(self.remote.link.call("files.space", folder))
-            for folder in {step.folder for step in self.steps if step.folder}
+            folder: tuple(self.remote.link.call("files.space", folder, seconds=_COUNT_SECONDS))
+            for folder in {step.folder for step in on_disk}
         }
-        for step in self.steps:
-            if step.folder:
-                volumes.setdefault(spaces[step.folder], []).append(step)
+        volumes: dict[tuple[int, ...], list[Step]] = {}
+        for step in on_disk:
+            volumes.setdefault(spaces[step.folder], []).append(step)
         for (block, free), steps in volumes.items():
             if not block:
                 raise CommandError(
@@ -80,7 +87,7 @@ class Plan:
             if (needed := block * _peak_blocks(steps, block)) > free:
                 raise CommandError(
                     f"not enough space in {steps[-1].folder}: this needs {needed:,} bytes, and"
-                    f" {free:,} are free; delete some files from the board"
+                    f" {free:,} are free; delete some files, or use a card if the board takes one"
                 )
 
     def perform(self) -> None:
@@ -112,4 +119,4 @@ def _peak_blocks(steps: list[Step], block: int) -> int:
         used += blocks(step.takes)
         peak = max(peak, used)
         used -= blocks(step.frees)
-    return peak + _RECORD_BLOCKS
+    return peak + _SPARE_BLOCKS

@@ -5,11 +5,11 @@ import posixpath
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mlcam.device.remote import Fingerprint, Remote, part_beside
+from mlcam.device.names import PART, RECORD, beside
+from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
 
 FORMAT = 1
-NAME = ".mlcam.json"
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,18 @@ class Ledger:
 
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
-        self.path = posixpath.join(remote.facts.home, NAME)
+        self.path = posixpath.join(remote.facts.home, RECORD)
         self._stored = remote.read(self.path)
         # FAT renames in two steps, so after a power cut only the new record may be left.
-        data = remote.read(part_beside(self.path)) if self._stored is None else self._stored
+        data = remote.read(beside(self.path, PART)) if self._stored is None else self._stored
         found = Record.decode(data, self.path) if data and data.startswith(b"{") else None
         self.is_damaged = self._stored is not None and not found
         self.record = found or Record()
+
+    @property
+    def stored_bytes(self) -> int:
+        """The size of the record that is on the board."""
+        return len(self._stored or b"")
 
     def save(self) -> None:
         """Store the record if it has changed. An empty one is removed."""

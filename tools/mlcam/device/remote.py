@@ -2,18 +2,15 @@
 
 import base64
 import hashlib
-import posixpath
-import sys
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mlcam.device.facts import Facts
 from mlcam.device.link import BoardError, Link, encode
+from mlcam.device.names import PART, beside
+from mlcam.device.status import progress
 from mlcam.errors import CommandError
 
-PART = ".mlcam-part"  # a file's name until it is whole and verified
 _BATCH = 16  # files to a question
-_LONG_COPY_BYTES = 64 * 1024
 
 
 class Fingerprint(NamedTuple):
@@ -69,7 +66,7 @@ class Remote:
     def fetch(self, label: str, expected: Fingerprint, function: str, *args: str) -> bytes:
         """Gather what a function gives for each offset and size, and verify it."""
         data = bytearray()
-        for offset in progress(range(0, expected.size, self.chunk_bytes), label):
+        for offset in progress(range(0, expected.size, self.chunk_bytes), label, expected.size):
             size = min(self.chunk_bytes, expected.size - offset)
             data += base64.b64decode(self.link.call(function, *args, offset, size))
         if Fingerprint.of(bytes(data)) != expected:
@@ -79,7 +76,7 @@ class Remote:
     def write(self, path: str, data: bytes, label: str) -> None:
         """Write a file in place, and verify it. `label` names it for the user."""
         try:
-            for offset in progress(range(0, len(data) or 1, self.chunk_bytes), label):
+            for offset in progress(range(0, len(data) or 1, self.chunk_bytes), label, len(data)):
                 chunk = encode(data[offset : offset + self.chunk_bytes], self.facts.has_deflate)
                 self.link.call("files.write", path, offset, *chunk)
         except BoardError as error:
@@ -94,7 +91,7 @@ class Remote:
 
     def put(self, path: str, data: bytes) -> None:
         """Write a file under another name, and give it its own only when it is whole."""
-        part = part_beside(path)
+        part = beside(path, PART)
         self.write(part, data, path)
         try:
             self.link.call("files.rename", part, path)
@@ -115,11 +112,6 @@ class Remote:
             )
 
 
-def part_beside(path: str) -> str:
-    """Where a file lies while it is being written."""
-    return posixpath.join(posixpath.dirname(path), PART)
-
-
 def write_failure(path: str, error: BoardError) -> CommandError:
     """What to tell the user when the board refused to write."""
     words = set(error.reason.replace("]", " ").split())
@@ -130,26 +122,3 @@ def write_failure(path: str, error: BoardError) -> CommandError:
     if words & {"30", "EROFS", "1", "EPERM", "19", "ENODEV"}:
         return CommandError(f"{path} is not on a writable volume; choose a folder with --to")
     return CommandError(f"{path} could not be written ({error.reason}); check the board's disk")
-
-
-def progress(offsets: range, label: str) -> Iterator[int]:
-    """Count through the offsets of a copy, and show how far a long one has come."""
-    steps: Iterable[int] = offsets
-    if offsets.stop >= _LONG_COPY_BYTES:
-        steps = _with_bar(offsets, label) if sys.stderr.isatty() else _with_lines(offsets, label)
-    yield from steps
-
-
-def _with_bar(offsets: range, label: str) -> Iterable[int]:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
-
-    return track(offsets, escape(label), console=Console(stderr=True), transient=True)
-
-
-def _with_lines(offsets: range, label: str) -> Iterator[int]:
-    for done, offset in enumerate(offsets, 1):
-        yield offset
-        if 4 * done // len(offsets) > 4 * (done - 1) // len(offsets):
-            print(f"  {label}: {100 * done // len(offsets)}%", file=sys.stderr)

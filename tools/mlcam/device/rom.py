@@ -10,11 +10,12 @@ import platformdirs
 from host_sim.boards import Board, Romfs
 from mlcam.device import romimage
 from mlcam.device.link import encode
+from mlcam.device.names import ROM
 from mlcam.device.record import Ledger, RomWrite
-from mlcam.device.remote import Fingerprint, Remote, progress
+from mlcam.device.remote import Fingerprint, Remote
+from mlcam.device.status import progress, warn
 from mlcam.errors import CommandError
 
-MOUNT = "/rom"
 _HEADER_BYTES = 64
 _ERASE_STEP = 32 * 1024
 _ERASE_SECONDS = 180
@@ -56,7 +57,7 @@ class Partition:
         """The image in the partition, or no bytes. A saved copy spares the transfer."""
         if not (found := self.fingerprint()):
             return b""
-        return saved_copy(found.digest) or self._remote.fetch(MOUNT, found, "partition.rom_read")
+        return saved_copy(found.digest) or self._remote.fetch(ROM, found, "partition.rom_read")
 
     def was_cut(self, write: RomWrite | None) -> bool:
         """Whether a write that began has left the partition without a whole image."""
@@ -72,7 +73,7 @@ class Partition:
     def rewrite(self, old: bytes, new: bytes, ledger: Ledger) -> None:
         """Write an image so that, if the write is cut, the next deploy finds `old` again."""
         if old:
-            print(f"The old contents of {MOUNT} are saved as {save(old)}")
+            print(f"The old contents of {ROM} are saved as {save(old)}")
         if len(new) > _LARGEST_SINGLE_ERASE and not self._erases_in_parts:
             raise CommandError(
                 f"this firmware may fault when it erases {len(new):,} bytes in one go; write the"
@@ -82,13 +83,18 @@ class Partition:
         before = Fingerprint.of(old).digest if old else ""
         ledger.record.rom_write = RomWrite(before, expected.digest, expected.size)
         ledger.save()
-        self._write(new, self._erase(len(new)))
+        try:
+            self._write(new, self._erase(len(new)))
+        except KeyboardInterrupt:
+            warn(f"the write of {ROM} was cut; `mlcam deploy` restores it")
+            raise
         if self.fingerprint() != expected:
             raise CommandError(
-                f"{MOUNT} did not read back as it was written; deploy again, or write"
+                f"{ROM} did not read back as it was written; deploy again, or write"
                 f" {save(new)} with `mlcam flash`"
             )
         ledger.record.rom_write = None
+        save(new)  # so that the next deploy need not read it from the board
 
     def _erase(self, size: int) -> int:
         call = self._link.call
@@ -105,9 +111,7 @@ class Partition:
         step = max(self._remote.chunk_bytes, smallest)
         image += b"\xff" * (-len(image) % max(smallest, 1))
         # Backwards, so that the signature comes last and the board never mounts half an image.
-        offsets = range(0, len(image), step)
-        for done in progress(offsets, MOUNT):
-            offset = offsets[-1] - done
+        for offset in progress(range(0, len(image), step)[::-1], ROM, len(image)):
             chunk = encode(image[offset : offset + step], self._remote.facts.has_deflate)
             self._link.call("partition.rom_write", offset, *chunk)
         self._link.call("partition.rom_complete")

@@ -2,9 +2,10 @@
 
 from host_sim.boards import Board
 from mlcam.device import rom, romimage
+from mlcam.device.names import ROM
 from mlcam.device.plan import Plan, Step, line
 from mlcam.device.remote import Fingerprint, Remote
-from mlcam.device.rom import MOUNT, Partition
+from mlcam.device.rom import Partition
 from mlcam.errors import CommandError
 
 
@@ -16,17 +17,20 @@ def add_update(plan: Plan, files: dict[str, bytes], board: Board, remove: bool =
     if not was_cut:
         plan.record.rom_write = None
     elif old:
-        plan.note("restore", f"{MOUNT} from {rom.saved_path(Fingerprint.of(old).digest)}")
+        plan.note("restore", f"{ROM} from {rom.saved_path(Fingerprint.of(old).digest)}")
 
     before = _contents(old, plan.replace)
     after = _without_ours(plan, before) if remove else _merged(plan, before, files)
-    if after == before and not was_cut:
-        return
     alignment = partition.as_profile(board).alignment
-    new = old if old and after == before else romimage.build(after, alignment)
+    # An image from `mpremote romfs` may hold the right bytes in the wrong places.
+    unaligned = romimage.unaligned(old, alignment) if before else []
+    will_do = after == before and files.keys().isdisjoint(unaligned)
+    if will_do and not was_cut:
+        return
+    new = old if old and will_do else romimage.build(after, alignment)
     if len(new) > partition.size:
         raise CommandError(
-            f"{MOUNT} would take {len(new):,} bytes, and its partition holds {partition.size:,};"
+            f"{ROM} would take {len(new):,} bytes, and its partition holds {partition.size:,};"
             " deploy without --rom, or make a smaller image with `mlcam pull` and `mlcam romfs`"
         )
 
@@ -34,7 +38,7 @@ def add_update(plan: Plan, files: dict[str, bytes], board: Board, remove: bool =
         partition.rewrite(old, new, plan.ledger)
         _confirm_mount(plan.remote, after)
 
-    plan.steps.append(Step(line("write", MOUNT, [len(new)]), write))
+    plan.steps.append(Step(line("write", ROM, [len(new)]), write))
 
 
 def _saved_image(plan: Plan) -> bytes:
@@ -43,7 +47,7 @@ def _saved_image(plan: Plan) -> bytes:
     image = rom.saved_copy(write.old) if write.old else b""
     if image is None and not plan.replace:
         raise CommandError(
-            f"a write of {MOUNT} was cut, and the copy {rom.saved_path(write.old)} is not on this"
+            f"a write of {ROM} was cut, and the copy {rom.saved_path(write.old)} is not on this"
             " PC; deploy from the PC that has it, or give --replace to start with an empty one"
         )
     return image or b""
@@ -56,25 +60,25 @@ def _contents(image: bytes, replace: bool) -> romimage.Files:
         if replace:
             return {}
         raise CommandError(
-            f"the image behind {MOUNT} is damaged: {error}; give --replace to start a new one"
+            f"the image behind {ROM} is damaged: {error}; give --replace to start a new one"
         ) from None
 
 
 def _merged(plan: Plan, before: romimage.Files, files: dict[str, bytes]) -> romimage.Files:
     for name, data in files.items():
         found = Fingerprint.of(before[name]) if name in before else None
-        if plan.want(f"{MOUNT}/{name}", data, found):
-            plan.note("add", f"{MOUNT}/{name} ({len(data):,} bytes)")
+        if plan.want(f"{ROM}/{name}", data, found):
+            plan.note("add", f"{ROM}/{name} ({len(data):,} bytes)")
         else:
-            plan.note("unchanged", f"{MOUNT}/{name}")
+            plan.note("unchanged", f"{ROM}/{name}")
     return before | files
 
 
 def _without_ours(plan: Plan, before: romimage.Files) -> romimage.Files:
     after = dict(before)
     for name, data in before.items():
-        if plan.record.owns(f"{MOUNT}/{name}", Fingerprint.of(data)):
-            plan.note("remove", f"{MOUNT}/{name}")
+        if plan.record.owns(f"{ROM}/{name}", Fingerprint.of(data)):
+            plan.note("remove", f"{ROM}/{name}")
             del after[name]
     return after
 
@@ -82,8 +86,8 @@ def _without_ours(plan: Plan, before: romimage.Files) -> romimage.Files:
 def _confirm_mount(remote: Remote, files: romimage.Files) -> None:
     remote.link.reset()
     expected = {name for name in files if not name.endswith("/")}
-    if set(remote.link.call("files.walk", MOUNT)) != expected:
+    if set(remote.link.call("files.walk", ROM)) != expected:
         raise CommandError(
-            f"the image was written, but {MOUNT} does not show its files; unplug the board,"
+            f"the image was written, but {ROM} does not show its files; unplug the board,"
             " and plug it in again"
         )

@@ -8,6 +8,7 @@ is one record, whose kind is the format's signature and version.
 from collections.abc import Iterator, Mapping
 
 MAGIC = b"\xd2\xcd\x31"
+SUFFIXES = (".img", ".romfs")
 HEADER_BYTES = 16
 MAX_DEPTH = 64
 MAX_CONTENTS = 256 * 2**20  # files may share their data, so an image can hold more than its size
@@ -63,9 +64,15 @@ def locate(image: bytes) -> dict[str, range]:
     return spans
 
 
-def needs_alignment(path: str) -> bool:
-    """Whether the firmware expects this file, as a model, to start on the board's alignment."""
+def is_model(path: str) -> bool:
+    """Whether the firmware expects this file to start on the board's alignment."""
     return path.lower().endswith(_MODEL_SUFFIXES)
+
+
+def unaligned(image: bytes, alignment: int) -> list[str]:
+    """The models of an image that do not start on a multiple of `alignment`."""
+    spans = locate(image)
+    return [path for path in spans if is_model(path) and spans[path].start % alignment]
 
 
 def _integer(value: int, width: int = 1) -> bytes:
@@ -93,7 +100,7 @@ def _entries(files: Mapping[str, bytes], offset: int, alignment: int, depth: int
         if name in folders:
             payload += _entries(folders[name], here, alignment, depth + 1)
         else:
-            multiple = alignment if needs_alignment(name) else _DEFAULT_ALIGNMENT
+            multiple = alignment if is_model(name) else _DEFAULT_ALIGNMENT
             payload += _data(files[name], here, multiple)
         records.append(_FOLDER if name in folders else _FILE)
         records += _integer(len(payload), _ENTRY_BYTES - 1) + payload

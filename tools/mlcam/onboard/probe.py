@@ -23,6 +23,13 @@ def _version(omv: "Any") -> "list[int] | None":
     return [part() if callable(part) else part for part in parts]
 
 
+def _mounts() -> "dict[str, str]":
+    try:
+        return {path: type(volume).__name__ for volume, path in optional("vfs").mount()}
+    except (AttributeError, TypeError):
+        return {}  # older firmware does not list them
+
+
 def describe() -> "dict[str, Any]":
     gc.collect()
     omv = optional("omv")
@@ -41,6 +48,7 @@ def describe() -> "dict[str, Any]":
         "boot_folder": os.getcwd(),
         "root_names": os.listdir("/"),
         "path": sys.path,
+        "mounts": _mounts(),
     }
 
 
