@@ -68,16 +68,12 @@ def describe(graph: tflite.Graph) -> dict:
 
 
 def _load_ours(path: str, stream: "bool | None") -> tuple:
-    source = Source(path)
-    engine = None
-    try:
-        graph = tflite.read(source)
-        facts = describe(graph)
-        from ml.engine import Engine
+    from ml.engine import Engine
 
-        engine = Engine(source, graph, stream)
-    finally:
-        if engine is None:
-            source.close()
-    facts["ram"], facts["engine"] = engine.ram, engine.name
-    return engine, facts
+    source = Source(path)
+    try:
+        engine = Engine(source, stream=stream)
+    except BaseException:
+        source.close()
+        raise
+    return engine, engine.facts

@@ -164,6 +164,14 @@ def read(source: Source) -> Graph:
     raise ValueError("%s %s" % (source.path, problem))
 
 
+def operator_codes(source: Source) -> list:
+    """Those that a model uses, without reading its graph. Damage is for `read` to report."""
+    try:
+        return [code for code, _ in _Reader(source).operator_codes()]
+    except ValueError:
+        return []
+
+
 def is_tflite(source: Source) -> bool:
     return source.size >= 8 and source.read(4, 4) == b"TFL3"
 
@@ -181,10 +189,7 @@ class _Reader:
         if root.scalar(0, "I") != 3:
             raise ValueError("its schema version is %d, not 3" % root.scalar(0, "I"))
         root.vector(3, 1)
-        self.codes = [
-            (max(code.scalar(0, "b"), code.scalar(3, "i")), code.text(1))
-            for code in self.tables(root, 1, "operator codes")
-        ]
+        self.codes = self.operator_codes()
         graphs = [Graph(self, table) for table in self.tables(root, 2, "subgraphs")]
         if not graphs or not graphs[0].outputs:
             raise ValueError("it has no graph with an output")
@@ -196,6 +201,12 @@ class _Reader:
         }
         main.appended_weights = self.appended_weights
         return main
+
+    def operator_codes(self) -> list:
+        return [
+            (max(code.scalar(0, "b"), code.scalar(3, "i")), code.text(1))
+            for code in self.tables(self.root, 1, "operator codes")
+        ]
 
     def count(self, count: int, most: int, what: str) -> None:
         total = self.totals[what] = self.totals.get(what, 0) + count

@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def write(path: str, data: bytes) -> None:
         Path(path).write_bytes(data)
 
 
-def decode(file: IO[bytes], name: str) -> tuple[np.ndarray, str]:
+def decode(file: Any, name: str) -> tuple[np.ndarray, str]:
     """The pixels of a picture that a camera can read, and Pillow's name for its kind."""
     from PIL import Image
 

@@ -219,6 +219,15 @@ def test_a_silent_fault_is_a_warning(check):
     assert record["ok"] and "int32 bias gives wrong values" in record["warnings"][0]
 
 
+def test_a_tight_fit_on_our_engine_is_a_warning(mlcam):
+    def warnings(board):
+        (record,) = mlcam("check", model("edgeimpulse_speed_sign"), "--board", board, "--json")[1]
+        assert record["ok"]
+        return record["warnings"]
+
+    assert "the load may fail" in warnings("pico")[0] and not warnings("pico2")
+
+
 def test_a_malformed_model_is_a_verdict(check, mlcam, tmp_path):
     g, inputs, outputs = one_operator("CONV_2D")
     g.graph.operators[0].builtinOptions.strideW = 0

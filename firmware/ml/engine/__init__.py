@@ -28,7 +28,6 @@ _RANGE_AT = const(4)
 _ADDRESSES_AT = const(20)
 _BLOCK_BYTES = const(52)
 _STEPS = const(-1)
-_LONGEST_STEP = const(256)
 
 
 def plan(graph: "Graph", stream: bool = False) -> "Plan":
@@ -56,11 +55,13 @@ def problems(graph: "Graph") -> list:
 class Engine:
     """A model that is ready to run. By default it streams its weights only if they do not fit.
 
-    On a board, loading empties the graph, to make room. `native` stands in for `ml.native`, to
-    run the kernels on an emulated CPU, say.
+    A board lets it read the graph itself: whatever is made after the graph, and outlasts it, cuts
+    up the room that the graph leaves to the arena. `native` stands in for `ml.native`, to run the
+    kernels on an emulated CPU, say.
     """
 
     name = "mlcam"
+    facts: "Any"  # the model's read-only attributes
     _source: "Any" = None  # open only while streaming
     _arena: "Any"
     _program: "Any"
@@ -72,10 +73,12 @@ class Engine:
     _tensors: "Any" = None  # the views of the outputs, made once
 
     def __init__(
-        self, source: "Source", graph: "Graph", stream: "bool | None" = None, native: "Any" = None
+        self,
+        source: "Source",
+        graph: "Graph | None" = None,
+        stream: "bool | None" = None,
+        native: "Any" = None,
     ) -> None:
-        from ml import tflite
-
         host = None if native else _platform.host
         if not native:
             from ml import native as default
@@ -89,7 +92,7 @@ class Engine:
             choices = [False, True] if _might_fit(source.size) else [True]
         needs = []
         for streaming in choices:
-            needs.append(self._load(graph if graph.tensors else tflite.read(source), streaming))
+            needs.append(self._load(source, graph, streaming))
             if not needs[-1]:
                 break
         else:
@@ -125,19 +128,22 @@ class Engine:
                 self._run(first, second)
         return self._views()
 
-    def _load(self, graph: "Graph", stream: bool) -> int:
+    def _load(self, source: "Source", graph: "Graph | None", stream: bool) -> int:
         """Returns 0, or if there is no room, the bytes that are needed."""
-        source = graph.source
         copied = 0 if stream or source.buffer is not None else source.size
         self._weights = None if stream else source.buffer
         self._block = bytearray(_BLOCK_BYTES)
-        self.ram, self._program = 0, b""
-        self._inputs = self._outputs = self._script = self._arena = None
+        self.ram, self.facts = 0, None
+        self._inputs = self._outputs = self._script = self._arena = self._program = None
         try:
-            arena_bytes = self._prepare(graph, stream)
-            if not _platform.host:
-                self._move_down()
-                gc.collect()
+            try:
+                arena_bytes = self._plan(source, graph, stream)
+            finally:
+                source.forget()
+                _forget_planner()
+            self._move_down()
+            self._write_program(source)
+            _collect()
             if copied > arena_bytes:  # the larger has the harder task to find room
                 self._weights = _platform.allocate(copied)
             self._arena = _platform.allocate(arena_bytes)
@@ -150,42 +156,33 @@ class Engine:
             return self.ram + copied
         if copied:
             source.readinto(0, self._weights)
-        self._point(_STEPS, self._program)
-        self._point(PROGRAM, self._program)
         self._point(ARENA, self._arena)
         if not stream:
             self._point(FILE, self._weights)
         return 0
 
-    def _prepare(self, graph: "Graph", stream: bool) -> int:
-        """Make the program, and return the size of the arena."""
-        try:
-            return self._install(graph, stream)
-        except ValueError as error:
-            raise ValueError("cannot run %s: %s" % (graph.source.path, error))
-        finally:
-            self._block[:] = bytes(_BLOCK_BYTES)  # the collector would keep what it points to
-            graph.source.forget()
-            _forget_planner()
-
-    def _move_down(self) -> None:
-        """These were made when the heap was at its fullest. Copies fall into its first gaps."""
-        self._inputs, self._outputs = _copy(self._inputs), _copy(self._outputs)
-        self._script = _copy(self._script)
-        self._program = bytearray(self._program)
-
-    def _install(self, graph: "Graph", stream: bool) -> int:
-        """Keep what a run needs of the plan, and have C make the tables."""
-        from ml.engine.lowering import Lowering
+    def _plan(self, source: "Source", graph: "Graph | None", stream: bool) -> int:
+        """Leave the plan's draft in place of the program, and return the size of the arena."""
+        from ml import loader, tflite
+        from ml.engine import lowering
         from ml.engine.planner import Plan
 
+        is_ours = not graph
+        if not graph:
+            # An import leaves names behind for good, so it too must come before the graph.
+            for code in tflite.operator_codes(source):
+                lowering.function_for(code)
+            graph = tflite.read(source)
+        self.facts = loader.describe(graph)
         inputs = [graph.tensors[index] for index in graph.inputs]
         outputs = [graph.tensors[index] for index in graph.outputs]
-        plan = Plan(Lowering(graph, stream, consume=not _platform.host))
+        try:
+            plan = Plan(lowering.Lowering(graph, stream, consume=is_ours))
+        except ValueError as error:
+            raise ValueError("cannot run %s: %s" % (source.path, error))
         self.ram = plan.ram
-        self._program = _platform.allocate(plan.program_bytes)
-        self._script = plan.script_at, plan.script_end
-        quantizers = plan.pack_into(self._program)
+        self.facts.update(ram=plan.ram, engine=self.name)
+        self._program, quantizers = plan.draft()
         self._inputs = [
             (buffer.offset, buffer.nbytes, tensor.shape, ord(tensor.dtype), quantizers.get(index))
             for index, (tensor, buffer) in enumerate(zip(inputs, plan.inputs))
@@ -194,20 +191,34 @@ class Engine:
             (tensor.shape, tensor.dtype, None, buffer.offset)
             for tensor, buffer in zip(outputs, plan.outputs)
         ]
+        return plan.arena_bytes
 
-        spare, packed = bytearray(plan.spare_bytes + 4), bytearray(_LONGEST_STEP)
-        for table in plan.tables:
-            view = memoryview(spare if table.memory == SPARE else self._program)[table.offset :]
-            if table is plan.ramp:
-                view[:256] = bytes(range(256))
-            elif table.file_at:
-                graph.source.readinto(table.file_at, view[: table.file_bytes])
-        self._point(_STEPS, packed)
+    def _move_down(self) -> None:
+        """These were made when the heap was at its fullest. Copies fall into its first gaps."""
+        self._inputs, self._outputs, self.facts = _copy((self._inputs, self._outputs, self.facts))
+        self._program = bytearray(self._program)
+        _collect()
+
+    def _write_program(self, source: "Source") -> None:
+        """Replace the draft: copy its steps, and have C make the tables."""
+        draft = self._program
+        first, end, setup_end, nbytes, spare_bytes = struct.unpack("<5i", draft[-20:])
+        self._script = first, end
+        self._program, spare = _platform.allocate(nbytes), bytearray(spare_bytes + 4)
+        memoryview(self._program)[:end] = memoryview(draft)[:end]
+        for at in range(setup_end, len(draft) - 20, 12):
+            count, file_at, place = struct.unpack_from("<3i", draft, at)
+            table = memoryview(spare if place & 3 == SPARE else self._program)[place >> 2 :]
+            if file_at:
+                source.readinto(file_at, table[:count])
+            else:
+                table[:256] = bytes(range(256))
+        self._point(_STEPS, draft)
         self._point(PROGRAM, self._program)
         self._point(SPARE, spare)
-        for step in plan.setup:
-            self._run(0, step.pack_into(packed, 0))
-        return plan.arena_bytes
+        self._run(end, setup_end)
+        for memory in (_STEPS, SPARE):  # the collector keeps whatever the block points to
+            self._point(memory, self._program)
 
     @property
     def model_addr(self) -> int:
@@ -252,9 +263,13 @@ class Engine:
 
 def _forget_planner() -> None:
     """On a board, its code and its many small objects make way for the model's large ones."""
+    names = [name for name in sys.modules if name.startswith("ml.engine.")]
+    _platform.unload(*sorted(names, reverse=True))
+    _collect()
+
+
+def _collect() -> None:
     if not _platform.host:
-        names = [name for name in sys.modules if name.startswith("ml.engine.")]
-        _platform.unload(*sorted(names, reverse=True))
         gc.collect()
 
 
@@ -267,4 +282,8 @@ def _might_fit(nbytes: int) -> bool:
 
 
 def _copy(value: "Any") -> "Any":
-    return tuple([_copy(item) for item in value]) if isinstance(value, (list, tuple)) else value
+    if isinstance(value, dict):
+        return {key: _copy(value[key]) for key in value}
+    if isinstance(value, (list, tuple)):
+        return tuple([_copy(item) for item in value])
+    return value * 1 if isinstance(value, float) else value

@@ -63,8 +63,6 @@ class Lowering:
         self, graph: Graph, stream: bool, problems: "list | None" = None, consume: bool = False
     ) -> None:
         """`problems` collects refusals, else they are raised. `consume` empties the graph."""
-        # Imports leave names behind for good, which should not lie among the steps' objects.
-        functions = {code: _function(code) for code in {each.code for each in graph.operators}}
         self.graph = graph
         self.stream = stream
         self.steps: list[Step] = []
@@ -86,7 +84,7 @@ class Lowering:
         self.inputs = [self.write(graph.tensors[index]) for index in graph.inputs]
         for self.index, self.operator in enumerate(graph.operators):
             try:
-                function = functions[self.operator.code]
+                function = function_for(self.operator.code)
                 require(function, "the mlcam engine does not have this operator")
                 function(self)
             except ValueError as error:
@@ -184,7 +182,8 @@ class Lowering:
         return step
 
 
-def _function(code: int) -> "Any":
+def function_for(code: int) -> "Any":
+    """What lowers an operator, or None. This imports its module."""
     if code not in OPERATORS:
         return None
     module, function = OPERATORS[code].split(".")

@@ -25,8 +25,8 @@ class Plan:
     """
 
     def __init__(self, lowering: Lowering) -> None:
-        self.work, self.setup = lowering.work, lowering.setup
-        self.tables, self.ramp = lowering.tables, lowering.ramp
+        self.work, self._setup = lowering.work, lowering.setup
+        self._tables, self._ramp = lowering.tables, lowering.ramp
         self.inputs, self.outputs = lowering.inputs, lowering.outputs
         self._operators, steps = len(lowering.graph.operators), lowering.steps
         self._quantizers: dict = {}
@@ -43,7 +43,7 @@ class Plan:
         self.script_at = sum([step.nbytes for step in steps])
         self.script_end = self.script_at + 12 * len(self._script)
         sizes = {PROGRAM: self.script_end, SPARE: 0}
-        for table in self.tables:
+        for table in self._tables:
             table.offset = sizes[table.memory]
             sizes[table.memory] += aligned(table.nbytes)
         self.program_bytes, self.spare_bytes = sizes[PROGRAM], sizes[SPARE]
@@ -52,21 +52,35 @@ class Plan:
         objects += _INPUT_BYTES * len(self.inputs) + _OUTPUT_BYTES * len(self.outputs)
         self.ram = ((self.arena_bytes + 15) & -16) + ((self.program_bytes + 15) & -16) + objects
 
-    def pack_into(self, program: bytearray) -> dict:
-        """Write the steps and the script. Returns {input: (scale, zero point, first, end)}."""
-        at = 0
+    def draft(self) -> "tuple[bytearray, dict]":
+        """All that a load still needs once the plan is gone, in a few bytes.
+
+        They are the program up to its tables, the steps that make those, the reads (count, file
+        offset, place) that they start from, and the five numbers that `Engine` unpacks. Also
+        returns {input: (scale, zero point, first, end)}, for the steps that quantise it.
+        """
+        seeds = [table for table in self._tables if table.file_at or table is self._ramp]
+        setup_end = self.script_end + sum([step.nbytes for step in self._setup])
+        draft, at = bytearray(setup_end + 12 * len(seeds) + 20), 0
         for time, stage in enumerate(self.stages):
             scratch = self._scratch[time].place() if time in self._scratch else 0
             for step in stage:
-                at = step.pack_into(program, at, len(stage), scratch)
+                at = step.pack_into(draft, at, len(stage), scratch)
         places = {}
         for index, step in self._quantizers.items():
             places[index] = step.parameters[1:] + (at, at + step.nbytes)
-            at = step.pack_into(program, at)
+            at = step.pack_into(draft, at)
         for line in self._script:
-            struct.pack_into("<3i", program, at, *line)
+            struct.pack_into("<3i", draft, at, *line)
             at += 12
-        return places
+        for step in self._setup:
+            at = step.pack_into(draft, at)
+        for table in seeds:
+            struct.pack_into("<3i", draft, at, table.file_bytes, table.file_at, table.place())
+            at += 12
+        sizes = self.program_bytes, self.spare_bytes
+        struct.pack_into("<5i", draft, at, self.script_at, self.script_end, setup_end, *sizes)
+        return draft, places
 
     def live(self) -> list:
         """For each operator, the bytes of the arena in use while it runs."""

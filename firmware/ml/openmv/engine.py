@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FAILED = "Failed to allocate tensors"
+_EXPLAINERS = ("explain", "support", "arena", "placement", "operands")
 
 
 class Refusal(ValueError):
@@ -126,4 +127,5 @@ def _explain(path: str, words: str = _FAILED) -> str:
     finally:
         if source:
             source.close()
+        _platform.unload(*["ml.openmv." + name for name in _EXPLAINERS])
     return "%s: %s" % (words, cause) if cause else words

@@ -9,11 +9,12 @@ from ml.openmv.support import WRONG, forgets_state
 from ml.tflite import INT8, UINT8, Graph, TensorInfo
 from mlcam.check.layers import RESHAPES, Layer, layers
 from mlcam.check.subject import Subject
-from mlcam.check.verdicts import Verdict, compiler
+from mlcam.check.verdicts import Outcome, Verdict, compiler
 
 # What models are commonly trained to take for black and for white.
 _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
 _MOST_LISTED = 12
+_PLANNING_BYTES_PER_TENSOR = 450  # the most that was seen, in loads on the emulated Cortex-M7
 
 
 def model_notes(subject: Subject) -> list[str]:
@@ -56,11 +57,21 @@ def board_notes(verdict: Verdict) -> list[str]:
     return notes
 
 
-def warnings(verdict: Verdict) -> list[str]:
-    """What the firmware would get wrong with no error."""
-    if verdict.subject.is_opaque or not verdict.board.is_openmv or verdict.engine == "mlcam":
+def warnings(verdict: Verdict, way: Outcome) -> list[str]:
+    """What may go wrong with this way of running it, although nothing refuses it."""
+    subject = verdict.subject
+    if way.ok and way.engine == "mlcam":
+        spare = way.free - (way.ram or 0)
+        planning = _PLANNING_BYTES_PER_TENSOR * len(subject.graph.tensors)
+        if spare >= planning:
+            return []
+        return [
+            f"it leaves {spare} bytes, and planning can cut up as many as {planning}, so the "
+            "load may fail; load it before anything else, and confirm with mlcam verify"
+        ]
+    if subject.is_opaque or not verdict.board.is_openmv:
         return []
-    return [str(each) for each in verdict.subject.firmware().problems if each.when == WRONG]
+    return [f"with no error, {each}" for each in subject.firmware().problems if each.when == WRONG]
 
 
 def needs_package(verdict: Verdict) -> list[str]:

@@ -22,7 +22,7 @@ def as_json(result: Verdict, model_notes: list[str], runs_on: list[str]) -> dict
         **_summary(result),
         "engines": {engine: _summary(result.only(engine)) for engine in result.engines},
         "needs_package": bool(notes.needs_package(result)),
-        "warnings": notes.warnings(result),
+        "warnings": notes.warnings(result, result.best),
         "notes": notes.board_notes(result) + model_notes,
         "runs_on": runs_on,
     }
@@ -69,8 +69,8 @@ def details(result: Verdict, model_notes: list[str], runs_on: list[str]) -> list
     if not result.ok:
         others = ", ".join(runs_on)
         remarks.add_row("boards", f"it runs on {others}" if others else "it runs on none of them")
-    for warning in notes.warnings(result):
-        remarks.add_row(Text("warning", "yellow"), f"with no error, {warning}")
+    for warning in notes.warnings(result, result.best):
+        remarks.add_row(Text("warning", "yellow"), warning)
     for note in notes.board_notes(result) + model_notes:
         remarks.add_row("note", note)
     return [Text(f"{subject.path} {headline}", "bold"), "", rows, "", remarks]

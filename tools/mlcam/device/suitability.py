@@ -11,6 +11,7 @@ from mlcam.errors import CommandError
 def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
     """A line that says how the model will run. It is an error if it will not."""
     from mlcam import check
+    from mlcam.check import notes
 
     with tempfile.TemporaryDirectory() as folder:
         path = model.path
@@ -26,7 +27,8 @@ def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
         return f"{model.path}: compiled for the NPU, so only the board can tell whether it fits"
     elif outcome.ok:
         how = ", streaming its weights" if outcome.streamed else ""
-        return f"{model.path}: runs on the {outcome.engine} engine in {outcome.ram:,} bytes{how}"
+        line = f"{model.path}: runs on the {outcome.engine} engine in {outcome.ram:,} bytes{how}"
+        return "; but ".join([line, *notes.warnings(result, outcome)])
     raise CommandError(
         f"{model.path} will not run on {board.name}: {reason}"
         " (`mlcam check` tells more; --no-check copies it anyway)"
