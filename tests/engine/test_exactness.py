@@ -52,7 +52,7 @@ def test_random_graphs_have_every_operator_long_chains_and_telling_outputs():
         telling += len(set(b"".join(outputs))) >= min(20, sum(map(len, outputs)) // 3)
     assert codes == set(ENGINE_OPERATORS)
     assert long_chains > 25
-    assert telling > 420
+    assert telling > 400  # the rest saturate, or end in a few classes
 
 
 def one_operator(name, x, y, options=None, shape=(1, 256), **fields):

@@ -86,7 +86,7 @@ print(machine.instructions() - start, model.ram)
     count, ram = map(int, machines.run("m7", script, rom={model.name: model}).split())
     result = report(capsys, model)
     assert ram == result["ram"]
-    assert 0 < count - result["instructions"] < 0.03 * count  # the Python around the call
+    assert 0 < count - result["instructions"] < 100_000  # the Python around the call
 
 
 def test_table_names_layers_and_totals(model, capsys):
