@@ -41,7 +41,7 @@ class TensorInfo:
     sparse = False
     dynamic = False  # an axis other than the batch is known only at run time
     scales_at = scale_count = scale_bits = 0
-    zero_points_at = zero_point_count = zero_point = 0
+    zero_point = 0
     quantized_dimension = 0
 
     def __init__(self, shape: tuple, type: int) -> None:
@@ -76,8 +76,6 @@ class Operator:
     custom: "str | None" = None
     options: "Table | None" = None
     options_type = 0
-    custom_options = (0, 0)  # place and bytes
-    intermediates: tuple = ()
 
     def __init__(self, code: int, inputs: tuple, outputs: tuple) -> None:
         self.code = code
@@ -275,7 +273,6 @@ class _Reader:
             if max(bits) >> 23 >= 0xFF:
                 raise ValueError("a tensor's scale is negative, infinite or NaN")
         tensor.scales_at, tensor.scale_count = scales_at, scales
-        tensor.zero_points_at, tensor.zero_point_count = zero_points_at, zero_points
         tensor.scale_bits = source.unpack("<I", scales_at)[0]
         tensor.zero_point = source.unpack("<q", zero_points_at)[0]
         if not -65536 < tensor.zero_point < 65536:
@@ -293,10 +290,9 @@ class _Reader:
         )
         if code == 32:
             operator.custom = custom or "CUSTOM"
-        if table.where(5):
-            operator.custom_options = table.vector(5, 1)
+        table.vector(5, 1)  # custom options and intermediates are only a runtime's to read
         if table.where(8):
-            operator.intermediates = self.indices(table, 8, tensors)
+            self.indices(table, 8, tensors)
         options = table.table(4)
         if options:
             operator.options = options

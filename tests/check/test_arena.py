@@ -9,7 +9,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from ml import tflite
-from ml.openmv.arena import Arena, ram
+from ml.openmv.arena import Arena
 from ml.openmv.placement import Placement
 from ml.source import Source
 from support import GOLDEN, corpus
@@ -30,7 +30,7 @@ def graph_of(data):
 
 
 def test_ram_is_the_recorded_to_the_byte():
-    found = {name: ram(graph_of(corpus(f"models/{name}").read_bytes())) for name in RECORDED}
+    found = {name: Arena(graph_of(corpus(f"models/{name}").read_bytes())).ram for name in RECORDED}
     assert found == RECORDED and len(found) == 28
 
 
@@ -86,13 +86,13 @@ def test_offsets_that_a_compiler_fixed_come_first():
 
 ON_A_BOARD = """
 from ml import tflite
-from ml.openmv.arena import ram
+from ml.openmv.arena import Arena
 from ml.openmv.explain import explain
 from ml.source import Source
 
 source = Source("/rom/face.tflite")
 graph = tflite.read(source)
-print(ram(graph))
+print(Arena(graph).ram)
 print(explain(graph, source))
 source = Source("/rom/hybrid.tflite")
 print(explain(tflite.read(source), source))

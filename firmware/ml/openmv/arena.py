@@ -52,12 +52,6 @@ _RECORDS = (
 )
 
 
-def ram(graph: Graph) -> int:
-    """The bytes that the firmware keeps for this model."""
-    operands.check(graph)
-    return Arena(graph).ram
-
-
 class Arena:
     """The firmware's memory for a graph that `operands.check` has passed.
 
