@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import signal
 import sys
 import traceback
@@ -64,8 +63,6 @@ def run(args: argparse.Namespace) -> int:
         args.script = Path(scripts[0])
     if not args.script.is_file():
         raise CommandError(f"{args.script} is not a file; give the path of a camera script")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
-        sys.stdout.reconfigure(errors="backslashreplace")
     options = {name: getattr(args, name) for name in OPTIONS}
     session = Session(inputs=args.input, home=args.script.parent, **options)
     try:

@@ -28,7 +28,7 @@ def show(*parts: object) -> None:
         for part in parts:
             out.print(part)
     for line in captured.get().splitlines():
-        print(line.rstrip().encode(out.encoding, "replace").decode(out.encoding))
+        print(line.rstrip())
 
 
 def short_size(nbytes: int) -> str:
