@@ -12,10 +12,8 @@ _MOST_HEADROOM = 3  # a limit further above the peak than this would flatten the
 
 def save(results: list[Verdict], path: str) -> None:
     """A panel for each verdict. The file's extension chooses the format."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise CommandError("--plot needs matplotlib; pip install 'mlcam[plot]'") from None
+    from matplotlib.figure import Figure  # slow to import
+
     figure = Figure(figsize=(10, 4.6 * len(results)), layout="constrained")
     formats = figure.canvas.get_supported_filetypes()
     if Path(path).suffix[1:].lower() not in formats:
