@@ -36,13 +36,20 @@ def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dic
 
     try:
         engine = Engine(uml, path, bool(old_keywords.get("load_to_fb")))
-        return engine, engine.facts()
+        facts = engine.facts()
+        # The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`.
+        if name or all([0 < len(shape) <= 4 for shape in facts["output_shape"]]):
+            return engine, facts
+        del engine
+        problem = ""
     except Refusal as error:
         problem = str(error)
     if name is None:
         try:
             return _load_ours(path, stream)
         except (ValueError, MemoryError) as error:
+            if not problem:
+                return load(path, "openmv", stream, old_keywords)
             problem += ". The 'mlcam' engine cannot run it either: %s" % error
     raise ValueError(problem)
 

@@ -228,6 +228,33 @@ def test_a_tight_fit_on_our_engine_is_a_warning(mlcam):
     assert "the load may fail" in warnings("pico")[0] and not warnings("pico2")
 
 
+@pytest.mark.parametrize("shape", [(1, 8, 8, 3, 6), ()])
+def test_an_output_that_ulab_cannot_hold_goes_to_our_engine(check, mlcam, tmp_path, shape):
+    record, path = check(identity(shape)), tmp_path / "m.tflite"
+    assert (record["engine"], record["engines"]["openmv"]["ok"]) == ("mlcam", False)
+    assert mlcam("inspect", path, "--json")[1]["engine"] == "mlcam"
+    values = np.random.default_rng(0).random(shape, "f")
+    result = ml.Model(path).predict([values])
+    np.testing.assert_array_equal(result[0], values)
+    assert ml.Model(path, engine="openmv").engine == "openmv"
+
+
+def test_such_an_output_stays_with_the_firmware_if_our_engine_refuses(check, tmp_path):
+    g = GraphBuilder()
+    x, y = (g.tensor((1, 8, 8, 3, 6), "float32") for _ in range(2))
+    g.operator("ABS", [x], [y])
+    assert "shape" in check(g.build([x], [y]))["problem_kinds"]
+    assert ml.Model(tmp_path / "m.tflite").engine == "openmv"
+
+
+def test_a_model_that_fails_only_in_the_firmwares_predict_is_pointed_to_our_engine(check):
+    g = GraphBuilder()
+    x, y = g.tensor((1, 400), "float32"), g.tensor((1, 400), "uint8", 0.1)
+    g.operator("QUANTIZE", [x], [y])
+    record = check(g.build([x], [y]))
+    assert not record["ok"] and 'engine="mlcam"' in record["notes"][0]
+
+
 def test_a_malformed_model_is_a_verdict(check, mlcam, tmp_path):
     g, inputs, outputs = one_operator("CONV_2D")
     g.graph.operators[0].builtinOptions.strideW = 0

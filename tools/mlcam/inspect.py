@@ -11,6 +11,7 @@ from ml.operators import type_name
 from mlcam.check.layers import layers
 from mlcam.check.notes import input_layouts, label_arguments
 from mlcam.check.subject import Subject
+from mlcam.check.verdicts import has_odd_outputs
 from mlcam.tables import show, table
 
 _MOST_LABELS = 12
@@ -30,6 +31,8 @@ def run(args: Namespace) -> None:
         raise ValueError(f"{args.model}: {needs.problems[0]}")
     if any(problem.when == LOAD for problem in needs.problems):
         needs, engine = (needs, "") if subject.ours.problems else (subject.ours, "mlcam")
+    elif has_odd_outputs(needs.problems) and not subject.ours.problems:
+        needs, engine = subject.ours, "mlcam"
     properties = {"len": subject.size, "ram": needs.ram if engine else None}
     facts: dict[str, Any] = properties | _tensors(subject) | {"engine": engine or None}
     rows = [

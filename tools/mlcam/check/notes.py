@@ -39,6 +39,8 @@ def board_notes(verdict: Verdict) -> list[str]:
             notes.append(f"it needs mlcam's ml package on the camera, for {' and '.join(reasons)}")
         else:
             notes.append("it works with OpenMV's own ml package as well as with mlcam's")
+    if not verdict.ok and "mlcam" in verdict.engines and verdict.only("mlcam").ok:
+        notes.append('the firmware loads it and fails later, so give ml.Model engine="mlcam"')
     if subject.is_compiled_by_vela:
         notes.append("it is already compiled for an Ethos-U NPU; keep the original for the PC")
     elif board.npu:

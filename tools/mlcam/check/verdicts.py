@@ -60,9 +60,8 @@ class Verdict:
         if not tried:
             problem = Problem("flash", f"{self.board.name} has no /rom", "copy it as a file")
             return Outcome(self.attempts[0].engine, "/rom", problems=[problem])
-        for attempt in tried:
-            if attempt.loads:
-                return attempt
+        if loaded := [attempt for attempt in tried if attempt.loads]:
+            return loaded[-1 if has_odd_outputs(loaded[0].problems) else 0]
         return replace(tried[0], problems=_causes(tried))
 
     def only(self, engine: str) -> "Verdict":
@@ -129,6 +128,11 @@ def verdict(
 def compiler(board: Board) -> str | None:
     """The compiler for the board's NPU."""
     return board.npu.compiler if board.npu else None
+
+
+def has_odd_outputs(problems: list[Problem]) -> bool:
+    """Whether `ml.Model` tries our engine even after the firmware has loaded the model."""
+    return any(problem.kind == "shape" for problem in problems)
 
 
 def _try_firmware(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
