@@ -38,7 +38,7 @@ def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dic
         engine = Engine(uml, path, bool(old_keywords.get("load_to_fb")))
         facts = engine.facts()
         # The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`.
-        if name or all([0 < len(shape) <= 4 for shape in facts["output_shape"]]):
+        if name or all(0 < len(shape) <= 4 for shape in facts["output_shape"]):
             return engine, facts
         del engine
         problem = ""

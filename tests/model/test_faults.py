@@ -88,6 +88,10 @@ OURS = {
     "fomo_less": Error("ValueError", "truncated"),
     "int32 input": Error("ValueError", "Unsupported input data type 2 (int32)"),
     "operator the firmware lacks": Error("ValueError", "GELU"),
+    "rank 5 output: predict": [
+        {"dtype": "float32", "shape": [1, 1, 1, 2, 2], "ndarray": [[[[[1, 1], [1, 1]]]]]}
+    ],
+    "scalar output: predict": [{"dtype": "float32", "shape": [], "ndarray": 1}],
     "a 1.9 MB arena": 1942096,
     "names": ["Model"],
     "path by keyword": "Model",
