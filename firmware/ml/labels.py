@@ -62,7 +62,10 @@ def read(path: str) -> "list[str]":
         if nbytes > MAX_FILE_BYTES:
             raise ValueError("%s has %d bytes, and the limit for labels is 1 MiB" % (path, nbytes))
         file.seek(0)
-        return parse(file.read())
+        try:
+            return parse(file.read())
+        except MemoryError:
+            raise ValueError("not enough memory for the labels in %s" % path)
 
 
 def parse(data: bytes) -> "list[str]":

@@ -7,6 +7,7 @@ from host_sim.paths import MODELS
 from ml import _platform
 from ml.engine import plan
 from support import engines, machines
+from support.graphs import long_model
 from support.machines import every_machine
 from support.random_graphs import GraphMaker, lone_operator
 
@@ -162,6 +163,23 @@ for path, stream in (("/rom", None), ("/sdcard", None), ("/sdcard", True)):
     litter = None
 """
     on(machine, script, {"unix": "0", "m7": "1000"}[machine], heap=300_000)
+
+
+def test_a_heap_too_small_for_the_plan_or_the_labels_is_named():
+    script = """
+import ml
+for name in ("long", "wordy"):
+    try:
+        ml.Model("/sdcard/%s.tflite" % name)
+    except ValueError as error:
+        print(error)
+print(ml.Model("/sdcard/m.tflite").engine)
+"""
+    files = {"long.tflite": long_model("line", 1000), "m.tflite": SMALL}
+    files |= {"wordy.tflite": SMALL, "wordy.txt": b"label\n" * 100_000}
+    plan, labels, after = machines.run("unix", script, sdcard=files, heap=300_000).splitlines()
+    assert plan.startswith("not enough memory to read and plan /sdcard/long.tflite")
+    assert (labels, after) == ("not enough memory for the labels in /sdcard/wordy.txt", "mlcam")
 
 
 @pytest.fixture

@@ -151,7 +151,10 @@ class Engine:
                 self._weights = self._weights or _platform.allocate(copied)
         except MemoryError:
             if not self.ram:
-                raise
+                raise ValueError(
+                    "not enough memory to read and plan %s: load it before anything else, or use"
+                    " a model with fewer layers" % source.path
+                )
             self._arena = self._program = self._weights = None
             return self.ram + copied
         if copied:
