@@ -15,7 +15,7 @@ from mlcam.check.layers import layers
 from mlcam.check.subject import Subject
 from mlcam.cli import main
 from support import GOLDEN, corpus
-from support.graphs import GraphBuilder, identity
+from support.graphs import GraphBuilder, identity, long_model
 from support.one_operator import one_operator, one_operator_model
 
 RECORDED = {
@@ -261,6 +261,38 @@ def test_a_malformed_model_is_a_verdict(check, mlcam, tmp_path):
     assert check(g.build(inputs, outputs))["problem_kinds"] == ["malformed"]
     assert mlcam("check", tmp_path / "m.tflite", "--plot", tmp_path / "empty.png")[0] == 1
     assert "a stride, window or dilation" in mlcam("inspect", tmp_path / "m.tflite")[2]
+
+
+@pytest.mark.parametrize("board, kind", [("openmv-h7", "operator"), ("pico", "unsupported")])
+def test_a_malformed_model_still_gets_its_other_causes(check, board, kind):
+    """As Keras writes UpSampling2D when the batch size is open."""
+    g = GraphBuilder()
+    x, tiled, y = (g.tensor(s, "int8", 0.1) for s in ((1, 7, 1, 4), (1, 7, 2, 4), (1, 1, 4)))
+    shape = g.tensor((4,), "int32")
+    g.operator("TILE", [x, g.constant([1, 1, 2, 1])], [tiled])
+    g.operator("SHAPE", [tiled], [shape])
+    g.operator("RESHAPE", [tiled, shape], [y])
+    record = check(g.build([x], [y]), board)
+    assert record["problem_kinds"][:2] == ["malformed", kind]
+    assert "TILE" in record["problems"][1] and "use Resizing" in record["problems"][1]
+    assert "known only at run time (operator 2)" in record["notes"][0]
+
+
+def test_a_stack_of_data_is_not_taken_for_a_faulty_shape(check):
+    g = GraphBuilder()
+    x, y = g.tensor((1, 4), "int8", 0.1), g.tensor((2, 1, 4), "int8", 0.1)
+    g.operator("PACK", [x, x], [y], "PackOptions", valuesCount=2)
+    assert "only for working out a shape" in check(g.build([x], [y]), "pico")["problems"][0]
+
+
+@pytest.mark.parametrize("arch, heap", [("armv7emsp", "350K"), ("x64", "600K")])
+def test_many_small_operators_need_room_to_plan(check, tmp_path, arch, heap):
+    board = tmp_path / "b.toml"
+    board.write_text(f"format=1\nfirmware='micropython'\nmpy_arch='{arch}'\nromfs.size='1M'\n")
+    with board.open("a") as file:
+        file.write(f"memory.heap='{heap}'")
+    assert "the load may fail" in check(long_model("line", 400), board)["warnings"][0]
+    assert not check(long_model("line", 100), board)["warnings"]
 
 
 def test_the_plot_marks_the_peak_and_the_limit(mlcam, tmp_path):

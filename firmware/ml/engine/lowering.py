@@ -51,6 +51,7 @@ OPERATORS = {
     114: "conversion.quantize",
     117: "activations.hard_swish",
 }
+ABSENT = "the mlcam engine does not have this operator"
 
 
 class Lowering:
@@ -85,7 +86,7 @@ class Lowering:
         for self.index, self.operator in enumerate(graph.operators):
             try:
                 function = function_for(self.operator.code)
-                require(function, "the mlcam engine does not have this operator")
+                require(function, ABSENT)
                 function(self)
             except ValueError as error:
                 problem = "operator %d (%s): %s" % (self.index, self.operator.name, error)

@@ -67,9 +67,10 @@ TO_INT8 = (
 )
 EXPORT_AGAIN = "export the model again, with every input dimension fixed"
 _REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
-_REMEDIES = {
+REMEDIES = {
     "TFLite_Detection_PostProcess": "export without it, and decode the boxes in a postprocessor",
     "GELU": "use RELU or HARD_SWISH in its place, or write it out with TANH",
+    "TILE": 'if it is UpSampling2D, use Resizing(..., interpolation="nearest") in its place',
     "DENSIFY": "convert it without tf.lite.Optimize.EXPERIMENTAL_SPARSITY",
 }
 
@@ -102,7 +103,8 @@ def assess(graph: Graph, ethos_u: bool = False) -> "tuple[list[Problem], Arena |
         arena = Arena(graph)
         problems = _operator_problems(graph, ethos_u)
     except ValueError as error:
-        return [Problem("malformed", str(error), EXPORT_AGAIN)], None
+        problems = [Problem("malformed", str(error), EXPORT_AGAIN)]
+        return problems + _operator_problems(graph, ethos_u, names_only=True), None
     if graph.appended_weights:
         cause = "its weights lie after the flatbuffer, where the firmware does not look"
         problems.append(Problem("weights", cause, "convert it without buffer offsets"))
@@ -125,7 +127,7 @@ def forgets_state(graph: Graph) -> bool:
     )
 
 
-def _operator_problems(graph: Graph, ethos_u: bool) -> "list[Problem]":
+def _operator_problems(graph: Graph, ethos_u: bool, names_only: bool = False) -> "list[Problem]":
     table = {name: cells for cells, names in _OPERATORS for name in names.split()}
     if ethos_u:
         table["ethos-u"] = "....."
@@ -133,10 +135,12 @@ def _operator_problems(graph: Graph, ethos_u: bool) -> "list[Problem]":
     for subgraph in [graph] + list(graph.others):
         for index, operator in enumerate(subgraph.operators):
             name = operator.name
-            if name in table:
-                found = _faults(name, operator, subgraph.tensors, table[name])
-            else:
+            if name not in table:
                 found = [_missing(name)]
+            elif names_only:
+                continue
+            else:
+                found = _faults(name, operator, subgraph.tensors, table[name])
             for problem in found:
                 if problem.cause not in by_cause:
                     by_cause[problem.cause] = problem
@@ -150,7 +154,7 @@ def _missing(name: str) -> Problem:
     if name == "ethos-u":
         cause = "it is compiled for an Ethos-U NPU (the operator ethos-u), which this board lacks"
         return Problem("npu", cause, "use the .tflite file from before Vela compiled it")
-    remedy = _REMEDIES.get(name, _REPLACE)
+    remedy = REMEDIES.get(name, _REPLACE)
     if name.startswith("Flex"):
         remedy = "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
     return Problem("operator", "the firmware has no operator " + name, remedy)
@@ -175,7 +179,7 @@ def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
     if any(tensor.type == _FLOAT16 for tensor in inputs):
         yield Problem("float16", "it has float16 weights, which the firmware refuses", TO_INT8)
     if any(tensor.sparse for tensor in inputs):
-        yield Problem("weights", name + " has sparse weights", _REMEDIES["DENSIFY"])
+        yield Problem("weights", name + " has sparse weights", REMEDIES["DENSIFY"])
     if name in _WEIGHTED.split() or name == "UNIDIRECTIONAL_SEQUENCE_LSTM":
         yield from _weight_faults(name, x, inputs)
 

@@ -14,14 +14,18 @@ from mlcam.check.verdicts import Outcome, Verdict, compiler
 # What models are commonly trained to take for black and for white.
 _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
 _MOST_LISTED = 12
-_PLANNING_BYTES_PER_TENSOR = 450  # the most that was seen, in loads on the emulated Cortex-M7
+# The most that was seen, in loads on the emulated Cortex-M7. Where pointers have 64 bits, twice.
+_PLANNING_BYTES_PER_TENSOR = 450
+_PLANNING_BYTES_PER_OPERATOR = 700
 
 
 def model_notes(subject: Subject) -> list[str]:
     """The notes that hold on any board."""
-    if subject.is_opaque or not subject.arena:
+    if subject.is_opaque:
         return []
     graph = subject.graph
+    if not subject.arena:  # such shapes are how a converter comes to write a malformed model
+        return list(_run_time_shapes(graph))
     return [*_inputs(graph), *_labels(subject), *_moves(layers(graph)), *_run_time_shapes(graph)]
 
 
@@ -64,7 +68,10 @@ def warnings(verdict: Verdict, way: Outcome) -> list[str]:
     subject = verdict.subject
     if way.ok and way.engine == "mlcam":
         spare = way.free - (way.ram or 0)
-        planning = _PLANNING_BYTES_PER_TENSOR * len(subject.graph.tensors)
+        planning = (2 if verdict.board.mpy_arch == "x64" else 1) * max(
+            _PLANNING_BYTES_PER_TENSOR * len(subject.graph.tensors),
+            _PLANNING_BYTES_PER_OPERATOR * len(subject.graph.operators),
+        )
         if spare >= planning:
             return []
         return [

@@ -8,10 +8,16 @@ from typing import Any
 
 from ml import sniff, tflite
 from ml.openmv.arena import Arena
-from ml.openmv.support import TO_INT8, Problem, assess
+from ml.openmv.support import REMEDIES, TO_INT8, Problem, assess
 from ml.source import Source
 
 _OUR_REMEDY = "replace that layer, or run the model on OpenMV's own engine if that takes it"
+_FIX_BATCH = "export the model again with a batch size of 1, for which Keras needs no such layer"
+_OUR_REMEDIES = REMEDIES | {
+    "SPACE_TO_BATCH_ND": _FIX_BATCH,
+    "BATCH_TO_SPACE_ND": _FIX_BATCH,
+    "REDUCE_MAX": "if it is GlobalMaxPooling2D, use a MaxPooling2D as large as its input",
+}
 
 
 @dataclass(frozen=True)
@@ -69,9 +75,11 @@ class Subject:
     def ours(self) -> Needs:
         """On the mlcam engine, with the weights in memory."""
         from ml import engine, loader
+        from ml.engine.lowering import ABSENT
 
-        if not self.arena:
-            return self.firmware()
+        if not self.arena:  # the first problem says how it is malformed
+            absent = [each for each in engine.problems(self.graph) if each.endswith(ABSENT)]
+            return Needs(self.firmware().problems[:1] + self._grouped(absent))
         try:
             loader.describe(self.graph)
             return self._needs(engine.plan(self.graph))
@@ -98,6 +106,7 @@ class Subject:
             match = re.fullmatch(r"operator (\d+) \((.*?)\): (.*)", refusal)
             cause = (f"{match[2]}: {match[3]}" if match else refusal).partition("; ")[0]
             remedy = TO_INT8 if "int8" in cause else _OUR_REMEDY
+            remedy = _OUR_REMEDIES.get(match[2], remedy) if match else remedy
             problem = problems.setdefault(cause, Problem("unsupported", cause, remedy))
             problem.layers += [int(match[1])] if match else []
         return list(problems.values())

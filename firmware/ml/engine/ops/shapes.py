@@ -7,6 +7,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_ONLY_SHAPES = "it is supported only for working out a shape"
+
 
 def shape(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
@@ -15,6 +17,7 @@ def shape(lowering: Lowering) -> None:
 
 def pack(lowering: Lowering) -> None:
     parts = lowering.operands(len(lowering.operator.inputs) or 1)
+    require(parts[-1].dtype in "iq", _ONLY_SHAPES)
     join(lowering, parts[:-1], parts[-1])
 
 
@@ -32,6 +35,6 @@ def combine(lowering: Lowering, tensors: list, operation: "Any") -> None:
 
 def _fold(lowering: Lowering, y: TensorInfo, values: "Any") -> None:
     is_shape = y.dtype in "iq" and len(y.shape) < 2 and 0 < y.size == len(values) <= 16
-    require(is_shape, "it is supported only for working out a shape")
+    require(is_shape, _ONLY_SHAPES)
     require(not any(abs(value) >> 31 for value in values), "a shape is out of range")
     lowering.folded[y] = tuple(values)
