@@ -27,7 +27,8 @@ class NMS:
             raise ValueError("Invalid ROI dimensions! %s has no area" % (roi,))
         self.window_w, self.window_h = window_w, window_h
         self.roi = roi
-        self.bounds = (0, 0, window_w, window_h)  # the (x, y, w, h) that boxes are clamped to
+        # The (x, y, w, h) that boxes are clamped to. Suppression needs whole numbers.
+        self.bounds = (0, 0, int(window_w), int(window_h))
         self.make_keypoints: Any = _map_in_place  # called only for the boxes that are kept
         self._candidates: list = []
 

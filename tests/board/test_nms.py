@@ -36,6 +36,14 @@ def test_only_x_and_y_of_keypoints_are_mapped():
     assert points.tolist() == [[30, 30, 7], [0, 120, 9]]
 
 
+def test_the_window_may_be_given_in_floats():
+    nms = NMS(200 / 2, 200 / 2, (0, 0, 200, 200))
+    for row in range(20):
+        nms.add_bounding_box(90, 5 * row, 120, 5 * row + 4, 0.9 - row / 100, 0)
+    boxes = [box for box, _ in nms.get_bounding_boxes()[0]]
+    assert boxes == [[180, 10 * row, 20, 8] for row in range(20)]
+
+
 def test_nan_is_dropped():
     nms, nan = NMS(100, 100, (0, 0, 100, 100)), float("nan")
     nms.add_bounding_box(nan, 10, 50, 50, 0.9, 0)
