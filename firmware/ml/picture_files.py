@@ -44,7 +44,7 @@ def _bmp(source: Source, head: bytes) -> Frame:
     start, header, width, height, _, bits, compression = struct.unpack_from("<IIiiHHI", head, 10)
     masks = source.unpack("<III", 54) if compression == 3 else None
     if (
-        header < 40
+        not 40 <= header <= 124
         or compression not in (0, 3)
         or (
             (bits, masks) not in ((16, _MASKS_565), (32, _MASKS_888))
