@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.figures import PEER, TARGETS
 from host_sim.seeded import seed, seeded_input
 from ml.engine import plan, problems
 from support import GOLDEN, corpus, engines, machines
@@ -16,7 +17,6 @@ RECORDS = {
     for file in ("models_openmv.json", "models_public.json")
     for name, record in json.loads((GOLDEN / file).read_text()).items()
 }
-PEER = json.loads((GOLDEN / "instructions.json").read_text())
 
 ON_THE_M7 = """blazeface_front_128 blazeface_int8_unit fomo_face_detection person_detect
     mlperf_ad_int8 mlperf_ic_resnet_int8 mlperf_kws_int8 mlperf_vww_int8""".split()
@@ -28,20 +28,6 @@ SUPPORTED = [
     tflm_micro_speech_int8 tflm_person_detect yolo_lc_192 yolov8n_192""".split(),
 ]
 UNRECORDED = "blazeface_int8_unit", "made_resnet_int8_perchannel_fc"
-
-# The most that `ram` may be, as a share of what OpenMV's runtime takes.
-RAM_SHARES = {
-    "blazeface_int8_unit": 0.4,
-    "fomo_face_detection": 0.4,
-    "edgeimpulse_speed_sign": 0.4,
-    "face_landmarks_192": 0.6,
-    "person_detect": 0.8,
-    "mlperf_vww_int8": 0.8,
-    "mlperf_kws_int8": 1.0,
-    "mlperf_ic_resnet_int8": 0.8,
-    "yolo_lc_192": 0.7,
-    "yolov8n_192": 0.8,
-}
 
 # Runs the model on each input file, and prints its raw outputs.
 RUN_FILES = """
@@ -100,7 +86,7 @@ def test_ram_against_the_firmwares(name):
     peer = PEER.get(name, PEER["mlperf_ic_resnet_int8"])  # the same network as the one it lacks
     ram = plan(engines.read(model_bytes(name))).ram
     if peer["macs"] > 1_000_000:
-        assert ram <= RAM_SHARES.get(name, 1) * peer["ram"]
+        assert ram <= TARGETS.get(name, (1, 1))[1] * peer["ram"]
     else:
         assert ram < 16_384
 
