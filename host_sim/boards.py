@@ -96,6 +96,8 @@ class Flashing:
     method: Annotated[str, one_of("dfu", "arduino", "blhost", "uf2")]
     firmware: Partition
     romfs: Partition | None = None
+    firmware_file: Text = "firmware.bin"  # the right one among the files of a release
+    second_core_files: Texts = ()  # those of a release that belong in other partitions
     blank_usb: Annotated[UsbId | None, _usb_id] = None  # the chip's own loader, on a blank board
     uf2_families: Annotated[tuple[int, ...], list_of(whole)] = ()
     uf2_board_id: Text = ""  # as in the drive's INFO_UF2.TXT
@@ -109,6 +111,7 @@ class Npu:
     compiler: Annotated[str, one_of("vela", "stedgeai")]
     options: Texts = ()
     config: Text = ""  # the maker's settings file, which the options need
+    hint: Text = ""  # for a user who runs the compiler: where its settings are to be had
 
 
 @dataclass(frozen=True)

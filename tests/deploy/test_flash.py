@@ -10,6 +10,7 @@ import termios
 from configparser import ConfigParser
 from importlib import resources
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,22 +22,51 @@ from support.virtual import Cable, dense_model
 OTA_DATA = resources.files("openmv_ota") / "data"
 TABLE = json.loads((OTA_DATA / "boards.json").read_text())["boards"]
 CAMERAS = [board for board in all_boards() if board.is_openmv]
+ITCM = 0x00010000
 RP2040, RP2350_ARM, ABSOLUTE = 0xE48BFF56, 0xE48BFF59, 0xE48BFF57
+
+
+# What the real programs do: the bootloader is listed only at the $LISTED_AT-th look, opening it
+# earlier fails, and so does any access while it is $DENIED. blhost fails its first $FAILS writes.
+DFU_UTIL = """
+if [ "$1" = -l ]; then
+    [ "$(grep -c '^dfu-util -l' "$LOG")" -lt "${LISTED_AT:-1}" ] && exit 0
+    for id in $IDS; do
+        if [ "$DENIED" ]; then echo "dfu-util: Cannot open DFU device $id found on devnum 9" >&2
+        else echo "Found DFU: [$id] ver=0100, devnum=9, cfg=1, intf=0, alt=1"; fi
+    done
+    exit 0
+fi
+[ "$DENIED" ] || [ "$(grep -c '^dfu-util -l' "$LOG")" -lt "${LISTED_AT:-1}" ] && exit 74
+case "$*" in *--reset) exit "${STATUS:-251}"; esac
+exit "${STATUS:-0}"
+"""
+BLHOST = """
+[ "$DENIED" ] && exit 1
+case "$*" in
+    *get-property*) [ "$AWAKE" ] && [ ! -e "$AWAKE" ] && exit 1;;
+    *write-memory*) [ "$(grep -c write-memory "$LOG")" -le "${FAILS:-0}" ] && exit 1;;
+esac
+exit "${STATUS:-0}"
+"""
 
 
 @pytest.fixture(autouse=True)
 def calls(tmp_path, monkeypatch):
-    """The calls that stand-ins for the two programs have had."""
+    """The calls that stand-ins for the two programs have had, but for those that only ask."""
     folder, log = tmp_path / "bin", tmp_path / "calls"
     folder.mkdir()
     log.touch()
-    for name in ("dfu-util", "blhost"):
-        (folder / name).write_text(f'#!/bin/sh\necho "{name} $*" >> "{log}"\nexit ${{STATUS:-0}}')
+    for name, script in (("dfu-util", DFU_UTIL), ("blhost", BLHOST)):
+        (folder / name).write_text(f'#!/bin/sh\necho "{name} $*" >> "$LOG"{script}')
         (folder / name).chmod(0o755)
+    monkeypatch.setenv("LOG", str(log))
+    monkeypatch.setenv("IDS", " ".join("%04x:%04x" % board.usb.bootloader for board in CAMERAS))
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(bootloader, "_mount_points", lambda: list(tmp_path.glob("drives/*")))
     monkeypatch.setattr(bootloader, "_POLL_SECONDS", 0.02)
-    return lambda: [line for line in log.read_text().splitlines() if "get-property" not in line]
+    questions = ("-l", "get-property 1")
+    return lambda: [line for line in log.read_text().splitlines() if not line.endswith(questions)]
 
 
 def file(name, data):
@@ -45,8 +75,8 @@ def file(name, data):
     return Path(name).absolute()
 
 
-def firmware(entry=None, text=b""):
-    vectors = struct.pack("<4I", 0x20020000, entry + 1, entry + 9, entry + 17) if entry else b"\1"
+def firmware(entry=None, text=b"", stack=0x20020000):
+    vectors = struct.pack("<4I", stack, entry + 1, entry + 9, entry + 17) if entry else b"\1"
     return (vectors + text + b"\0" + random.Random(2).randbytes(5000))[:5000]
 
 
@@ -112,10 +142,10 @@ def test_the_commands_use_the_ids_and_addresses_of_openmvs_table(mlcam, calls, b
         ]
     elif flash["backend"] == "arduino":
         where = f"-a {flash[kind]['alt']} -s {flash[kind]['addr']}:leave"
-        assert calls() == [f"dfu-util -w -d ,{flash['usb']} {where} -D {image}"]
+        assert calls() == [f"dfu-util -d ,{flash['usb']} {where} -D {image}"]
     else:
         where = f"-a {flash['alt'][kind]}"
-        assert calls() == [f"dfu-util -w -d ,{flash['usb']} {where} -D {image} --reset"]
+        assert calls() == [f"dfu-util -d ,{flash['usb']} {where} -D {image} --reset"]
 
 
 @pytest.mark.parametrize(("answer", "writes"), [("", 0), ("\n", 0), ("no\n", 0), ("Y\n", 1)])
@@ -130,7 +160,7 @@ def test_a_dry_run_prints_the_command(mlcam, calls, plug):
     image = file("firmware.bin", firmware())
     mlcam("flash", image, "--dry-run", fails="name it with --board")
     plug("camera", 0x37C5, 0x1206)
-    assert "dfu-util -w -d ,37c5:9206 -a 1 " in mlcam("flash", image, "--dry-run").out
+    assert "dfu-util -d ,37c5:9206 -a 1 " in mlcam("flash", image, "--dry-run").out
     mlcam("flash", image, "--port", "camera", "--board", "pico", fails="is openmv-n6, not pico")
     assert calls() == []
 
@@ -143,6 +173,15 @@ def test_a_dry_run_prints_the_command(mlcam, calls, plug):
         ("openmv-h7", "f.bin", firmware(0x60041000), "for another board"),
         ("openmv-n6", "f.bin", firmware(0x08041000), "for another board"),
         ("openmv-h7", "openmv.bin", firmware(0x08000400), "includes a bootloader"),
+        ("openmv-h7", "f.bin", firmware(0x08000400, stack=ITCM), "includes a bootloader"),
+        ("openmv-rt1062", "openmv.bin", firmware(), "includes a bootloader"),
+        ("openmv-n6", "f.bin", b"STM2" + firmware(), "includes a bootloader"),
+        ("openmv-n6", "f.bin", firmware(0x70080400).ljust(3585 << 10), "too large"),
+        ("openmv-n6", "f.bin", firmware(0x34180800), "starts at 0x34180800"),
+        ("openmv-ae3", "f.bin", firmware(0x80320400, stack=ITCM), "firmware_M55_HP.bin"),
+        ("openmv-ae3", "f.bin", firmware(0x80020400).ljust(3073 << 10), "too large"),
+        ("openmv-ae3", "firmware_M55_HE.bin", firmware(), "for the second core"),
+        ("openmv-ae3", "romfs1.img", romimage.build({}, 16), "for the second core"),
         ("openmv-h7", "bootloader.bin", firmware(), "named as a bootloader"),
         ("openmv-h7", "f.bin", firmware(0x08041000, b"OMV4P H7 32768 SDRAM"), "H7 Plus"),
         ("openmv-h7", "OPENMV4P/firmware.bin", firmware(), "H7 Plus"),
@@ -196,6 +235,74 @@ def test_a_program_that_fails_or_is_missing(mlcam, calls, monkeypatch):
     assert len(calls()) == 1
     monkeypatch.setenv("PATH", "")
     mlcam(*flash, "openmv-rt1062", fails="pip install spsdk")
+
+
+@pytest.mark.parametrize(
+    ("board", "name", "entry"),
+    [("openmv-ae3", "firmware_M55_HP.bin", 0x80020400), ("openmv-n6", "firmware.bin", 0x70080400)],
+)
+def test_a_bootloader_is_written_only_once_it_is_listed(
+    mlcam, calls, monkeypatch, board, name, entry
+):
+    monkeypatch.setenv("LISTED_AT", "4")
+    mlcam("flash", file(name, firmware(entry, stack=ITCM)), "--board", board, "--yes")
+    assert len(calls()) == 1
+
+
+def test_the_wait_ends_though_another_board_is_listed(mlcam, calls, monkeypatch):
+    monkeypatch.setattr(bootloader, "WAIT_SECONDS", 0.2)
+    monkeypatch.setenv("IDS", "37c5:9206")
+    image = file("f.bin", firmware())
+    mlcam("flash", image, "--board", "openmv-h7", "--yes", fails="(37c5:9204) did not appear")
+    assert calls() == []
+
+
+@pytest.mark.parametrize(
+    ("system", "board", "remedy"),
+    [
+        ("linux", "openmv-n6", 'udev rule SUBSYSTEMS=="usb", ATTRS{idVendor}=="37c5"'),
+        ("linux", "giga-r1", 'udev rule SUBSYSTEMS=="usb", ATTRS{idVendor}=="2341"'),
+        ("linux", "openmv-rt1062", 'udev rule SUBSYSTEMS=="usb", ATTRS{idVendor}=="15a2"'),
+        ("win32", "openmv-n6", "WinUSB driver"),
+    ],
+)
+def test_denied_access_names_its_remedy(mlcam, calls, monkeypatch, system, board, remedy):
+    monkeypatch.setattr(bootloader, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(bootloader, "sys", SimpleNamespace(platform=system))
+    monkeypatch.setenv("DENIED", "1")
+    mlcam("flash", file("f.bin", firmware()), "--board", board, "--yes", fails=remedy)
+    assert calls() == []
+
+
+def test_251_is_success_only_after_a_reset(mlcam, monkeypatch):
+    flash = ["flash", file("f.bin", firmware()), "--yes", "--board"]
+    monkeypatch.setenv("STATUS", "251")
+    assert "Wrote" in mlcam(*flash, "openmv-h7").out
+    mlcam(*flash, "giga-r1", fails="status 251")
+
+
+@pytest.mark.parametrize(("failures", "fails"), [(2, None), (3, "blhost failed")])
+def test_blhost_gets_three_tries(mlcam, calls, monkeypatch, failures, fails):
+    monkeypatch.setenv("FAILS", str(failures))
+    mlcam("flash", file("f.bin", firmware()), "--board", "openmv-rt1062", "--yes", fails=fails)
+    steps = [call.split(" -- ")[1].split()[0] for call in calls()]
+    assert steps == ["flash-erase-region", *["write-memory"] * 3, *["reset"] * (not fails)]
+
+
+def test_a_bootloader_that_was_missed_is_entered_again(mlcam, calls, plug, monkeypatch):
+    entries = []
+
+    def enter(_):
+        entries.append(calls())
+        if len(entries) == 2:
+            Path("awake").touch()
+
+    monkeypatch.setattr(bootloader.Flasher, "_enter", enter)
+    monkeypatch.setattr(bootloader, "_REENTER_SECONDS", 0.1)
+    monkeypatch.setenv("AWAKE", "awake")
+    plug("camera", 0x37C5, 0x1060)
+    mlcam("flash", file("f.bin", firmware()), "--yes")
+    assert entries[:2] == [[], []] and len(calls()) == 3
 
 
 def test_a_running_pico_is_asked_what_it_is_and_gets_the_uf2(serve, mlcam, plug, monkeypatch):

@@ -12,11 +12,13 @@ _UF2_MAGIC = b"UF2\nWQ]\x9e"
 _UF2_BLOCK = 512
 _UF2_NOT_FLASH, _UF2_HAS_FAMILY = 0x1, 0x2000
 _UF2_ABSOLUTE = 0xE48BFF57  # RP2350 files open with one such block, far outside the firmware
+_END_OF_RAM = 0x40000000  # of a Cortex-M. It starts at 0, as some firmware's stack is in ITCM
 _NOT_IMAGES = (
     (rb"PK\x03\x04|\x1f\x8b", "an archive; unpack it"),
-    (rb"\x7fELF", "an ELF file; give the firmware.bin beside it"),
-    (rb"DfuSe", "a DfuSe file, which may hold a bootloader; give the firmware.bin beside it"),
-    (rb":[0-9A-F]{10}", "an Intel HEX file; give the firmware.bin beside it"),
+    (rb"\x7fELF", "an ELF file; give the {firmware} beside it"),
+    (rb"DfuSe", "a DfuSe file, which may hold a bootloader; give the {firmware} beside it"),
+    (rb":[0-9A-F]{10}", "an Intel HEX file; give the {firmware} beside it"),
+    (rb"STM2", "a signed image, which includes a bootloader; give the {firmware} beside it"),
     (rb"....TFL3", "a model; use `mlcam deploy`"),
     (rb"(?i)\s*<(!doctype|html)|version https://git-lfs", "a link to a file; download the file"),
     (rb"\Z", "empty; download it again"),
@@ -32,7 +34,8 @@ def destination(path: Path, board: Board) -> tuple[str, Partition]:
     try:
         for pattern, kind in _NOT_IMAGES:
             if re.match(pattern, data, re.DOTALL):
-                raise ValueError(f"it is {kind}")
+                raise ValueError(f"it is {kind.format(firmware=flashing.firmware_file)}")
+        _check_release_name(path.name.lower(), flashing)
         if data.startswith(romimage.MAGIC) or path.suffix.lower() in romimage.SUFFIXES:
             return "ROMFS", _check_romfs(data, board, flashing)
         _check_firmware(data, flashing)
@@ -44,11 +47,22 @@ def destination(path: Path, board: Board) -> tuple[str, Partition]:
         raise CommandError(f"{path} is not an image for {board.name}: {error}") from None
 
 
+def _check_release_name(name: str, flashing: Flashing) -> None:
+    """A release holds files for other partitions too, and not all show that by their contents."""
+    instead = f"the firmware is {flashing.firmware_file}"
+    if name in map(str.lower, flashing.second_core_files):
+        raise ValueError(f"it is for the second core, which mlcam does not write; {instead}")
+    if name == "openmv.bin":
+        raise ValueError(f"it includes a bootloader, and mlcam writes none; {instead}")
+    if "bootloader" in name and not name.endswith(romimage.SUFFIXES):
+        raise ValueError(f"it is named as a bootloader, and mlcam writes none; {instead}")
+
+
 def _check_romfs(data: bytes, board: Board, flashing: Flashing) -> Partition:
     if not (board.romfs and flashing.romfs):
         raise ValueError("it is a ROMFS image, and the board has no ROMFS; use `mlcam deploy`")
     _check_size(len(data), board.romfs.size)
-    again = f"build it with `mlcam romfs --board {board.name}`"
+    again = "build it for this board with `mlcam romfs`"
     alignment = board.romfs.alignment
     if unaligned := romimage.unaligned(data, alignment):
         raise ValueError(f"{unaligned[0]} is not aligned to {alignment} bytes; {again}")
@@ -61,13 +75,13 @@ def _check_romfs(data: bytes, board: Board, flashing: Flashing) -> Partition:
 
 def _check_firmware(data: bytes, flashing: Flashing) -> None:
     if data.startswith(_UF2_MAGIC) != (flashing.method == "uf2"):
-        wanted = "a .uf2 file" if flashing.method == "uf2" else "firmware.bin, not a .uf2 file"
+        wanted = "a .uf2 file" if flashing.method == "uf2" else "a .bin, not a .uf2 file"
         raise ValueError(f"its bootloader takes {wanted}")
     if flashing.method == "uf2":
         _check_uf2(data, flashing)
     else:
         _check_size(len(data), flashing.firmware.size)
-        _check_entry(data, flashing.firmware)
+        _check_entry(data, flashing)
 
 
 def _check_size(size: int, room: int | None) -> None:
@@ -95,12 +109,13 @@ def _check_uf2(data: bytes, flashing: Flashing) -> None:
             _check_size(offset + size, flashing.firmware.size)
 
 
-def _check_entry(data: bytes, partition: Partition) -> None:
+def _check_entry(data: bytes, flashing: Flashing) -> None:
     """If the file opens with a Cortex-M vector table, its entry point tells where it belongs."""
     stack, entry, *handlers = struct.unpack_from("<4I", data.ljust(16, b"\0"))
     near = all(not at or (at & 1 and at >> 24 == entry >> 24) for at in handlers)
-    if stack % 4 or not 1 <= stack >> 28 <= 3 or not entry & 1 or not near:
+    if stack % 4 or not 0 < stack < _END_OF_RAM or not entry & 1 or not near:
         return
+    partition = flashing.firmware
     if partition.origin is None:
         others = [board.flashing.firmware for board in all_boards() if board.flashing]
         belongs = not any(_holds(other, entry) for other in others)
@@ -108,8 +123,8 @@ def _check_entry(data: bytes, partition: Partition) -> None:
         belongs = _holds(partition, entry)
     if not belongs:
         raise ValueError(
-            f"it starts at {entry - 1:#x}, so it is for another board or includes a bootloader;"
-            " give this board's firmware.bin"
+            f"it starts at {entry - 1:#x}, so it is for another board or core, or includes a"
+            f" bootloader; give this board's {flashing.firmware_file}"
         )
 
 
@@ -122,8 +137,6 @@ def _check_names(path: Path, data: bytes, board: Board) -> None:
     """Firmware carries its board's name. Failing that, its file or folder often does."""
     if path.suffix.lower() not in ("", ".bin", ".uf2"):
         raise ValueError("the name of firmware ends in .bin or .uf2; `mlcam deploy` copies files")
-    if "bootloader" in path.name.lower():
-        raise ValueError("it is named as a bootloader, and mlcam writes none")
     boards = [board, *(other for other in all_boards() if other.flashing)]
     places = (data, path.name.encode(errors="replace"), path.parent.name.encode(errors="replace"))
     for text in places:
