@@ -127,5 +127,5 @@ def _pyav() -> Any:
     try:
         import av
     except ImportError:
-        raise ValueError("videos and webcams need PyAV; pip install 'mlcam[video]'") from None
+        raise ValueError("videos and webcams need PyAV; run `pip install av`") from None
     return av

@@ -12,7 +12,7 @@ from ml.source import Source
 
 RUNTIMES = ("kernels", "litert", "tflite-micro")
 
-_INSTALL_MICRO = "pip install 'mlcam[tflite-micro]' (it exists only for Linux x86-64)"
+_INSTALL_MICRO = "run `pip install tflite-micro` (it exists only for Linux x86-64)"
 
 
 class Runtime(Protocol):

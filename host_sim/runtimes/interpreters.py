@@ -23,9 +23,14 @@ class LiteRT:
             try:
                 from tflite_runtime import interpreter
             except ImportError:
-                raise ImportError("it is not installed; pip install ai-edge-litert") from None
+                raise ImportError(
+                    "it is not installed; run `pip install ai-edge-litert`"
+                    " (on an Intel Mac it exists only for Python 3.11)"
+                ) from None
             if not np.__version__.startswith("1."):
-                raise ImportError("tflite-runtime needs NumPy 1; pip install 'numpy<2'") from None
+                raise ImportError(
+                    'tflite-runtime needs NumPy 1; run `pip install "numpy<2"`'
+                ) from None
         self._interpreter = interpreter.Interpreter(
             model_content=for_litert(data),
             experimental_op_resolver_type=interpreter.OpResolverType.BUILTIN_REF,

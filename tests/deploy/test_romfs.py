@@ -106,6 +106,7 @@ def test_the_n6_gets_the_command_for_sts_compiler(mlcam):
     folders.write(Path("rom"), {"my net.tflite": dense_model()}, False)
     out = mlcam("romfs", "rom", "--board", "openmv-n6", "-o", "rom.img").out
     assert "stedgeai generate --model 'rom/my net.tflite' --target stm32n6 --relocatable" in out
+    assert "stm32n6.mpool are in lib/stai/scripts/" in out
 
 
 def test_vela_that_fails_or_is_missing(mlcam, monkeypatch, tmp_path):
@@ -115,7 +116,7 @@ def test_vela_that_fails_or_is_missing(mlcam, monkeypatch, tmp_path):
     command = ["romfs", "rom", "--board", "openmv-ae3", "-o", "rom.img"]
     with monkeypatch.context() as patch:
         patch.setattr("importlib.util.find_spec", lambda name: None)
-        mlcam(*command, fails="pip install 'mlcam[vela]'")
+        mlcam(*command, fails="pip install ethos-u-vela")
     Path("vela").chmod(0o755)
     mlcam(*command, fails="could not compile rom/net.tflite (Error: no room)")
     mlcam(*command, "--no-compile")

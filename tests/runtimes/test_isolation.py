@@ -84,7 +84,7 @@ def test_without_tflite_micro_the_message_says_what_to_install(monkeypatch):
         ("audio_preprocessor", "SignalWindow"),
         ("tflm_mnist_lstm_int8", "LSTM"),
     ):
-        with pytest.raises(ValueError, match=rf"{operator} exactly; pip install 'mlcam\[tflite-"):
+        with pytest.raises(ValueError, match=f"{operator} exactly; run `pip install tflite-"):
             open_runtime(corpus(f"models/{name}.tflite").read_bytes())
     assert open_runtime(one_operator_model("SOFTMAX", "int16")).name == "litert"
 

@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import shlex
 from pathlib import Path
 
 import ml
-from host_sim.boards import DEFAULT_BOARD, load_board
+from host_sim.boards import DEFAULT_BOARD, Board, load_board
+from mlcam.advice import typed
 from mlcam.device import folders, package
 from mlcam.device.names import PACKAGE
 from mlcam.device.status import warn
@@ -35,11 +35,24 @@ def run(args: argparse.Namespace) -> None:
 
     size = sum(map(len, files.values()))
     print(f"{args.output / PACKAGE}: {len(files)} files, {size:,} bytes, for {board.name}")
-    # OpenMV's own ml wins over the lib folder that mip would choose.
-    target = "--target . " if board.is_openmv else ""
-    print(f"Install it with `mpremote mip install {target}{shlex.quote(str(index))}`")
+    for when, options in _installations(board, size).items():
+        print(f"{when} with `{typed('mpremote', 'mip', 'install', *options, index)}`")
     if warning := package.missing_kernels(board.mpy_arch):
         warn(warning)
+
+
+def _installations(board: Board, size: int) -> dict[str, list[str]]:
+    """The options of mip, by the words that say when to give them."""
+    if not board.is_openmv:
+        return {"Install it": []}
+    # OpenMV's own ml wins over the lib folder that mip would choose, but not over the boot folder.
+    # That is named in full, as mip fails on "." at the root of a FAT volume.
+    ways = {}
+    if not board.flash_size or size < board.flash_size:
+        ways["Install it"] = ["--target", "/flash"]
+    if board.sdcard:
+        ways["If a card is in, install it"] = ["--target", "/sdcard"]
+    return ways
 
 
 def _earlier_bundle(index: Path) -> list[Path]:

@@ -24,7 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Run the model once, check its output, and print the counts."""
     if not find_spec("unicorn"):
-        raise CommandError("bench needs a CPU emulator: pip install unicorn")
+        raise CommandError(
+            "bench needs a CPU emulator; run `pip install unicorn==2.1.4`"
+            " (on Windows it exists only for an x64 Python)"
+        )
     from mlcam.bench.cpu import Cpu
     from mlcam.bench.measure import measure
 

@@ -12,6 +12,7 @@ from host_sim.heap import Heap
 from ml.openmv.explain import lack_of_memory
 from ml.openmv.support import LOAD, WRONG, Problem
 from mlcam.check.subject import Needs, Subject
+from mlcam.device.npu import stedgeai_advice
 
 ENGINES = ("openmv", "mlcam")
 
@@ -145,7 +146,7 @@ def _try_firmware(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
         if subject.is_opaque:
             return outcome
         cause = f"the firmware loads only networks compiled for its {board.npu.name} NPU"
-        remedy = f"run stedgeai generate --model FILE {' '.join(board.npu.options)}"
+        remedy = f"run {stedgeai_advice('FILE', board.npu)}"
         return replace(outcome, problems=[Problem("npu", cause, remedy)])
 
     needs = subject.firmware(ethos_u=compiler(board) == "vela")

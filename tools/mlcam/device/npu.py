@@ -1,7 +1,6 @@
 """Prepares models for a board's neural accelerator."""
 
 import importlib.util
-import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from host_sim.boards import Board, Npu
 from host_sim.paths import BOARDS
 from ml import tflite
 from ml.source import Source
+from mlcam.advice import typed
 from mlcam.errors import CommandError
 
 
@@ -22,12 +22,17 @@ def prepare(path: Path, data: bytes, board: Board) -> bytes:
     if board.npu.compiler == "vela":
         print(f"Compiling {path} with Vela for the {board.npu.name}")
         return _vela(path, data, board.npu)
-    command = ["stedgeai", "generate", "--model", str(path), *board.npu.options]
     print(
         f"The {board.npu.name} does not load a plain .tflite. Run ST's compiler, and give its"
-        f" network_rel.bin the name {path.name}:\n  {shlex.join(command)}"
+        f" network_rel.bin the name {path.name}:\n  {stedgeai_advice(path, board.npu)}"
     )
     return data
+
+
+def stedgeai_advice(model: Path | str, npu: Npu) -> str:
+    """The command for ST's compiler, and where the files that it reads are to be had."""
+    command = typed("stedgeai", "generate", "--model", model, *npu.options)
+    return f"`{command}` ({npu.hint})" if npu.hint else f"`{command}`"
 
 
 def is_for_ethos_u(data: bytes) -> bool:
@@ -69,6 +74,6 @@ def _vela_program() -> list[str]:
     if importlib.util.find_spec("ethosu"):
         return [sys.executable, "-m", "ethosu.vela"]
     raise CommandError(
-        "this board's NPU needs Arm's Vela compiler; run `pip install 'mlcam[vela]'`,"
+        "this board's NPU needs Arm's Vela compiler; run `pip install ethos-u-vela`,"
         " or leave models for the CPU with --no-compile"
     )

@@ -3,9 +3,8 @@
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
-
-import mpy_cross
 
 from host_sim import blobs
 from host_sim.paths import ML
@@ -15,6 +14,11 @@ from mlcam.errors import CommandError
 
 def compile_for(mpy_arch: str) -> dict[str, bytes]:
     """Each file of the package by its path inside it: bytecode, and this CPU's kernels."""
+    if not find_spec("mpy_cross"):
+        raise CommandError(
+            "compiling the ml package needs mpy-cross; run `pip install mpy-cross`"
+            " (on Windows it exists only for an x64 Python)"
+        )
     sources = sorted(path.relative_to(ML) for path in ML.rglob("*.py"))
     with ThreadPoolExecutor(4) as pool:
         names = [source.with_suffix(".mpy").as_posix() for source in sources]
@@ -35,6 +39,8 @@ def missing_kernels(mpy_arch: str) -> str | None:
 
 
 def _compile(source: Path) -> bytes:
+    import mpy_cross
+
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "module.mpy")
         arguments = ["-s", f"{PACKAGE}/{source.as_posix()}", "-o", str(output), str(ML / source)]

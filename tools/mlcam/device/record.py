@@ -61,7 +61,7 @@ class Record:
             if stored["format"] > FORMAT:
                 raise CommandError(
                     f"{path} on the board has format {stored['format']}, from a later mlcam;"
-                    " upgrade with `pip install -U mlcam`"
+                    " install that version, or a later one, on this PC"
                 )
             write = stored["rom_write"]
             return cls(

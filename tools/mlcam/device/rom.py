@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from host_sim.boards import Board, Romfs
+from mlcam.advice import typed
 from mlcam.device import romimage
 from mlcam.device.link import encode
 from mlcam.device.names import ROM
@@ -77,7 +78,7 @@ class Partition:
         if len(new) > _LARGEST_SINGLE_ERASE and not self._erases_in_parts:
             raise CommandError(
                 f"this firmware may fault when it erases {len(new):,} bytes in one go; write the"
-                f" merged image through the bootloader, with `mlcam flash {save(new)}`"
+                f" merged image by the bootloader, with `{typed('mlcam', 'flash', save(new))}`"
             )
         expected = Fingerprint.of(new)
         before = Fingerprint.of(old).digest if old else ""
@@ -90,8 +91,8 @@ class Partition:
             raise
         if self.fingerprint() != expected:
             raise CommandError(
-                f"{ROM} did not read back as it was written; deploy again, or write"
-                f" {save(new)} with `mlcam flash`"
+                f"{ROM} did not read back as it was written; deploy again, or run"
+                f" `{typed('mlcam', 'flash', save(new))}`"
             )
         ledger.record.rom_write = None
         save(new)  # so that the next deploy need not read it from the board
