@@ -82,6 +82,15 @@ def test_curves_over_every_byte_and_a_wide_range_of_scales(name):
         assert_exact(data, [EVERY_BYTE], scale)
 
 
+@pytest.mark.parametrize("alpha", [-2.0, -1.0, -0.5, -0.3, -0.25])
+def test_a_negative_alpha_rounds_its_halves_as_the_reference_does(alpha):
+    for ratio in (0.5, 1, 1.7, 2):
+        x, y = ("int8", 0.05, 7), ("int8", 0.05 * ratio, -20)
+        assert_exact(
+            one_operator("LEAKY_RELU", x, y, "LeakyReluOptions", alpha=alpha), [EVERY_BYTE]
+        )
+
+
 def test_floats_are_quantised_alike_on_both_sides_of_every_half():
     for scale in np.float32([1 / 255, 0.007843, 0.5, 0.3, 1e-9, 1234.5, 1.0000001, 1.9999999]):
         halves = (np.arange(-300, 300, dtype="f") + 0.5) * scale

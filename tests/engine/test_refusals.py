@@ -78,6 +78,7 @@ CASES = [
     ("mean", operand(1, buffer=0), "constant integers"),
     ("pad", operand(1, shape=[2]), "paddings"),
     ("concatenation", option(axis=4), "axis"),
+    ("concatenation", output(quantization=quantization([0.77], 3)), "scale or zero point"),
     ("concatenation", operator_with(inputs=[]), "number of inputs"),
     ("slice", operand(1, shape=[3]), "each axis"),
     ("strided_slice", option(ellipsisMask=1), "ellipsis"),

@@ -11,6 +11,8 @@ def factor(a: int, b: int, over: int, exponent: int = 0) -> tuple:
     mantissa, scale = exact.divide(product, exact.from_bits(over), 53)
     length = len(bin(abs(mantissa))) - 2
     multiplier, shift = exact.nearest((mantissa, 31 - length)), length + scale + exponent
+    if multiplier < 0:
+        multiplier += 1  # the reference adds a half and truncates, which is towards zero
     if abs(multiplier) >> 31:
         multiplier, shift = multiplier // 2, shift + 1
     if shift > 31:

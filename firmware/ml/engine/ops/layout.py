@@ -1,10 +1,14 @@
 """RESHAPE and its kin, PAD and CONCATENATION. Like the reference, they never rescale."""
 
+from ml._platform import const
 from ml.engine.lowering import Lowering, axis_of, require, shaped, typed
 from ml.engine.steps import COPY, FILL, Buffer
 from ml.engine.walk import walk, whole
 from ml.tensor import dense_strides
 from ml.tflite import INT8, INT32, TensorInfo
+
+# Two scales whose bits are this close give no byte a meaning that differs by half a step.
+_UNNOTICED = const(1 << 14)
 
 
 def reshape(lowering: Lowering) -> None:
@@ -68,6 +72,8 @@ def concatenation(lowering: Lowering) -> None:
     for x in parts:
         require(len(x.shape) == len(y.shape), "its tensors differ in rank")
         shaped(x, y.shape[:axis] + (x.shape[axis],) + y.shape[axis + 1 :])
+        alike = x.zero_point == y.zero_point and abs(x.scale_bits - y.scale_bits) < _UNNOTICED
+        require(alike, "its inputs differ from its output in scale or zero point")
     require(sum([x.size for x in parts]) == y.size, "its inputs do not fill its output")
     sources = [lowering.read(x) for x in parts]
     out, offset, strides = lowering.write(y), 0, dense_strides(y.shape, 1)
