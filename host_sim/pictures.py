@@ -10,6 +10,9 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 MOST_PIXELS = 100_000_000
 _TOO_LARGE = f"over the limit of {MOST_PIXELS // 1_000_000} megapixels; scale it down"
+NO_DECODER = "is a HEIC or HEIF picture, which cannot be read; export it as JPEG or PNG"
+_HEIF_BRANDS = b"heic heix heim heis hevc hevx mif1 msf1".split()
+_WHITES = (1, 255, 65535, 2**31 - 1)
 
 
 def open_picture(path: str | os.PathLike[str], least_side: int | None = None) -> np.ndarray:
@@ -18,6 +21,8 @@ def open_picture(path: str | os.PathLike[str], least_side: int | None = None) ->
     With `least_side`, a large one may come out smaller, but no side shrinks below that.
     Raises ValueError, naming the file, if it is damaged, too large or no picture.
     """
+    if lacks_decoder(path):
+        raise ValueError(f"{path} {NO_DECODER}")
     with open(path, "rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Pillow warns of odd metadata
         try:
@@ -52,19 +57,40 @@ def open_within_limit(file: IO[bytes], formats: list[str] | None = None) -> Imag
 
 def as_rgb(picture: Image.Image) -> np.ndarray:
     """A Pillow image of any mode as a (height, width, 3) uint8 array."""
-    return np.array(_flattened(ImageOps.exif_transpose(picture)))
+    upright = ImageOps.exif_transpose(picture)
+    upright.format = picture.format
+    return np.array(_flattened(upright))
 
 
 def eight_bits(picture: Image.Image) -> Image.Image:
     """Pillow's own conversion would turn 16-bit grey white, and floats of 0 to 1 black."""
-    if picture.mode.startswith("I"):
-        return Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
-    if picture.mode == "F" and np.asarray(picture).max() <= 1:
-        return Image.fromarray(np.asarray(picture) * 255).convert("L")
-    return picture
+    if not picture.mode.startswith(("I", "F")):
+        return picture
+    values = np.nan_to_num(np.asarray(picture), posinf=0)
+    if picture.mode.startswith("I;16") or (picture.mode, picture.format) == ("I", "PPM"):
+        white = 65535
+    else:  # 32 bits do not say what white is. Filters overshoot it, so there is room to spare.
+        whites = _WHITES if picture.mode == "F" else _WHITES[1:]
+        white = next((each for each in whites if values.max() / 2 < each), whites[-1])
+    levels = values * 255 if white == 1 else values / ((white + 1) // 256)
+    return Image.fromarray(levels.clip(0, 255).astype(np.uint8))
+
+
+def lacks_decoder(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is a phone's HEIC or its like, under any name, which Pillow cannot read."""
+    with open(path, "rb") as file:
+        start = file.read(12)
+        if start[4:8] != b"ftyp" or start[8:] not in _HEIF_BRANDS:
+            return False
+        with suppress(Exception):  # a plugin may have brought a decoder
+            open_within_limit(file)
+            return False
+    return True
 
 
 def _flattened(picture: Image.Image) -> Image.Image:
+    if picture.format == "BMP" and picture.mode == "RGBA" and not picture.getbbox():
+        return picture.convert("RGB")  # many programs declare an alpha channel, and leave it 0
     picture = eight_bits(picture)
     if picture.has_transparency_data:
         ink = picture if picture.mode == "RGBA" else picture.convert("RGBA")

@@ -69,13 +69,13 @@ class Session:
         self.timeline = Timeline(seconds, self._end_if_stuck)
         self.random = random.Random(0)
         self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
-        self.footage, self.microphone = open_inputs(inputs, frames, seconds is not None)
+        self.warnings: list[str] = []
+        self.footage, self.microphone = open_inputs(inputs, frames, seconds is not None, self.warn)
         self.sinks: list[Sink] = []
         self.imager = Imager(self)
         self.peripherals = Peripherals(self.timeline)
         self.registers: dict[Any, Any] = {}  # what the small modules remember
         self.on_predict: Callable[[Any], object] | None = None
-        self.warnings: list[str] = []
         self._has_loaded = self._has_predicted = False
         self._stdout = stdout
         self._closing = ExitStack()

@@ -15,7 +15,7 @@ from PIL import Image
 
 from host_sim import video
 from host_sim.paths import MODELS
-from host_sim.pictures import as_rgb, check_size, open_picture
+from host_sim.pictures import NO_DECODER, as_rgb, check_size, lacks_decoder, open_picture
 from host_sim.sound import Microphone, Recording
 
 SAMPLE_PHOTO = MODELS / "astronaut.jpg"
@@ -24,6 +24,8 @@ _PICTURE_SUFFIXES = """
 """.split()
 _WAV_SUFFIXES = [".wav", ".wave"]
 _LEAST_SIDE = 2048  # above the largest frame, so a huge picture can be shrunk as it is read
+
+Warn = Callable[[str], None]
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Footage:
 
 
 def open_inputs(
-    inputs: Sequence[Any], frames: int | None, timed: bool = False
+    inputs: Sequence[Any], frames: int | None, timed: bool, warn: Warn
 ) -> tuple[Footage, Microphone]:
     """Sort inputs into pictures and sound. With no pictures, the camera sees the bundled photo.
 
@@ -80,7 +82,7 @@ def open_inputs(
     """
     if frames is not None and frames < 0:
         raise ValueError(f"frames cannot be {frames}; give 0 or more")
-    opened = [each for item in inputs for each in _open(item)]
+    opened = [each for item in inputs for each in _open(item, warn)]
     seen = [each for each in opened if isinstance(each, Clip)] or [_stills([SAMPLE_PHOTO], True)]
     heard = [each for each in opened if isinstance(each, Recording)]
     return Footage(seen, frames, timed), Microphone(heard)
@@ -93,42 +95,54 @@ def _played(clips: Iterable[Clip | Recording]) -> Generator[np.ndarray, None, No
         yield from clip.frames()
 
 
-def _open(item: Any) -> list[Clip | Recording]:
+def _open(item: Any, warn: Warn) -> list[Clip | Recording]:
     if isinstance(item, str | os.PathLike):
-        return _open_name(os.path.expanduser(item))
+        return _open_name(os.path.expanduser(item), warn)
     if isinstance(item, Image.Image) or (isinstance(item, np.ndarray) and item.ndim < 4):
         frame = _as_frame(item)
         return [Clip(lambda: [frame], 1, still=True)]
     if isinstance(item, bytes | bytearray) or not isinstance(item, Iterable):
         raise TypeError(f"an input is a path, an array or an image, not {type(item).__name__}")
-    return [Clip(lambda: _played(clip for each in item for clip in _open(each)), None)]
+    return [Clip(lambda: _played(clip for each in item for clip in _open(each, warn)), None)]
 
 
-def _open_name(name: str) -> list[Clip | Recording]:
+def _open_name(name: str, warn: Warn) -> list[Clip | Recording]:
     if os.path.isdir(name):
-        return _open_all(Path(name).iterdir(), f"{name} holds no pictures")
+        return _open_all(Path(name).iterdir(), f"{name} holds no pictures", warn)
     if os.path.isfile(name):
         return [_open_file(Path(name))]
     if webcam := re.fullmatch(r"webcam(?::(.+))?|(\d+)|/dev/video(\d+)", name):
         device = next(filter(None, webcam.groups()), "0")
         return [Clip(lambda: video.webcam_frames(device), None)]
     if re.search(r"[*?[]", name):
-        return _open_all(map(Path, glob.iglob(name, recursive=True)), f"no pictures match {name}")
+        matches = map(Path, glob.iglob(name, recursive=True))
+        return _open_all(matches, f"no pictures match {name}", warn)
     raise ValueError(
         f"{name or repr(name)} does not exist; an input is a picture, folder, video or WAV file"
     )
 
 
-def _open_all(candidates: Iterable[Path], if_none: str) -> list[Clip | Recording]:
+def _open_all(candidates: Iterable[Path], if_none: str, warn: Warn) -> list[Clip | Recording]:
     """The pictures among some files, or if there are none, the videos and WAV files."""
     # A hidden file may be the ._photo.jpg that macOS leaves on a card.
     files = [path for path in candidates if not path.name.startswith(".") and path.is_file()]
     files.sort(key=_natural_order)
     if pictures := [path for path in files if path.suffix.lower() in _PICTURE_SUFFIXES]:
-        return [_stills(pictures)]
+        return [_stills(_decodable(pictures, warn))]
     if others := [path for path in files if path.suffix.lower() in _WAV_SUFFIXES + video.SUFFIXES]:
         return [_open_file(path) for path in others]
     raise ValueError(f"{if_none}; give JPEG, PNG or BMP files, videos or WAV files")
+
+
+def _decodable(pictures: list[Path], warn: Warn) -> list[Path]:
+    """A phone's folder mixes HEIC with JPEG, and the one should not cost the run the other."""
+    lacking = set(filter(lacks_decoder, pictures))
+    if len(lacking) == len(pictures):
+        raise ValueError(f"{pictures[0]} {NO_DECODER}")
+    if lacking:
+        first = min(lacking, key=_natural_order)
+        warn(f"passing over {len(lacking)} of {len(pictures)} pictures: {first} {NO_DECODER}")
+    return [path for path in pictures if path not in lacking]
 
 
 def _open_file(path: Path) -> Clip | Recording:

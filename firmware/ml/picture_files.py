@@ -9,6 +9,9 @@ from ml.source import Source
 MAX_PIXELS = const(100_000_000)
 
 _HEADER_BYTES = const(2048)  # room for a BMP's palette, or a PPM's comments
+_FILE_HEADER = const(14)  # a BMP's own header follows it
+_OS2_HEADER = const(12)
+_LONGEST_HEADER = const(124)
 _MASKS_565 = (0xF800, 0x07E0, 0x001F)
 _MASKS_888 = (0xFF0000, 0xFF00, 0xFF)
 
@@ -39,17 +42,21 @@ def _check(source: Source, width: int, height: int, end: int) -> None:
 
 
 def _bmp(source: Source, head: bytes) -> Frame:
-    if len(head) < 54:
+    if len(head) < _FILE_HEADER + _OS2_HEADER:
         raise ValueError("it is truncated to %d bytes" % len(head))
-    start, header, width, height, _, bits, compression = struct.unpack_from("<IIiiHHI", head, 10)
+    start, header = struct.unpack_from("<II", head, 10)
+    if not _OS2_HEADER <= header <= _LONGEST_HEADER:
+        raise ValueError("it is damaged: no kind of BMP has a header of %d bytes" % header)
+    if len(head) < _FILE_HEADER + header:
+        raise ValueError("it is truncated to %d bytes" % len(head))
+    # The oldest kind has narrower fields. In any kind, those that the header leaves out are 0.
+    fields, entry_bytes = ("<IHHHHI", 3) if header == _OS2_HEADER else ("<IiiHHI", 4)
+    given = head[_FILE_HEADER : _FILE_HEADER + header] + bytes(struct.calcsize(fields))
+    _, width, height, _, bits, compression = struct.unpack_from(fields, given)
     masks = source.unpack("<III", 54) if compression == 3 else None
-    if (
-        not 40 <= header <= 124
-        or compression not in (0, 3)
-        or (
-            (bits, masks) not in ((16, _MASKS_565), (32, _MASKS_888))
-            and (masks or bits not in (1, 4, 8, 24, 32))
-        )
+    if compression not in (0, 3) or (
+        (bits, masks) not in ((16, _MASKS_565), (32, _MASKS_888))
+        and (masks or bits not in (1, 4, 8, 24, 32))
     ):
         raise ValueError("this kind of %d-bit BMP is not supported; save it with 24 bits" % bits)
     rows, padded = abs(height), (width * bits + 31) // 32 * 4
@@ -57,8 +64,9 @@ def _bmp(source: Source, head: bytes) -> Frame:
 
     format, size = ("RGB565", 2) if bits == 16 else ("BGR888", 3)
     if bits <= 8:
-        entries = head[14 + header : start]
-        palette = [(entries[4 * i : 4 * i + 3] + b"\0\0\0")[:3] for i in range(1 << bits)]
+        entries = head[_FILE_HEADER + header : start]
+        starts = range(0, entry_bytes << bits, entry_bytes)
+        palette = [(entries[at : at + 3] + b"\0\0\0")[:3] for at in starts]
         if all(entry[0] == entry[1] == entry[2] for entry in palette):
             format, size, palette = "GRAYSCALE", 1, [entry[:1] for entry in palette]
     frame = Frame(bytearray(width * rows * size), width, rows, format)
