@@ -97,7 +97,13 @@ class Canvas:
         if run:
             for row in range(max(y, 0), min(y + h, frame.height())):
                 at = row * frame.stride + left * len(pixel)
-                struct.pack_into("%ds" % len(run), frame.buffer, at, run)
+                try:
+                    struct.pack_into("%ds" % len(run), frame.buffer, at, run)
+                except TypeError:
+                    raise TypeError(
+                        "cannot draw on %r, whose pixels are read-only; make it from a copy, such"
+                        " as bytearray(pixels), or numpy.array(picture) on a PC" % frame
+                    )
         return frame
 
 

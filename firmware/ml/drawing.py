@@ -16,7 +16,7 @@ def draw_predictions(
     font_height: int = 10,
     text_color: "Any" = (255, 255, 255),
 ) -> None:
-    """Outline each box, with its label on a strip above it.
+    """Outline each box, with its label on a strip above it, or as near as the edges allow.
 
     A "pascal_voc" box is (xmin, ymin, xmax, ymax) in fractions of the image. Any other is
     (x, y, w, h) in pixels, and "point" marks only its centre.
@@ -41,10 +41,17 @@ def draw_predictions(
         text = str(labels[index]).upper()
         if scores is not None:
             text += " %.2f" % scores[index]
-        y -= font_height * zoom
-        strip = (x, y, len(text) * font_width * zoom, font_height * zoom)
-        image.draw_rectangle(strip, color=color, fill=True)
-        image.draw_string((x, y), text, color=text_color, scale=zoom)
+        strip_w, strip_h = len(text) * font_width * zoom, font_height * zoom
+        corner = (x, y - strip_h)
+        if x < width and y < height and x + w > 0 and y + h > 0:  # the box can be seen
+            corner = moved_inside(corner, width - strip_w)
+        image.draw_rectangle(corner + (strip_w, strip_h), color=color, fill=True)
+        image.draw_string(corner, text, color=text_color, scale=zoom)
+
+
+def moved_inside(corner: "tuple[int, int]", most_x: int) -> "tuple[int, int]":
+    """The nearest place for a label at which no edge cuts it. Its start matters most."""
+    return max(min(corner[0], most_x), 0), max(corner[1], 0)
 
 
 def draw_keypoints(

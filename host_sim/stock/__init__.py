@@ -24,6 +24,7 @@ def install(session: "Session") -> None:
     ml.Model = session.load("ml.model").Model = model.model_class(session, own)
     del ml.Frame, ml.Tensor
     ml.__all__ = ("Model", "Normalization")
+    session.load("ml.drawing").moved_inside = lambda corner, most_x: corner  # edges cut labels
     boxes.install(session)
     detectors.install(session)
     if session.stock == "4.7":
