@@ -137,6 +137,8 @@ class Files:
         found = self.find(path) if not write else self._writable(path, parts)
         if self.is_rom(path) and found.is_file():
             self._fit_in_rom(found, path)
+        elif not write and parts[0] == "flash" and found.suffix.lower() == ".tflite":
+            self._fit_in_flash(found, path)
         return found
 
     def find(self, path: str) -> Path:
@@ -235,21 +237,39 @@ class Files:
             )
         self._rom_in_use = in_use
 
+    def _fit_in_flash(self, model: Path, path: str) -> None:
+        """Only a model is held to this size: the folder may be a whole project's."""
+        size, room = model.stat().st_size, self._board.flash_size
+        if room is not None and size > room:
+            raise os_error(
+                errno.ENOSPC,
+                f"{path} does not fit: it has {size} bytes, and /flash on {self._board.name} "
+                f"has {room}; `mlcam check` shows where a model fits",
+            )
+
     def _advice(self, parts: list[str]) -> str:
         name = self._board.name
         if parts[0] == "sdcard" and not self._board.sdcard:
             return f"; {name} has no card slot, so use /flash"
         if parts[0] not in self._folders:
             return f"; the volumes of {name} are " + ", ".join(f"/{v}" for v in self._folders)
-        stock = {f for board in all_boards() if board.romfs for f in board.romfs.stock_models}
-        if parts[0] == "rom" and f"{Path(parts[-1]).stem}.tflite" in stock:
+        model = f"{Path(parts[-1]).stem}.tflite"
+        if not _comes_with(model, self._board):
+            others = ", ".join(each.name for each in all_boards() if _comes_with(model, each))
+            if others and parts[0] == "rom":
+                return f" is not among the models of {name}; the boards that have it are {others}"
+        elif parts[0] == "rom":
             return (
                 " comes with a camera, but not with mlcam; "
                 "fetch it with `mlcam pull DIR`, then run with --rom DIR"
             )
-        if f"{parts[-1]}.tflite" in stock:
-            return f"; since firmware 4.7 that model is /rom/{parts[-1]}.tflite"
+        elif model == f"{parts[-1]}.tflite":
+            return f"; since firmware 4.7 that model is /rom/{model}"
         return ""
+
+
+def _comes_with(model: str, board: Board) -> bool:
+    return board.romfs is not None and model in board.romfs.stock_models
 
 
 def _existing(volume: str, folder: Folder | None) -> Path | None:

@@ -51,6 +51,10 @@ class Host:
         """Zeroed memory, charged to the board's heap until it is dropped."""
         return self._session.heap.allocate(nbytes) if self._session else bytearray(nbytes)
 
+    def reserve(self, nbytes: int) -> object:
+        """Room on the board's heap with no bytes behind it, until it is dropped."""
+        return self._session and self._session.heap.lease(nbytes)
+
     def largest_free(self) -> int:
         """The most that one allocation could have now."""
         return self._session.heap.largest_free if self._session else 1 << 31

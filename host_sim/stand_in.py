@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from host_sim import native
+from host_sim import native, refusals
 
 if TYPE_CHECKING:
     from ml.source import Source
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 def stand_in(session: Any, source: "Source") -> Callable[[list, list], list] | None:
     """A function that runs `fills` and writes into output views; None if the kernels will do."""
+    if session and (cause := refusals.lack_of_kernels(session.board)):
+        raise ValueError(cause)
     choice = session.runtime if session else None
     if choice == "kernels" or (choice is None and native.available()):
         native.load("engine")  # says why, if they were chosen and cannot run

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from host_sim import ulab
+from host_sim import refusals, ulab
 from host_sim.builtin import Sealed
 from host_sim.context import current
 from host_sim.runtimes import open_runtime
-from ml import tflite
+from ml import sniff, tflite
 from ml.loader import describe
 from ml.openmv.support import LOAD, RUN, WRONG, Problem, assess
 from ml.source import Source
@@ -21,7 +21,12 @@ from ml.summary import summary
 __all__ = ["Model"]
 
 _FAILED = "Failed to allocate tensors"
+_NEEDS_NPU = (
+    "%s is compiled for the board's NPU, which no PC can run; "
+    "give the emulator the file from before it was compiled"
+)
 _ROM_ADDRESS, _RAM_ADDRESS = 0x60C00040, 0x20018900  # those of the recorded firmware
+_FAULT_BYTES = 6 * 1024  # with less than this to spare, the firmware was seen to hard-fault
 _REQUIRED: Any = object()
 
 
@@ -40,12 +45,13 @@ class ml_model(metaclass=Sealed):
         with (session.files.open if session else open)(path, "rb") as file:
             data = file.read(tflite.MAX_FILE_BYTES + 1)
         graph = self._read(data, path)
-        problems, arena = assess(graph)
-        refusals = [p for p in problems if p.when == LOAD and p.kind != "edge-type"]
-        if refusals or not arena:
+        problems, arena = assess(graph, refusals.ethos_u(session.board) if session else "")
+        if not arena or any(p.when == LOAD and p.kind != "edge-type" for p in problems):
             raise ValueError(_FAILED)
+        if any(operator.custom == "ethos-u" for operator in graph.operators):
+            raise ValueError(_NEEDS_NPU % path)
         self._in_rom = bool(session and session.files.is_rom(path))
-        self._leases = self._take_memory(len(data), arena.ram)
+        self._leases = self._take_memory(path, len(data), arena.ram)
         try:
             self._facts: dict[str, Any] = _properties(graph)
             self._facts.update(ram=arena.ram, postprocess=postprocess)
@@ -92,32 +98,34 @@ class ml_model(metaclass=Sealed):
 
     def _read(self, data: bytes, path: str) -> tflite.Graph:
         """Where the firmware would crash on a damaged file, this says what is wrong with it."""
+        source = Source.of(data, path)
+        if self._session and refusals.loads_only_networks(self._session.board):
+            if tflite.is_tflite(source):
+                raise RuntimeError("Failed to load network")
+            if not sniff.recognise(source):
+                raise ValueError(_NEEDS_NPU % path)
         try:
-            graph = tflite.read(Source.of(data, path))
+            return tflite.read(source)
         except ValueError as error:
             raise ValueError(f"Unsupported model schema: {error}") from None
-        npu = self._session and self._session.board.npu
-        if (
-            npu
-            and npu.compiler == "vela"
-            and any(op.custom == "ethos-u" for op in graph.operators)
-        ):
-            raise ValueError(
-                f"{path} is compiled for the {npu.name}, which no PC can run; "
-                "give the emulator the file from before Vela compiled it"
-            )
-        return graph
 
-    def _take_memory(self, file_bytes: int, ram: int) -> list[object]:
+    def _take_memory(self, path: str, file_bytes: int, ram: int) -> list[object]:
         if not self._session:
             return []
         heap = self._session.heap
         leases = [] if self._in_rom else [heap.lease(file_bytes, or_pool=True)]
-        try:
-            # The firmware plans in what is free at this moment, and collects no garbage first.
-            return [*leases, heap.lease(ram, collect=False)]
-        except MemoryError:
-            leases.clear()
+        # The firmware plans in what is free at this moment, and collects no garbage first.
+        spare = heap.largest_free - ram
+        if spare >= _FAULT_BYTES:
+            return [*leases, heap.lease(ram)]
+        leases.clear()
+        if spare >= 0:  # no script can catch this
+            self._session.timeline.end(
+                ValueError(
+                    f"a camera would hard-fault here: {path} leaves only {spare} bytes of the "
+                    "largest free block. Load it with mlcam's ml.Model, which keeps a margin"
+                )
+            )
         raise ValueError(_FAILED)
 
     def _open(self, data: bytes) -> Any:

@@ -32,26 +32,23 @@ def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dic
     if not uml:
         return _load_ours(path, stream)
 
-    from ml.openmv.engine import Engine, Refusal
-
-    try:
-        engine = Engine(uml, path, bool(old_keywords.get("load_to_fb")))
-        facts = engine.facts()
-        # The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`.
-        if name or all(0 < len(shape) <= 4 for shape in facts["output_shape"]):
-            return engine, facts
-        del engine
-        problem = ""
-    except Refusal as error:
-        problem = str(error)
+    loaded, refusal = _load_firmwares(uml, path, bool(old_keywords.get("load_to_fb")))
+    # The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`.
+    if loaded and (name or all(0 < len(shape) <= 4 for shape in loaded[1]["output_shape"])):
+        return loaded
+    del loaded
+    ours = ""
     if name is None:
+        _platform.unload("ml.openmv.engine", "ml.openmv.room", "ml.openmv")
         try:
             return _load_ours(path, stream)
         except (ValueError, MemoryError) as error:
-            if not problem:
-                return load(path, "openmv", stream, old_keywords)
-            problem += ". The 'mlcam' engine cannot run it either: %s" % error
-    raise ValueError(problem)
+            ours = ". The 'mlcam' engine cannot run it either: %s" % error
+    if not refusal:
+        return load(path, "openmv", stream, old_keywords)
+    from ml.openmv.engine import with_cause
+
+    raise ValueError(with_cause(path, *refusal) + ours)
 
 
 def describe(graph: tflite.Graph) -> dict:
@@ -72,6 +69,17 @@ def describe(graph: tflite.Graph) -> dict:
         facts[side + "_scale"] = tuple([exact.reported_scale(t.scale_bits) for t in tensors])
         facts[side + "_zero_point"] = tuple([tensor.zero_point for tensor in tensors])
     return facts
+
+
+def _load_firmwares(uml: "Any", path: str, load_to_fb: bool) -> tuple:
+    """((engine, attributes), None), or (None, the refusal's arguments)."""
+    from ml.openmv.engine import Engine, Refusal
+
+    try:
+        engine = Engine(uml, path, load_to_fb)
+    except Refusal as refusal:
+        return None, refusal.args
+    return (engine, engine.facts()), None
 
 
 def _load_ours(path: str, stream: "bool | None") -> tuple:

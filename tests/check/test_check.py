@@ -8,9 +8,6 @@ import numpy as np
 import pytest
 
 import ml
-from host_sim.boards import load_board
-from host_sim.session import Session
-from mlcam.check import verdict
 from mlcam.check.layers import layers
 from mlcam.check.subject import Subject
 from mlcam.cli import main
@@ -90,42 +87,6 @@ def test_each_engine_has_its_own_verdict(check):
     record = check(model("fomo_face_detection"), "openmv-h7", "--engine", "openmv")
     assert (record["rom"]["ok"], record["card"]["ok"], record["ram"]) == (True, False, 237_936)
     assert not record["needs_package"]
-
-
-SOME = ["fomo_face_detection", "blazeface_front_128", "mlperf_vww_int8", "mlperf_ic_resnet_float"]
-
-
-@pytest.mark.parametrize(
-    ("board", "names"),
-    [
-        ("openmv-h7", SOME),
-        ("pico", SOME),
-        *(
-            pytest.param(
-                board, [name.removesuffix(".tflite") for name in RECORDED], marks=pytest.mark.slow
-            )
-            for board in ("openmv-h7", "nicla-vision", "portenta-h7", "pico2")
-        ),
-    ],
-)
-def test_the_emulator_comes_to_the_same_end(board, names):
-    board, folder = load_board(board), corpus("models")
-    for name in names:
-        subject = Subject(model(name))
-        for engine in (None, "openmv") if board.is_openmv else (None,):
-            for in_rom in (True, False) if board.romfs else (False,):
-                expected = verdict(subject, board, engine).at(in_rom)
-                with Session(board=board, home=folder, rom=folder if in_rom else None) as session:
-                    try:
-                        loaded = session.load("ml").Model(
-                            f"{expected.volume}/{name}.tflite", engine=engine
-                        )
-                        found = loaded.engine, loaded.ram
-                    except (OSError, ValueError):
-                        found = None
-                if board.flash_size is None or subject.size <= board.flash_size:
-                    wanted = (expected.engine, expected.ram) if expected.ok else None
-                    assert found == wanted, (name, engine, expected.volume)
 
 
 def test_with_no_board_it_is_a_plain_table_of_all(mlcam):

@@ -73,7 +73,7 @@ def test_lack_of_memory_gives_the_bytes_or_turns_to_our_engine():
     printed = load(
         "face", "engine='openmv'", failures=9, setup="hog = bytearray(3 << 20)", heap=3250 << 10
     )
-    assert printed.startswith("ValueError 2 Failed to allocate tensors: it needs 470")
+    assert printed.startswith("ValueError 0 Failed to allocate tensors: it needs 470")
     assert load("face", failures=9).startswith("mlcam ")
 
 

@@ -104,9 +104,8 @@ def test_a_silently_wrong_result_is_warned_of(tmp_path):
     assert "CAST from or to uint8 never writes" in "".join(session.warnings)
 
 
-@pytest.mark.parametrize("board", ["openmv-ae3", "openmv-n6"])
-def test_npu_boards_run_the_uncompiled_model_and_say_so(board):
-    with Session(board=board, rom=corpus("models")) as session:
+def test_the_ae3_runs_the_uncompiled_model_and_says_so():
+    with Session(board="openmv-ae3", rom=corpus("models")) as session:
         assert session.load("ml").Model(f"/rom/{FOMO}").ram == FOMO_RAM
     assert "approximate" in "".join(session.warnings)
 

@@ -1,8 +1,7 @@
 """The "openmv" engine: an adapter on the firmware's built-in `uml`, for version 4.8 and later."""
 
-import gc
-
 from ml import _platform
+from ml.openmv import room
 from ml.source import Source
 
 TYPE_CHECKING = False
@@ -10,11 +9,15 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FAILED = "Failed to allocate tensors"
-_EXPLAINERS = ("explain", "support", "arena", "placement", "operands")
+_INVOKE_FAILED = "Invoke failed"
+_JUDGES = ("explain", "support", "arena", "placement", "operands")
 
 
-class Refusal(ValueError):
-    """The file is sound, but the firmware cannot fit or run it."""
+class Refusal(Exception):
+    """The file is sound, but the firmware cannot fit or run it. Its `args` are for `with_cause`.
+
+    The cause is not looked for yet: that would cut up a heap which our engine may need.
+    """
 
 
 class Engine:
@@ -22,11 +25,18 @@ class Engine:
 
     def __init__(self, uml: "Any", path: str, load_to_fb: bool) -> None:
         self._path = path
-        safe = _check(path)
-        _platform.unload("ml.openmv.operands", "ml.operators")
-        if not safe:
-            raise Refusal(_explain(path))
-        for attempt in range(2):
+        try:
+            needs = _needs(path)
+        except MemoryError:
+            needs = None
+        finally:
+            _forget_judges()
+        if not needs:
+            raise Refusal(_FAILED, room.largest_free())
+        ram, copied = needs
+        for _ in range(2):
+            if not room.fits_now(ram, 0 if load_to_fb and _obeys_load_to_fb() else copied):
+                break
             try:
                 self._native = _construct(uml, path, load_to_fb)
                 return
@@ -37,9 +47,7 @@ class Engine:
                     raise
             except RuntimeError as error:  # the N6, given a model that was not compiled for it
                 raise Refusal("%s: compile the model for this board's NPU" % error)
-            if not attempt:
-                gc.collect()  # the firmware plans in the largest free block, and never collects
-        raise Refusal(_explain(path))
+        raise Refusal(_FAILED, room.largest_free())
 
     def facts(self) -> dict:
         facts = {"engine": self.name, "len": self._native.len, "ram": self._native.ram}
@@ -60,9 +68,9 @@ class Engine:
         try:
             return self._native.predict(fills, callback=_raw_outputs)
         except ValueError as error:
-            if str(error) != "Invoke failed":
+            if str(error) != _INVOKE_FAILED:
                 raise
-        raise ValueError(_explain(self._path, "Invoke failed"))
+        raise ValueError(with_cause(self._path, _INVOKE_FAILED))
 
     def _address(self, label: str) -> int:
         # The firmware tells its addresses only in print.
@@ -74,27 +82,45 @@ def _raw_outputs(model: "Any", inputs: list, outputs: list) -> list:
     return outputs
 
 
-def _check(path: str) -> bool:
-    """Raise for a damaged file. False for one that the firmware would misread or crash on."""
-    from ml import tflite
+def _needs(path: str) -> "tuple[int, int] | None":
+    """(`ram`, the bytes of file that are copied). None if the firmware would misread or crash on
+    the model. Raises for a damaged file."""
+    # An import leaves names behind for good, so all come before the graph, and lie low.
+    from ml import operators, tflite  # noqa: F401
+    from ml.loader import describe
+    from ml.openmv.arena import Arena
+    from ml.openmv.operands import would_crash
 
     source = Source(path)
     try:
+        copied = source.size if source.buffer is None else 0
         if not tflite.is_tflite(source) and _platform.loads_compiled_networks():
             from ml.sniff import recognise
 
             if not recognise(source):
-                return True
-        from ml.loader import describe
-        from ml.openmv.operands import would_crash
-
+                return 0, copied
         graph = tflite.read(source)
         if graph.appended_weights or would_crash(graph):
-            return False
+            return None
         describe(graph)  # names an input or output of a type that nothing takes
-        return True
+        try:
+            return Arena(graph).ram, copied
+        except ValueError:
+            return None
     finally:
         source.close()
+
+
+def _obeys_load_to_fb() -> bool:
+    try:
+        import omv
+    except ImportError:
+        return False
+    return omv.version_string().startswith("4.")
+
+
+def _forget_judges() -> None:
+    _platform.unload("ml.operators", *["ml.openmv." + name for name in _JUDGES])
 
 
 def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":
@@ -109,14 +135,18 @@ def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":
     raise OSError("this package needs OpenMV firmware 4.8 or later; update the camera")
 
 
-def _explain(path: str, words: str = _FAILED) -> str:
-    """The firmware's words, and after them the cause if it can be found."""
+def with_cause(path: str, words: str, free: int = 0) -> str:
+    """The firmware's words, and after them the cause if it can be found.
+
+    `free` is the largest free block as the firmware found it.
+    """
+    if words not in (_FAILED, _INVOKE_FAILED):
+        return words
     source = None
     try:
         from ml import tflite
-        from ml.openmv.explain import explain, explain_run, largest_free
+        from ml.openmv.explain import explain, explain_run
 
-        free = largest_free()  # before the graph cuts up the heap
         source = Source(path)
         graph = tflite.read(source)
         cause = explain(graph, source, free) if words == _FAILED else explain_run(graph)
@@ -127,5 +157,5 @@ def _explain(path: str, words: str = _FAILED) -> str:
     finally:
         if source:
             source.close()
-        _platform.unload(*["ml.openmv." + name for name in _EXPLAINERS])
+        _forget_judges()
     return "%s: %s" % (words, cause) if cause else words

@@ -1,8 +1,6 @@
 """Finds the cause behind the firmware's "Failed to allocate tensors". Imported only then."""
 
-import gc
-
-from ml._platform import host
+from ml.openmv.room import SPARE_BYTES, largest_free
 from ml.openmv.support import LOAD, RUN, Problem, assess
 from ml.source import Source
 from ml.tflite import FLOAT32, Graph
@@ -13,17 +11,18 @@ if TYPE_CHECKING:
 
 
 def explain(graph: Graph, source: Source, free: int = 0) -> str:
-    """Why the firmware has just failed to load this model, with the remedies.
+    """Why the firmware fails to load this model, with the remedies.
 
     `free` is `largest_free()`, best taken before the graph is read, which cuts up the heap.
     """
     free = free or largest_free()
-    problems, arena = assess(graph, _has_ethos_u())
+    problems, arena = assess(graph, _ethos_u())
     problems = [problem for problem in problems if problem.when == LOAD]
     if arena:
         copied = source.size if source.buffer is None else 0
         # The copy is made first, and may have taken the arena's room.
-        if arena.ram > free or (not problems and arena.ram + copied > free):
+        needed = arena.ram + SPARE_BYTES
+        if needed > free or (not problems and needed + copied > free):
             problems.append(lack_of_memory(graph, arena.ram, arena.live, free, copied))
         if not problems:
             return (
@@ -35,7 +34,9 @@ def explain(graph: Graph, source: Source, free: int = 0) -> str:
 
 def explain_run(graph: Graph) -> str:
     """Why the firmware has loaded this model but failed to run it, or "" if nothing is known."""
-    return _joined([problem for problem in assess(graph, True)[0] if problem.when == RUN])
+    problems = assess(graph, _ethos_u())[0]
+    # An NPU may not look at what it was given until it has to run it.
+    return _joined([each for each in problems if each.when == RUN or each.kind == "npu"])
 
 
 def lack_of_memory(graph: Graph, ram: int, live: "Any", free: int, copied: int) -> Problem:
@@ -44,7 +45,9 @@ def lack_of_memory(graph: Graph, ram: int, live: "Any", free: int, copied: int) 
     if copied:
         cause += " beside its file of %d" % copied
     cause += ", and the largest free block has %d" % free
-    if ram <= free:
+    if ram + copied <= free:
+        cause += ", but the firmware can crash with less than %d to spare" % SPARE_BYTES
+    if ram + SPARE_BYTES <= free:
         return Problem("memory", cause, "put the model in /rom, where it needs no copy")
     return Problem("memory", cause, _shrink(graph, live))
 
@@ -70,26 +73,9 @@ def _joined(problems: list) -> str:
     return "".join(parts)[: -len(". Also, ")]
 
 
-def _has_ethos_u() -> bool:
+def _ethos_u() -> str:
     try:
         import omv
     except ImportError:
-        return False
-    return "AE3" in omv.board_type() + omv.arch()
-
-
-def largest_free() -> int:
-    """The largest free block. MicroPython tells only the total, so this tries sizes, to 1%."""
-    if host:
-        return host.largest_free()
-    gc.collect()
-    low, high = 0, gc.mem_free()  # type: ignore[attr-defined]
-    while high - low > 16 + high // 100:
-        middle = (low + high) // 2
-        try:
-            bytearray(middle)
-            low = middle
-        except MemoryError:
-            high = middle
-        gc.collect()
-    return low
+        return ""
+    return "ethos-u55-256" if "AE3" in omv.board_type() + omv.arch() else ""

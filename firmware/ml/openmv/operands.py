@@ -4,11 +4,15 @@ TFLite Micro takes shapes and options on trust, so where they disagree it writes
 arena or divides by zero. A file that a converter wrote passes. Types are for `support`.
 """
 
+from ml._platform import const
 from ml.tflite import INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+# Two scales whose bits are this close give no byte a meaning that differs by half a step.
+_UNNOTICED = const(1 << 14)
 
 
 def check(graph: Graph) -> None:
@@ -27,12 +31,29 @@ def check(graph: Graph) -> None:
 
 
 def would_crash(graph: Graph) -> bool:
-    """Whether the firmware must not be given this model: it is malformed, or has an SVDF."""
+    """Whether the firmware must not be given this model: it is malformed, has an SVDF, or joins
+    tensors of unlike scales."""
     try:
         check(graph)
     except ValueError:
         return True
-    return any(operator.name == "SVDF" for operator in graph.operators)
+    return any(
+        operator.name == "SVDF"
+        or (operator.name == "CONCATENATION" and changes_scale(operator, subgraph.tensors))
+        for subgraph in [graph] + list(graph.others)
+        for operator in subgraph.operators
+    )
+
+
+def changes_scale(operator: Operator, tensors: list) -> bool:
+    """Whether an input of the output's quantised type has another scale or zero point than it."""
+    y = tensors[operator.outputs[0]]
+    inputs = [tensors[index] for index in operator.inputs if index >= 0]
+    return y.type in (INT8, INT16) and any(
+        x.zero_point != y.zero_point or abs(x.scale_bits - y.scale_bits) >= _UNNOTICED
+        for x in inputs
+        if x.type == y.type
+    )
 
 
 def dilation(name: str, operator: Operator) -> "tuple[int, int]":

@@ -60,6 +60,19 @@ _QUANTIZE_TO = {
     UINT8: (INT8,),
     INT32: (INT8, INT16),
 }
+# These pass on their input's integers as they are, whatever the output's scale says.
+_NEVER_RESCALE = (
+    "RELU6 AVERAGE_POOL_2D MAX_POOL_2D MAXIMUM MINIMUM PAD PADV2 MIRROR_PAD RESHAPE SQUEEZE "
+    "EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE SPLIT SPLIT_V PACK UNPACK GATHER DEPTH_TO_SPACE "
+    "SPACE_TO_DEPTH RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
+)
+# The one operator that a compiler leaves of all the layers it took: its accelerator, and itself.
+ACCELERATORS = {
+    "ethos-u": ("an Ethos-U NPU", "Vela"),
+    "edgetpu-custom-op": ("an Edge TPU", "edgetpu_compiler"),
+    "NeutronGraph": ("a Neutron NPU", "neutron-converter"),
+}
+_ETHOS_U_PRODUCTS = {0: "u55", 1: "u65", 2: "u85"}
 
 TO_INT8 = (
     "convert it to full int8: set converter.representative_dataset, and "
@@ -67,7 +80,8 @@ TO_INT8 = (
 )
 EXPORT_AGAIN = "export the model again, with every input dimension fixed"
 _REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
-REMEDIES = {
+_SAME_SCALE = "convert the model again, or put a QUANTIZE there, so that both sides have one scale"
+_REMEDIES = {
     "TFLite_Detection_PostProcess": "export without it, and decode the boxes in a postprocessor",
     "GELU": "use RELU or HARD_SWISH in its place, or write it out with TANH",
     "TILE": 'if it is UpSampling2D, use Resizing(..., interpolation="nearest") in its place',
@@ -96,8 +110,11 @@ class Problem:
         return "%s; %s" % (self.message, self.remedy)
 
 
-def assess(graph: Graph, ethos_u: bool = False) -> "tuple[list[Problem], Arena | None]":
-    """Every problem but a lack of memory, and the arena, which a malformed model has not."""
+def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | None]":
+    """Every problem but a lack of memory, and the arena, which a malformed model has not.
+
+    `ethos_u` is the board's NPU as Vela names it, such as "ethos-u55-256".
+    """
     try:
         operands.check(graph)
         arena = Arena(graph)
@@ -118,6 +135,15 @@ def assess(graph: Graph, ethos_u: bool = False) -> "tuple[list[Problem], Arena |
     return problems + list(_edge_problems(graph)), arena
 
 
+def remedy_for(name: str) -> str:
+    """What to do about an operator that an engine lacks."""
+    if name in ACCELERATORS:
+        return "use the .tflite file from before %s compiled it" % ACCELERATORS[name][1]
+    if name.startswith("Flex"):
+        return "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
+    return _REMEDIES.get(name, _REPLACE)
+
+
 def forgets_state(graph: Graph) -> bool:
     """Whether it has an integer LSTM, which the firmware starts from zero on every call."""
     return any(
@@ -127,15 +153,15 @@ def forgets_state(graph: Graph) -> bool:
     )
 
 
-def _operator_problems(graph: Graph, ethos_u: bool, names_only: bool = False) -> "list[Problem]":
+def _operator_problems(graph: Graph, ethos_u: str, names_only: bool = False) -> "list[Problem]":
     table = {name: cells for cells, names in _OPERATORS for name in names.split()}
-    if ethos_u:
-        table["ethos-u"] = "....."
     problems, by_cause = [], {}
     for subgraph in [graph] + list(graph.others):
         for index, operator in enumerate(subgraph.operators):
             name = operator.name
-            if name not in table:
+            if name == "ethos-u" and ethos_u:
+                found = _ethos_u_faults(subgraph, operator, ethos_u)
+            elif name not in table:
                 found = [_missing(name)]
             elif names_only:
                 continue
@@ -151,13 +177,27 @@ def _operator_problems(graph: Graph, ethos_u: bool, names_only: bool = False) ->
 
 
 def _missing(name: str) -> Problem:
-    if name == "ethos-u":
-        cause = "it is compiled for an Ethos-U NPU (the operator ethos-u), which this board lacks"
-        return Problem("npu", cause, "use the .tflite file from before Vela compiled it")
-    remedy = REMEDIES.get(name, _REPLACE)
-    if name.startswith("Flex"):
-        remedy = "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
-    return Problem("operator", "the firmware has no operator " + name, remedy)
+    if name in ACCELERATORS:
+        cause = "it is compiled for %s (the operator %s), which this board lacks"
+        return Problem("npu", cause % (ACCELERATORS[name][0], name), remedy_for(name))
+    return Problem("operator", "the firmware has no operator " + name, remedy_for(name))
+
+
+def _ethos_u_faults(graph: Graph, operator: Operator, ethos_u: str) -> "list[Problem]":
+    """An Ethos-U runs only what was compiled for its product and its number of MACs.
+
+    The first input is the command stream: "COP1", a tag, and a word that has the MACs' log2 in
+    its low four bits, and the product in its high four.
+    """
+    commands = graph.tensors[operator.inputs[0]] if operator.inputs else None
+    if not (commands and commands.data_at and commands.nbytes >= 12):
+        return []
+    magic, _, config = graph.source.unpack("<4sII", commands.data_at)
+    wanted = "ethos-%s-%d" % (_ETHOS_U_PRODUCTS.get(config >> 28, "u"), 1 << (config & 15))
+    if magic != b"COP1" or wanted == ethos_u:
+        return []
+    cause = "it is compiled for an %s, and this board's NPU is an %s" % (wanted, ethos_u)
+    return [Problem("npu", cause, remedy_for("ethos-u") + ", which mlcam deploy --rom compiles")]
 
 
 def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
@@ -179,7 +219,7 @@ def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
     if any(tensor.type == _FLOAT16 for tensor in inputs):
         yield Problem("float16", "it has float16 weights, which the firmware refuses", TO_INT8)
     if any(tensor.sparse for tensor in inputs):
-        yield Problem("weights", name + " has sparse weights", REMEDIES["DENSIFY"])
+        yield Problem("weights", name + " has sparse weights", _REMEDIES["DENSIFY"])
     if name in _WEIGHTED.split() or name == "UNIDIRECTIONAL_SEQUENCE_LSTM":
         yield from _weight_faults(name, x, inputs)
 
@@ -194,6 +234,11 @@ def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
     if name == "CONCATENATION" and len(inputs) > _MOST_JOINED:
         cause = "CONCATENATION has %d inputs, and the firmware takes 10" % len(inputs)
         yield Problem("operator", cause, "join them in stages")
+    if name == "CONCATENATION" and operands.changes_scale(operator, tensors):
+        yield Problem("scale", "CONCATENATION joins tensors of unlike scales", _SAME_SCALE)
+    if name in _NEVER_RESCALE.split() and operands.changes_scale(operator, tensors):
+        cause = "%s gives wrong values: its output has another scale than its input" % name
+        yield Problem("scale", cause + ", and it never rescales", _SAME_SCALE, WRONG)
     most = {"STRIDED_SLICE": 4, "SLICE": 5}.get(name)
     if most and len(x.shape) > most:
         cause = "%s has %d dimensions, and the firmware takes %d" % (name, len(x.shape), most)

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from host_sim.refusals import compiler
 from ml import labels
 from ml.inputs import infer_layout
-from ml.openmv.support import WRONG, forgets_state
+from ml.openmv.support import ACCELERATORS, WRONG, forgets_state
 from ml.tflite import INT8, UINT8, Graph, TensorInfo
 from mlcam.check.layers import RESHAPES, Layer, layers
 from mlcam.check.subject import Subject
-from mlcam.check.verdicts import Outcome, Verdict, compiler
+from mlcam.check.verdicts import Outcome, Verdict
 
 # What models are commonly trained to take for black and for white.
 _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
+_PICTURE_ASPECTS = ((1, 1), (4, 3), (3, 2), (8, 5), (16, 9))
 _MOST_LISTED = 12
 # The most that was seen, in loads on the emulated Cortex-M7. Where pointers have 64 bits, twice.
 _PLANNING_BYTES_PER_TENSOR = 450
@@ -45,8 +47,9 @@ def board_notes(verdict: Verdict) -> list[str]:
             notes.append("it works with OpenMV's own ml package as well as with mlcam's")
     if not verdict.ok and "mlcam" in verdict.engines and verdict.only("mlcam").ok:
         notes.append('the firmware loads it and fails later, so give ml.Model engine="mlcam"')
-    if subject.is_compiled_by_vela:
-        notes.append("it is already compiled for an Ethos-U NPU; keep the original for the PC")
+    if subject.compiled_as:
+        accelerator = ACCELERATORS[subject.compiled_as][0]
+        notes.append(f"it is already compiled for {accelerator}; keep the original for the PC")
     elif board.npu:
         how = "does that" if compiler(board) == "vela" else "prints the command"
         notes.append(
@@ -66,21 +69,28 @@ def board_notes(verdict: Verdict) -> list[str]:
 def warnings(verdict: Verdict, way: Outcome) -> list[str]:
     """What may go wrong with this way of running it, although nothing refuses it."""
     subject = verdict.subject
-    if way.ok and way.engine == "mlcam":
-        spare = way.free - (way.ram or 0)
-        planning = (2 if verdict.board.mpy_arch == "x64" else 1) * max(
-            _PLANNING_BYTES_PER_TENSOR * len(subject.graph.tensors),
-            _PLANNING_BYTES_PER_OPERATOR * len(subject.graph.operators),
-        )
-        if spare >= planning:
-            return []
-        return [
+    if subject.is_opaque:
+        return []
+    wrong = [each for each in subject.firmware().problems if each.when == WRONG]
+    crowding = []
+    if way.engine == "mlcam":
+        wrong = [each for each in wrong if each.kind == "scale"]  # it has TFLite Micro's numbers
+        crowding = list(_crowding(verdict, way))
+    return [*crowding, *(f"with no error, {each}" for each in wrong)]
+
+
+def _crowding(verdict: Verdict, way: Outcome) -> Iterator[str]:
+    graph = verdict.subject.graph
+    spare = way.free - (way.ram or 0)
+    planning = (2 if verdict.board.mpy_arch == "x64" else 1) * max(
+        _PLANNING_BYTES_PER_TENSOR * len(graph.tensors),
+        _PLANNING_BYTES_PER_OPERATOR * len(graph.operators),
+    )
+    if way.ok and spare < planning:
+        yield (
             f"it leaves {spare} bytes, and planning can cut up as many as {planning}, so the "
             "load may fail; load it before anything else, and confirm with mlcam verify"
-        ]
-    if subject.is_opaque or not verdict.board.is_openmv:
-        return []
-    return [f"with no error, {each}" for each in subject.firmware().problems if each.when == WRONG]
+        )
 
 
 def needs_package(verdict: Verdict) -> list[str]:
@@ -113,13 +123,19 @@ def _inputs(graph: Graph) -> Iterator[str]:
             yield f"{name} is NCHW: mlcam's ml transposes images for it, and OpenMV's refuses them"
         elif not layout and len(tensor.shape) == 4 and tensor.shape[3] in (1, 3):
             yield f"{name} could be NHWC or NCHW: to give it images, pass layout= to ml.Model"
-        if layout and (seen := _odd_pixel_range(tensor)):
+        if layout and _takes_pictures(tensor, layout) and (seen := _odd_pixel_range(tensor)):
             yield (
                 f"{name} has a quantisation that does not suit the default of "
                 f"{'p - 128' if tensor.type == INT8 else 'p'} for a pixel p: the model would see "
                 f"black as {seen[0]:.3g} and white as {seen[1]:.3g}. Give Normalization the "
                 "scale, mean and stdev of its training; OpenMV's own ml would ignore them"
             )
+
+
+def _takes_pictures(tensor: TensorInfo, layout: str) -> bool:
+    """A spectrogram has one channel too, but seldom the proportions of a picture."""
+    channels, *sides = tensor.shape[1:] if layout == "NCHW" else tensor.shape[:0:-1]
+    return channels > 1 or any(max(sides) * b == min(sides) * a for a, b in _PICTURE_ASPECTS)
 
 
 def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:

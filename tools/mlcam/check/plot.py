@@ -49,8 +49,13 @@ def _draw_engine(axes: Any, result: Verdict, outcome: Outcome, top: int) -> None
     colour, name = _COLOURS[outcome.engine], outcome.engine
     live = [nbytes / 1024 for nbytes in outcome.live]
     edges = [index - 0.5 for index in range(len(live) + 1)]
-    axes.stairs(live, edges, color=colour, fill=True, alpha=0.15)
-    axes.stairs(live, edges, color=colour, baseline=None, label=f"{name}: tensors in use")
+    if outcome.ok:
+        axes.stairs(live, edges, color=colour, fill=True, alpha=0.15)
+        label, style = f"{name}: tensors in use", "-"
+    else:
+        kinds = ", ".join(dict.fromkeys(problem.kind for problem in outcome.problems))
+        label, style = f"{name} refuses the model ({kinds}): tensors it would use", "-."
+    axes.stairs(live, edges, color=colour, baseline=None, linestyle=style, label=label)
 
     held = f"{name}: ram{' and file' if outcome.copied else ''}, {_total(outcome):,} bytes"
     axes.axhline(_total(outcome) / 1024, color=colour, linestyle=":", label=held)

@@ -8,12 +8,11 @@ from typing import Any
 
 from ml import sniff, tflite
 from ml.openmv.arena import Arena
-from ml.openmv.support import REMEDIES, TO_INT8, Problem, assess
+from ml.openmv.support import ACCELERATORS, TO_INT8, Problem, assess, remedy_for
 from ml.source import Source
 
-_OUR_REMEDY = "replace that layer, or run the model on OpenMV's own engine if that takes it"
 _FIX_BATCH = "export the model again with a batch size of 1, for which Keras needs no such layer"
-_OUR_REMEDIES = REMEDIES | {
+_OUR_REMEDIES = {
     "SPACE_TO_BATCH_ND": _FIX_BATCH,
     "BATCH_TO_SPACE_ND": _FIX_BATCH,
     "REDUCE_MAX": "if it is GlobalMaxPooling2D, use a MaxPooling2D as large as its input",
@@ -38,6 +37,7 @@ class Subject:
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = fspath(path)
+        self._assessments: dict[str, tuple[list[Problem], Arena | None]] = {}
         self._source = source = Source(self.path)
         try:
             self.size = source.size
@@ -55,20 +55,18 @@ class Subject:
         return tflite.read(self._source)
 
     @cached_property
-    def is_compiled_by_vela(self) -> bool:
-        """Whether it is for an Ethos-U."""
-        return any(operator.custom == "ethos-u" for operator in self.graph.operators)
+    def compiled_as(self) -> str | None:
+        """The operator of the accelerator that it is compiled for, if it is."""
+        return next((op.custom for op in self.graph.operators if op.custom in ACCELERATORS), None)
 
     @property
     def arena(self) -> Arena | None:
         """The firmware's arena; None if the model is malformed."""
-        return self._assessment[1]
+        return self._assess("")[1]
 
-    def firmware(self, ethos_u: bool = False) -> Needs:
-        """On OpenMV's runtime, with or without that NPU."""
-        problems, arena = self._assessment
-        if ethos_u:
-            problems = [problem for problem in problems if problem.kind != "npu"]
+    def firmware(self, ethos_u: str = "") -> Needs:
+        """On OpenMV's runtime, with that NPU or with none."""
+        problems, arena = self._assess(ethos_u)
         return Needs(problems, arena.ram, tuple(arena.live)) if arena else Needs(problems)
 
     @cached_property
@@ -95,20 +93,24 @@ class Subject:
             return self.ours
         return self._needs(engine.plan(self.graph, stream=True))
 
-    @cached_property
-    def _assessment(self) -> tuple[list[Problem], Arena | None]:
-        return assess(self.graph)
+    def _assess(self, ethos_u: str) -> tuple[list[Problem], Arena | None]:
+        if ethos_u not in self._assessments:
+            self._assessments[ethos_u] = assess(self.graph, ethos_u)
+        return self._assessments[ethos_u]
 
     def _grouped(self, refusals: list[str]) -> list[Problem]:
         """Our engine's refusals, with those of like operators together."""
         problems: dict[str, Problem] = {}
+        unlike = [each for each in self.firmware().problems if each.kind == "scale"]
+        by_layer = {layer: each.remedy for each in unlike for layer in each.layers}
         for refusal in refusals:
             match = re.fullmatch(r"operator (\d+) \((.*?)\): (.*)", refusal)
             cause = (f"{match[2]}: {match[3]}" if match else refusal).partition("; ")[0]
-            remedy = TO_INT8 if "int8" in cause else _OUR_REMEDY
-            remedy = _OUR_REMEDIES.get(match[2], remedy) if match else remedy
+            layers, name = ([int(match[1])], match[2]) if match else ([], "")
+            remedy = _OUR_REMEDIES.get(name, TO_INT8 if "int8" in cause else remedy_for(name))
+            remedy = by_layer.get(layers[0], remedy) if layers else remedy
             problem = problems.setdefault(cause, Problem("unsupported", cause, remedy))
-            problem.layers += [int(match[1])] if match else []
+            problem.layers += layers
         return list(problems.values())
 
     @staticmethod

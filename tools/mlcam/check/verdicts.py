@@ -4,13 +4,15 @@ Loading is played out on the emulator's own heap, so `mlcam run` comes to the sa
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 
-from host_sim import blobs
 from host_sim.boards import Board
 from host_sim.heap import Heap
+from host_sim.refusals import ethos_u, lack_of_kernels, loads_only_networks
 from ml.openmv.explain import lack_of_memory
-from ml.openmv.support import LOAD, WRONG, Problem
+from ml.openmv.room import SPARE_BYTES, fits
+from ml.openmv.support import LOAD, WRONG, Problem, remedy_for
 from mlcam.check.subject import Needs, Subject
 from mlcam.device.npu import stedgeai_advice
 
@@ -105,7 +107,7 @@ def verdict(
     subject = model if isinstance(model, Subject) else Subject(model)
     engines = [engine] if engine else list(ENGINES if board.is_openmv else ENGINES[1:])
     if subject.is_opaque:
-        if compiler(board) != "stedgeai" or engine == "mlcam":
+        if not loads_only_networks(board) or engine == "mlcam":
             raise ValueError(
                 f"{subject.path} is not a .tflite model: it lacks the identifier TFL3 at byte 4; "
                 "export it again, or if stedgeai compiled it, name its board with --board"
@@ -119,16 +121,10 @@ def verdict(
             attempt = _try_firmware if name == "openmv" else _try_ours
             outcome = attempt(subject, board, Outcome(name, volume, room=room))
             if room is not None and subject.size > room:
-                outcome = replace(
-                    outcome, problems=[*outcome.problems, _no_room(subject, outcome)]
-                )
+                problem = _no_room(subject, outcome, volumes)
+                outcome = replace(outcome, problems=[*outcome.problems, problem])
             attempts.append(outcome)
     return Verdict(subject, board, attempts)
-
-
-def compiler(board: Board) -> str | None:
-    """The compiler for the board's NPU."""
-    return board.npu.compiler if board.npu else None
 
 
 def has_odd_outputs(problems: list[Problem]) -> bool:
@@ -141,26 +137,31 @@ def _try_firmware(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
     outcome = replace(outcome, free=heap.largest_free)
     if not board.is_openmv:
         cause = f"{board.name} has no OpenMV runtime"
-        return replace(outcome, problems=[Problem("engine", cause, "use the mlcam engine")])
-    if board.npu and compiler(board) == "stedgeai":
+        remedy = _or_our_engine("use an OpenMV camera", subject, board)
+        return replace(outcome, problems=[Problem("engine", cause, remedy)])
+    if board.npu and loads_only_networks(board):
         if subject.is_opaque:
             return outcome
         cause = f"the firmware loads only networks compiled for its {board.npu.name} NPU"
         remedy = f"run {stedgeai_advice('FILE', board.npu)}"
+        if subject.compiled_as:
+            remedy = f"{remedy_for(subject.compiled_as)}, and {remedy}"
         return replace(outcome, problems=[Problem("npu", cause, remedy)])
 
-    needs = subject.firmware(ethos_u=compiler(board) == "vela")
+    needs = subject.firmware(ethos_u(board))
     problems = [problem for problem in needs.problems if problem.when != WRONG]
     outcome = replace(outcome, ram=needs.ram, live=needs.live, problems=problems)
+    file_bytes = 0 if outcome.volume == "/rom" else subject.size
+    has_room = not needs.ram or fits(needs.ram, file_bytes, partial(heap.lease, collect=False))
     before = heap.used
     try:
-        copy = outcome.volume != "/rom" and heap.lease(subject.size, or_pool=True, collect=False)
+        copy = file_bytes and heap.lease(file_bytes, or_pool=True, collect=False)
     except MemoryError:
         cause = f"its file of {subject.size} bytes must be copied to RAM, and no block holds it"
         problems.append(Problem("memory", cause, _smaller_file(subject, board)))
         copy = False
     outcome = replace(outcome, copied=subject.size if copy and heap.used > before else 0)
-    if needs.ram and needs.ram > heap.largest_free:
+    if not has_room:
         problems.append(_lack(subject, board, outcome))
     return outcome
 
@@ -169,8 +170,7 @@ def _try_ours(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
     heap = Heap(board)
     heap.import_engine()
     outcome = _with(replace(outcome, free=heap.largest_free), subject.ours)
-    if board.mpy_arch and not blobs.files_for(board.mpy_arch):
-        cause = f"the mlcam engine has no kernels for {board.mpy_arch}"
+    if cause := lack_of_kernels(board):
         outcome.problems.append(Problem("engine", cause, "use an Arm or RISC-V board"))
     if outcome.ram is None:
         return outcome
@@ -200,7 +200,7 @@ def _lack(subject: Subject, board: Board, outcome: Outcome) -> Problem:
     problem = lack_of_memory(
         subject.graph, outcome.ram, outcome.live, outcome.free, outcome.copied
     )
-    if outcome.ram <= outcome.free:
+    if outcome.ram + SPARE_BYTES <= outcome.free:
         problem.remedy = _smaller_file(subject, board)
     return problem
 
@@ -208,12 +208,20 @@ def _lack(subject: Subject, board: Board, outcome: Outcome) -> Problem:
 def _smaller_file(subject: Subject, board: Board) -> str:
     if board.romfs and subject.size <= board.romfs.size:
         return "put it in /rom, where it needs no copy (mlcam deploy --rom)"
-    return "use a model with fewer weights, or the mlcam engine, which can leave them in the file"
+    return _or_our_engine("use a model with fewer weights", subject, board)
 
 
-def _no_room(subject: Subject, outcome: Outcome) -> Problem:
+def _or_our_engine(remedy: str, subject: Subject, board: Board) -> str:
+    """Our engine is advised only where it runs the model."""
+    runs = not subject.is_opaque and verdict(subject, board, "mlcam").ok
+    return f"use the mlcam engine, or {remedy}" if runs else remedy
+
+
+def _no_room(subject: Subject, outcome: Outcome, volumes: dict[str, int | None]) -> Problem:
     cause = f"its file has {subject.size} bytes, and {outcome.volume} holds {outcome.room}"
-    return Problem("flash", cause, "put it on another volume, or use a model with fewer weights")
+    larger = [name for name, room in volumes.items() if room is None or subject.size <= room]
+    remedy = "use a model with fewer weights"
+    return Problem("flash", cause, f"put it in {larger[0]}, or {remedy}" if larger else remedy)
 
 
 def _causes(attempts: list[Outcome]) -> list[Problem]:
