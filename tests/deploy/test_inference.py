@@ -100,3 +100,17 @@ def test_verify(board, mlcam):
     mlcam(*verify, "absent.tflite", fails="on neither this PC nor the board")
     mlcam(*verify, "noise.tflite", fails="does not run on this PC")
     assert board.files() == before
+
+
+def test_the_virtual_board_is_not_passed_off_as_a_real_one(board, mlcam):
+    Path("a.tflite").write_bytes(dense_model())
+    deploy = ["deploy", "--port", board.port, "--board", "openmv-rt1062"]
+    assert "(a virtual board, on this PC)" in mlcam(*deploy).out.splitlines()[0]
+    out = mlcam("verify", "--port", board.port, "a.tflite").out
+    assert "ms per inference on this PC, as the board is virtual" in out
+
+
+def test_verify_tells_a_cameras_own_ml_from_ours(board, mlcam):
+    board.imitate_openmv()
+    Path("a.tflite").write_bytes(dense_model())
+    mlcam("verify", "--port", board.port, "a.tflite", fails="not give mlcam's; run `mlcam deploy`")

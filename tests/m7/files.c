@@ -133,6 +133,7 @@ static File *open_file(const char *path, const char *mode) {
     int handle = checked(host_open(host_path(path), flags));
     File *file = mp_obj_malloc_with_finaliser(File, strchr(mode, 'b') ? &binary_file : &text_file);
     *file = (File){.base = file->base, .handle = handle};
+    if (flags & OPEN_APPEND) file->position = HOST(SYS_FLEN, handle, 0, 0);
     if (within(path, "/rom")) map(file, path);
     return file;
 }
@@ -193,6 +194,15 @@ static mp_obj_t os_remove(mp_obj_t name) {
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(os_remove_obj, os_remove);
 
+static mp_obj_t os_rename(mp_obj_t old_name, mp_obj_t new_name) {
+    const char *old = host_path(mp_obj_str_get_str(old_name));
+    const char *new = host_path(mp_obj_str_get_str(new_name));
+    uintptr_t arguments[] = {(uintptr_t)old, strlen(old), (uintptr_t)new, strlen(new)};
+    checked(host_call(SYS_RENAME, arguments));
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(os_rename_obj, os_rename);
+
 // Semihosting knows no folders, so the PC's shell is asked. The path goes in a file, to stay text.
 static void ask_shell(const char *command, mp_obj_t name, int error) {
     const char *path = host_path(mp_obj_str_get_str(name));
@@ -223,6 +233,7 @@ static const mp_rom_map_elem_t os_table[] = {
     {MP_ROM_QSTR(MP_QSTR_listdir), MP_ROM_PTR(&os_listdir_obj)},
     {MP_ROM_QSTR(MP_QSTR_mkdir), MP_ROM_PTR(&os_mkdir_obj)},
     {MP_ROM_QSTR(MP_QSTR_remove), MP_ROM_PTR(&os_remove_obj)},
+    {MP_ROM_QSTR(MP_QSTR_rename), MP_ROM_PTR(&os_rename_obj)},
     {MP_ROM_QSTR(MP_QSTR_rmdir), MP_ROM_PTR(&os_remove_obj)},
     {MP_ROM_QSTR(MP_QSTR_stat), MP_ROM_PTR(&os_stat_obj)},
 };

@@ -65,9 +65,16 @@ static mp_obj_t addressof(mp_obj_t object) {
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(addressof_obj, addressof);
 
+static mp_obj_t bytearray_at(mp_obj_t address, mp_obj_t size) {
+    void *bytes = (void *)mp_obj_get_int_truncated(address);
+    return mp_obj_new_bytearray_by_ref(mp_obj_get_int(size), bytes);
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(bytearray_at_obj, bytearray_at);
+
 static const mp_rom_map_elem_t uctypes_table[] = {
     {MP_ROM_QSTR(MP_QSTR___name__), MP_ROM_QSTR(MP_QSTR_uctypes)},
     {MP_ROM_QSTR(MP_QSTR_addressof), MP_ROM_PTR(&addressof_obj)},
+    {MP_ROM_QSTR(MP_QSTR_bytearray_at), MP_ROM_PTR(&bytearray_at_obj)},
 };
 static MP_DEFINE_CONST_DICT(uctypes_globals, uctypes_table);
 const mp_obj_module_t mp_module_uctypes = {{&mp_type_module}, (mp_obj_dict_t *)&uctypes_globals};

@@ -12,6 +12,7 @@ enum {
     SYS_SEEK = 0x0A,
     SYS_FLEN = 0x0C,
     SYS_REMOVE = 0x0E,
+    SYS_RENAME = 0x0F,
     SYS_SYSTEM = 0x12,
     SYS_ERRNO = 0x13,
     SYS_GET_CMDLINE = 0x15,
@@ -19,15 +20,15 @@ enum {
 };
 enum { OPEN_READ = 0, OPEN_UPDATE = 2, OPEN_WRITE = 4, OPEN_APPEND = 8 };
 
-static inline int host_call(int operation, uintptr_t a, uintptr_t b, uintptr_t c) {
-    uintptr_t arguments[] = {a, b, c};
+static inline int host_call(int operation, uintptr_t *arguments) {
     register int r0 __asm__("r0") = operation;
     register uintptr_t *r1 __asm__("r1") = arguments;
     __asm__ volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
     return r0;
 }
 
-#define HOST(call, a, b, c) host_call(call, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c))
+#define HOST(call, a, b, c) \
+    host_call(call, (uintptr_t[]){(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c)})
 
 static inline int host_open(const char *path, int mode) {
     return HOST(SYS_OPEN, path, mode, strlen(path));

@@ -32,8 +32,8 @@ def show(folder):
 
 # What makes a board look like an OpenMV camera: a runtime, and an ml that comes before /flash/lib.
 OPENMV = {
-    "/flash/firmware/ml/__init__.py": "WHO = 'openmv'",
-    "/flash/firmware/uml.py": "class Model: pass",
+    "/flash/firmware/ml/__init__.py": "from uml import Model\n__version__ = '1.0.0'",
+    "/flash/firmware/uml.py": "class Model:\n def __init__(self, path, **options): pass",
     "/flash/firmware/omv.py": "def arch(): return %(arch)r\n"
     "version_major = %(major)d\nversion_minor = %(minor)d",
 }

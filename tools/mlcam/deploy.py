@@ -10,7 +10,8 @@ from mlcam.device import install, names, package, payload, ports, rom_update, su
 from mlcam.device.facts import Facts
 from mlcam.device.link import Link
 from mlcam.device.names import ROM
-from mlcam.device.plan import Plan
+from mlcam.device.plan import NoRoom, Plan
+from mlcam.device.record import State
 from mlcam.device.remote import Remote
 from mlcam.device.rom import Partition
 from mlcam.device.status import warn
@@ -45,10 +46,9 @@ def run(args: argparse.Namespace) -> None:
     with Link(ports.choose(args.port, chosen)) as link:
         remote = Remote(link)
         board = remote.facts.board(chosen)
-        print(f"{board.title or board.name} on {link.port}, {remote.facts.firmware}")
+        kind = " (a virtual board, on this PC)" if remote.facts.is_virtual else ""
+        print(f"{board.title or board.name}{kind} on {link.port}, {remote.facts.firmware}")
         plan = Plan(remote, args.replace)
-        if plan.ledger.is_damaged:
-            warn(f"{plan.ledger.path} is damaged, so no file on the board counts as mlcam's")
         if args.remove:
             _remove(plan, board, args.dry_run)
         else:
@@ -56,33 +56,61 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.Namespace) -> None:
-    facts = plan.remote.facts
+    remote, facts = plan.remote, plan.remote.facts
+    if plan.record.state is State.DAMAGED:
+        warn(_damage(plan))
     if args.rom:
-        board = replace(board, romfs=Partition(plan.remote).as_profile(board))
+        board = replace(board, romfs=Partition(remote).as_profile(board))
     if args.rom and not args.no_compile:
         items = payload.for_npu(items, board)
+    on_disk, in_rom = _destinations(items, facts, args)
+
+    folder, obstacle = install.package_folder(remote), facts.package_obstacle
+    has_package = not obstacle
+    if not obstacle:
+        try:
+            _add_package_and_files(plan, board, folder, on_disk)
+        except NoRoom as error:
+            if not (items or plan.record.rom_write):
+                raise
+            has_package = install.has_package(remote, folder)
+            obstacle = _no_room_for_package(error, has_package or facts.has_uml)
+    if obstacle:
+        plan = Plan(remote, args.replace)
+        install.add_cleanup(plan)
+        install.add_files(plan, on_disk)
+
     for item in items:
         if item.is_model and not args.no_check:
-            print(suitability.verdict(item, board, args.rom, not facts.package_obstacle))
-
-    on_disk, in_rom = _destinations(items, facts, args)
-    install.add_cleanup(plan)
-    folder = None
-    if facts.package_obstacle:
-        warn(f"copying models and scripts only: {facts.package_obstacle}")
-    else:
-        folder = install.package_folder(plan.remote)
-        install.add_package(plan, folder, package.compile_for(board.mpy_arch))
-        if warning := package.missing_kernels(board.mpy_arch):
-            warn(warning)
-
-    install.add_files(plan, on_disk)
+            print(suitability.verdict(item, board, args.rom, None if has_package else obstacle))
     if args.rom or plan.record.rom_write:
         rom_update.add_update(plan, in_rom, board)
     plan.check_space()
-    if _carry_out(plan, args.dry_run) and folder:
-        install.confirm_import(plan.remote, folder)
+    if obstacle:
+        warn(f"copying models and scripts only: {obstacle}")
+    elif warning := package.missing_kernels(board.mpy_arch):
+        warn(warning)
+    if _carry_out(plan, args.dry_run) and not obstacle:
+        install.confirm_import(remote, folder)
         print(f"`import ml` on the board gives mlcam's, from {folder}")
+
+
+def _add_package_and_files(plan: Plan, board: Board, folder: str, files: dict[str, bytes]) -> None:
+    """Raises NoRoom where the package should be left out."""
+    install.add_cleanup(plan)
+    install.add_package(plan, folder, package.compile_for(board.mpy_arch))
+    plan.check_space()
+    install.add_files(plan, files)
+    if plan.remote.facts.has_uml:  # a camera can run models without it, so they come first
+        plan.check_space()
+
+
+def _no_room_for_package(error: NoRoom, has_an_ml: bool) -> str:
+    result = ", so the board keeps the ml that it has" if has_an_ml else ""
+    return (
+        f"the ml package does not fit ({error.shortage}){result};"
+        " to add the package, put a card in or free some space, and deploy again"
+    )
 
 
 def _remove(plan: Plan, board: Board, dry_run: bool) -> None:
@@ -91,6 +119,15 @@ def _remove(plan: Plan, board: Board, dry_run: bool) -> None:
         rom_update.add_update(plan, {}, board, remove=True)
     if _carry_out(plan, dry_run):
         install.tidy_after_removal(plan)
+    if plan.record.state is State.DAMAGED:
+        raise CommandError(f"{_damage(plan)}, and --remove then takes them away")
+
+
+def _damage(plan: Plan) -> str:
+    return (
+        f"{plan.ledger.path} was damaged, so the board may hold files of mlcam's that it does not"
+        " list; deploying them again with --replace adopts them"
+    )
 
 
 def _destinations(
@@ -115,6 +152,6 @@ def _carry_out(plan: Plan, dry_run: bool) -> bool:
         print(*(step.line for step in plan.steps), "Dry run: nothing was changed.", sep="\n")
         return False
     plan.perform()
-    if not any(step.action for step in plan.steps):
+    if plan.record.state is not State.DAMAGED and not any(step.action for step in plan.steps):
         print("Nothing to do: the board is up to date.")
     return True

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
 
     board = load_board(args.board)
     program = interpreter.find(args.micropython)
-    flash_bytes = args.flash_size or board.flash_size or volumes.DEFAULT_FLASH_BYTES
+    flash_bytes = args.flash_size or volumes.flash_bytes(board, args.state)
     if flash_bytes < _MIN_FLASH_BYTES:
         raise CommandError("/flash needs at least 64K; give a larger --flash-size")
     memories = volumes.Volumes(board, args.state, flash_bytes, board.sdcard and not args.no_sdcard)

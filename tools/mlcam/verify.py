@@ -13,7 +13,7 @@ from host_sim import seeded
 from host_sim.runtimes import Runtime, open_runtime
 from ml import tflite
 from ml.source import Source
-from mlcam.device import npu, ports
+from mlcam.device import install, npu, ports
 from mlcam.device.link import BoardError, Link, LinkLost
 from mlcam.device.names import PART, ROM
 from mlcam.device.remote import Fingerprint, Remote
@@ -56,8 +56,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _need_package(remote: Remote) -> None:
-    found = remote.link.call("probe.imported", "ml")
-    if not (found and found[1]):
+    _, version = install.imported_ml(remote)
+    if not version:
         problem = remote.facts.package_obstacle or "run `mlcam deploy` first"
         raise CommandError(f"`import ml` on the board does not give mlcam's; {problem}")
 
@@ -102,7 +102,9 @@ def _compare(
     print(f"model   {args.model if path.endswith(PART) else path}")
     print(f"engine  {engine}")
     print(f"ram     {ram:,} bytes")
-    print(f"time    {min(microseconds for microseconds, _ in runs) / 1000:.1f} ms per inference")
+    milliseconds = min(microseconds for microseconds, _ in runs) / 1000
+    where = " on this PC, as the board is virtual; a real one is far slower"
+    print(f"time    {milliseconds:.1f} ms per inference{where if remote.facts.is_virtual else ''}")
     if differences := [text for _, found in runs for text in found]:
         raise CommandError(f"the board and LiteRT's reference kernels differ: {differences[0]}")
     size = sum(output.nbytes for output in reference.outputs)

@@ -45,6 +45,11 @@ class Facts:
         return "MicroPython " + ".".join(map(str, self.version))
 
     @property
+    def is_virtual(self) -> bool:
+        """Whether it is `mlcam serve`, which runs on the PC."""
+        return bool(self.profile)
+
+    @property
     def mpy_arch(self) -> str:
         """The machine code that the firmware loads, or "" for none that mlcam knows."""
         return dict(enumerate(_ARCHES.split(","))).get(self.mpy >> 10 & 15, "")
@@ -88,7 +93,7 @@ class Facts:
         return replace(board, firmware=firmware, mpy_arch=self.mpy_arch)
 
     def _is(self, board: Board) -> bool:
-        if self.profile:
+        if self.is_virtual:
             return self.profile == board.name
         if not board.arch or board.is_openmv != bool(self.omv_arch):
             return False

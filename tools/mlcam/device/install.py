@@ -2,14 +2,18 @@
 
 import posixpath
 from functools import partial
+from pathlib import PurePosixPath
 
 import ml
 from mlcam.device.link import BoardError
 from mlcam.device.names import ASIDE, PACKAGE, PART, ROM, STAGING, beside, is_within
 from mlcam.device.plan import Plan, Step, line
+from mlcam.device.record import State
 from mlcam.device.remote import Fingerprint, Remote, write_failure
 from mlcam.device.status import progress
 from mlcam.errors import CommandError
+
+_MARK = "_platform.mpy"  # every version of the package has this file, and no other ml does
 
 
 def package_folder(remote: Remote) -> str:
@@ -28,6 +32,11 @@ def package_folder(remote: Remote) -> str:
         elif any(remote.kind(folder + suffix) for suffix in ("", ".py", ".mpy")):
             break
     return in_boot_folder
+
+
+def has_package(remote: Remote, folder: str) -> bool:
+    """Whether a folder holds some version of this package."""
+    return bool(remote.kind(f"{folder}/{_MARK}"))
 
 
 def add_cleanup(plan: Plan) -> None:
@@ -94,6 +103,8 @@ def add_files(plan: Plan, files: dict[str, bytes]) -> None:
 def add_removal(plan: Plan) -> None:
     """Plan to remove from the disk all that mlcam put there, and nothing else."""
     remote, record = plan.remote, plan.record
+    if record.state is not State.WHOLE:
+        _recover(plan)
     for folder in record.packages:
         _add_package_removal(plan, folder)
     for volume in sorted({_absent_volume(plan, path) for path in record.files} - {""}):
@@ -120,26 +131,47 @@ def tidy_after_removal(plan: Plan) -> None:
     record.files = {path: record.files[path] for path in filter(is_absent, record.files)}
     record.folders = list(filter(is_absent, record.folders))
     record.packages = list(filter(is_absent, record.packages))
+    if record.state is State.MENDED and not record.files:
+        record.state = State.WHOLE
     plan.ledger.save()
+
+
+def imported_ml(remote: Remote) -> tuple[str, str]:
+    """The file that `import ml` gives on the board, and its version if it is mlcam's."""
+    try:
+        return remote.link.call("probe.imported_ml")
+    except BoardError as error:
+        raise CommandError(
+            f"`import ml` fails on the board with {error.reason}; run `mlcam deploy`, and if that"
+            " is done, see what its boot.py does, and that its heap has room"
+        ) from None
 
 
 def confirm_import(remote: Remote, folder: str) -> None:
     """Fail unless a script on the freshly reset board gets this package from `import ml`."""
     remote.link.reset()
-    try:
-        found = remote.link.call("probe.imported", PACKAGE)
-    except BoardError as error:
-        raise CommandError(
-            f"`import ml` fails on the board with {error.reason}; see what its boot.py does,"
-            " and that its heap has room"
-        ) from None
-    file, version = found or ("", "")
+    file, version = imported_ml(remote)
     ours = posixpath.join(remote.facts.boot_folder, file) == f"{folder}/__init__.mpy"
     if not ours or version != ml.__version__:
         raise CommandError(
             f"the package is in {folder}, but `import ml` gives {file or 'another'}; remove that"
             " one, or put '' first on sys.path in boot.py"
         )
+
+
+def _recover(plan: Plan) -> None:
+    """Put back in a damaged record what the board shows: the package, and the files' folders."""
+    remote, record, facts = plan.remote, plan.record, plan.remote.facts
+    package = package_folder(remote)
+    if has_package(remote, package):
+        record.packages = sorted({*record.packages, package})
+        for name, found in remote.survey(package).items():
+            if name.endswith(".mpy") and f"{package}/{name}" not in record.files:
+                record.adopt(f"{package}/{name}", found)
+    on_disk = [PurePosixPath(path) for path in record.files if not is_within(path, ROM)]
+    folders = {str(folder) for path in on_disk for folder in path.parents}
+    volumes = {"/", "/sdcard", facts.home, facts.boot_folder, *facts.mounts}
+    record.folders = sorted({*record.folders, *folders} - volumes)
 
 
 def _loose_files(plan: Plan) -> list[str]:

@@ -4,12 +4,24 @@ import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from mlcam.device.record import Ledger
+from mlcam.device.record import Ledger, State
 from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
 
 _SPARE_BLOCKS = 4  # kept free for folders to grow
 _COUNT_SECONDS = 24  # FAT may read a large card's whole table to count what is free
+
+
+class NoRoom(CommandError):
+    """The steps would fill a volume. `shortage` says which, and by how much."""
+
+    def __init__(self, folder: str, needed: int, free: int) -> None:
+        self.shortage = (
+            f"not enough space in {folder}: this needs {needed:,} bytes, and {free:,} are free"
+        )
+        super().__init__(
+            f"{self.shortage}; delete some files, or use a card if the board takes one"
+        )
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,8 @@ class Plan:
         self.ledger = Ledger(remote)
         self.record = self.ledger.record
         self.replace = replace
+        if replace and self.record.state is State.DAMAGED:
+            self.record.state = State.MENDED
         self.steps: list[Step] = []
         self.dropped: list[str] = []  # recorded files that the steps do away with
         self._wanted: dict[str, bytes] = {}
@@ -43,6 +57,8 @@ class Plan:
         """Note what a path is to hold, and say whether that needs a write."""
         self._wanted[path] = data
         if found == Fingerprint.of(data):
+            if self.replace and self.record.state is State.MENDED:
+                self.record.adopt(path, found)
             return False
         self.must_own(path, found)
         self.record.expect(path, data)
@@ -85,14 +101,12 @@ class Plan:
                     f"{steps[-1].folder} is not on a writable volume; choose a folder with --to"
                 )
             if (needed := block * _peak_blocks(steps, block)) > free:
-                raise CommandError(
-                    f"not enough space in {steps[-1].folder}: this needs {needed:,} bytes, and"
-                    f" {free:,} are free; delete some files, or use a card if the board takes one"
-                )
+                raise NoRoom(steps[-1].folder, needed, free)
 
     def perform(self) -> None:
         """Take the steps. The record goes first, so that it covers whatever a cut leaves."""
-        self.ledger.save()
+        if self._wanted:  # a removal must work on a disk that is full
+            self.ledger.save()
         for step in self.steps:
             print(step.line, flush=True)
             if step.action:

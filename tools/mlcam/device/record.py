@@ -2,7 +2,10 @@
 
 import json
 import posixpath
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from mlcam.device.names import PART, RECORD, beside
@@ -10,6 +13,16 @@ from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
 
 FORMAT = 1
+
+_FILE_ENTRY = re.compile(rb'"/(?:[^"\\]|\\.){1,1024}": \[[0-9a-f", ]*\]')
+
+
+class State(StrEnum):
+    """Whether a record lists all that mlcam wrote. Damage is remembered from run to run."""
+
+    WHOLE = "whole"
+    DAMAGED = "damaged"
+    MENDED = "mended"  # by --replace, which goes on adopting files until --remove
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class Record:
     folders: list[str] = field(default_factory=list)  # those that did not exist before
     packages: list[str] = field(default_factory=list)  # folders that come and go as a whole
     rom_write: RomWrite | None = None
+    state: State = State.WHOLE
 
     def owns(self, path: str, found: Fingerprint) -> bool:
         """Whether mlcam wrote these contents there. A file that was edited since is the user's."""
@@ -38,10 +52,14 @@ class Record:
         """Claim contents that are about to be written."""
         self.files[path] = sorted({*self.files.get(path, ()), Fingerprint.of(data).digest})
 
+    def adopt(self, path: str, found: Fingerprint) -> None:
+        """Claim contents that are there already."""
+        self.files[path] = [found.digest]
+
     def settle(self, path: str, data: bytes) -> None:
         """Give up the earlier contents of a file that is ours."""
         if self.owns(path, now := Fingerprint.of(data)):
-            self.files[path] = [now.digest]
+            self.adopt(path, now)
         else:
             self.files.pop(path, None)
 
@@ -51,7 +69,10 @@ class Record:
 
     def encode(self) -> bytes:
         """As it is stored."""
-        return json.dumps({"format": FORMAT} | asdict(self), sort_keys=True).encode()
+        stored = {"format": FORMAT} | asdict(self)
+        if self.state is State.WHOLE:
+            del stored["state"]
+        return json.dumps(stored, sort_keys=True).encode()
 
     @classmethod
     def decode(cls, data: bytes, path: str) -> "Record | None":
@@ -69,9 +90,19 @@ class Record:
                 [_path(folder) for folder in _texts(stored["folders"])],
                 [_path(folder) for folder in _texts(stored["packages"])],
                 RomWrite(**write) if write else None,
+                State(stored.get("state", State.WHOLE)),
             )
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return None
+
+    @classmethod
+    def salvage(cls, data: bytes) -> "Record":
+        """The files whose entries are whole in a damaged record, and still prove them ours."""
+        record = cls(state=State.DAMAGED)
+        for entry in _FILE_ENTRY.findall(data):
+            with suppress(ValueError):
+                record.files |= json.loads(b"{%s}" % entry)
+        return record
 
 
 class Ledger:
@@ -84,8 +115,7 @@ class Ledger:
         # FAT renames in two steps, so after a power cut only the new record may be left.
         data = remote.read(beside(self.path, PART)) if self._stored is None else self._stored
         found = Record.decode(data, self.path) if data and data.startswith(b"{") else None
-        self.is_damaged = self._stored is not None and not found
-        self.record = found or Record()
+        self.record = found or (Record() if self._stored is None else Record.salvage(self._stored))
 
     @property
     def stored_bytes(self) -> int:

@@ -8,7 +8,7 @@ from mlcam.device.payload import Item
 from mlcam.errors import CommandError
 
 
-def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
+def verdict(model: Item, board: Board, in_rom: bool, why_no_package: str | None) -> str:
     """A line that says how the model will run. It is an error if it will not."""
     from mlcam import check
     from mlcam.check import notes
@@ -21,14 +21,16 @@ def verdict(model: Item, board: Board, in_rom: bool, has_package: bool) -> str:
         result = check.verdict(path, board)
     outcome = result.at(in_rom)
     reason = str(outcome.problems[0]) if outcome.problems else ""
-    if outcome.ok and outcome.engine == "mlcam" and not has_package:
-        reason = "it needs mlcam's engine, which this firmware cannot load"
+    if outcome.ok and outcome.engine == "mlcam" and why_no_package:
+        reason = f"it needs mlcam's engine, but {why_no_package}"
     elif outcome.ok and outcome.ram is None:
         return f"{model.path}: compiled for the NPU, so only the board can tell whether it fits"
     elif outcome.ok:
         how = ", streaming its weights" if outcome.streamed else ""
         line = f"{model.path}: runs on the {outcome.engine} engine in {outcome.ram:,} bytes{how}"
-        return "; but ".join([line, *notes.warnings(result, outcome)])
+        needs = notes.needs_package(result.only(outcome.engine)) if why_no_package else []
+        lacks = [f"it needs the ml package for {need}" for need in needs]
+        return "; but ".join([line, *notes.warnings(result, outcome), *lacks])
     raise CommandError(
         f"{model.path} will not run on {board.name}: {reason}"
         " (`mlcam check` tells more; --no-check copies it anyway)"

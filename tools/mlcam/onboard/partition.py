@@ -1,5 +1,7 @@
 """The first ROMFS partition. Some ports give it as a block device, and some as plain memory."""
 
+import errno
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -26,12 +28,18 @@ def rom_geometry() -> "tuple[int, int, bool] | None":
 
 
 def rom_read(offset: int, size: int) -> str:
-    return pack(memoryview(device)[offset : offset + size])
+    return pack(_window(offset, size))
 
 
 def rom_digest(size: int) -> str:
-    image = memoryview(device)[:size]
-    return digest(image[offset : offset + 4096] for offset in range(0, size, 4096))
+    return digest(_window(offset, min(4096, size - offset)) for offset in range(0, size, 4096))
+
+
+def _window(offset: int, size: int) -> memoryview:
+    """By address, since on 32 bits a slice of a memoryview cannot start beyond 16 MiB."""
+    import uctypes
+
+    return memoryview(uctypes.bytearray_at(uctypes.addressof(device) + offset, size))
 
 
 def rom_erase(offset: int, size: int, in_parts: bool) -> int:
@@ -46,7 +54,8 @@ def rom_erase(offset: int, size: int, in_parts: bool) -> int:
         )
     block = device.ioctl(5, 0)
     for number in range(offset // block, (offset + size) // block):
-        _checked(device.ioctl(6, number))
+        if device.ioctl(6, number):  # the i.MX RT gives 1 for a failure, and not an errno
+            raise OSError(errno.EIO)
     return min(block, 4096)
 
 

@@ -64,10 +64,11 @@ def is_frozen(name: str) -> bool:
         sys.path[:] = path
 
 
-def imported(name: str) -> "tuple[str, str] | None":
-    """The file and version of the module that `import name` gives a script."""
-    module = optional(name)
-    return module and (getattr(module, "__file__", ""), getattr(module, "__version__", ""))
+def imported_ml() -> "tuple[str, str]":
+    """The file that `import ml` gives a script, and its version if it is mlcam's."""
+    ml = optional("ml")
+    # A version proves nothing, as a camera's own ml may have one too.
+    return getattr(ml, "__file__", ""), ml.__version__ if hasattr(ml, "Frame") else ""
 
 
 def enter_bootloader() -> None:

@@ -11,6 +11,14 @@ from mlcam.errors import CommandError
 
 DEFAULT_FLASH_BYTES = 16 * 2**20
 SDCARD_BYTES = 256 * 2**20
+_FLASH_IMAGE = "flash.img"
+
+
+def flash_bytes(board: Board, folder: Path | None) -> int:
+    """The size of `/flash`. One that was kept stays as it is, whatever the profile says now."""
+    kept = folder and folder / _FLASH_IMAGE
+    kept_bytes = kept.stat().st_size if kept and kept.is_file() else 0
+    return kept_bytes or board.flash_size or DEFAULT_FLASH_BYTES
 
 
 class Volumes:
@@ -18,7 +26,7 @@ class Volumes:
 
     def __init__(self, board: Board, folder: Path | None, flash_bytes: int, sdcard: bool) -> None:
         self._board = board
-        self._disks = {"/flash": _image(folder, "flash.img", flash_bytes)}
+        self._disks = {"/flash": _image(folder, _FLASH_IMAGE, flash_bytes)}
         if sdcard:
             self._disks["/sdcard"] = _image(folder, "sdcard.img", SDCARD_BYTES)
         self._rom = _image(folder, "rom.img", board.romfs.size) if board.romfs else None
