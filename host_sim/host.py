@@ -3,6 +3,7 @@
 import importlib
 import mmap
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, Any
@@ -36,6 +37,11 @@ class Host:
     def numpy(self) -> ModuleType | None:
         """NumPy, or the board's ulab if it has one."""
         return self._optional("ulab.numpy") if self._session else np
+
+    @property
+    def warn(self) -> Callable[[str], None] | None:
+        """The emulator's way to warn, which keeps a run's warnings. None in plain CPython."""
+        return self._session.warn if self._session else None
 
     def firmware_runtime(self) -> ModuleType | None:
         """The stand-in for OpenMV's `uml`, if the board has one."""

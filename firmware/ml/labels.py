@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_FILE_BYTES = const(1024 * 1024)
+_MOST_DIGITS = const(6)  # of a class's number
 
 # (byte order mark, bytes per unit, byte order). The longer marks start like the shorter ones.
 _WIDE = (
@@ -24,7 +25,24 @@ _WINDOWS = "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š�
 def find(model_path: str, output_shapes: tuple, channels_first: bool) -> "list[str] | None":
     """The model's own .txt, else a labels.txt beside it that has a line per class."""
     path = locate(model_path, output_shapes, channels_first)
-    return read(path) if path else None
+    if not path:
+        return None
+    counts = class_counts(output_shapes, channels_first)
+    labels = by_number(read(path), counts)
+    if len(labels) not in counts:
+        from ml import warning
+
+        warning.warn(
+            "%s has the wrong count of labels: %s. Names may be shifted, so give each class one"
+            " line, with no header or comment" % (path, miscount(labels, counts))
+        )
+    return labels
+
+
+def miscount(labels: "list[str]", counts: "list[int]") -> str:
+    """How many labels there are, and how many there should be."""
+    wanted = " or ".join([str(count) for count in sorted(set(counts))]) or "none"
+    return "%d, where the outputs suggest %s" % (len(labels), wanted)
 
 
 def locate(model_path: str, output_shapes: tuple, channels_first: bool) -> "str | None":
@@ -36,8 +54,10 @@ def locate(model_path: str, output_shapes: tuple, channels_first: bool) -> "str 
         if path:
             return path
     path = _any_case(folder, "labels.txt")
-    if path and len(read(path)) in class_counts(output_shapes, channels_first):
-        return path
+    if path:
+        lines, counts = read(path), class_counts(output_shapes, channels_first)
+        if len(lines) in counts or len(by_number(lines, counts)) in counts:
+            return path
     return None
 
 
@@ -70,13 +90,47 @@ def read(path: str) -> "list[str]":
 
 def parse(data: bytes) -> "list[str]":
     """One label a line. An inner blank line keeps its index."""
-    text = _decode(data)
-    for old, new in (("\ufeff", ""), ("\xa0", " "), ("\r\n", "\n"), ("\r", "\n")):
-        text = text.replace(old, new)
-    labels = [line.strip(" \t\0\x1a") for line in text.split("\n")]
+    text = as_unicode(data)
+    if text is None:
+        text = _mixed(data.replace(b"\xef\xbb\xbf", b""))
+    text = text.replace("\ufeff", "").replace("\xa0", " ")
+    labels = [
+        label.strip(" \t\0\x1a")
+        for line in text.split("\n")
+        for label in line.rstrip("\r").split("\r")  # each copy as text on Windows adds a \r
+    ]
     while labels and not labels[-1]:
         labels.pop()
     return labels
+
+
+def by_number(lines: "list[str]", counts: "list[int]") -> "list[str]":
+    """If each line starts with its class's number, as in "3  fox", put it at that index."""
+    numbered = {}
+    for line in lines:
+        if line:
+            number = _number(line)
+            if number < 0 or number in numbered:
+                return lines
+            numbered[number] = line
+    size = max(numbered) + 1 if numbered else 0
+    # Names can start with numbers too, as "5 cents" does. So these must look like a count from 0,
+    # or else be classes that the model has, in a file that does not fit it as it stands.
+    from_zero = 0 in numbered and 1 in numbered and size <= 2 * len(numbered)
+    if from_zero or (len(lines) not in counts and size <= max(counts + [0])):
+        return [numbered.get(index, "") for index in range(size)]
+    return lines
+
+
+def _number(line: str) -> int:
+    """The number that stands apart before a name, or -1. "3d" and "1.5 kg" have none."""
+    rest = line.lstrip("0123456789")
+    digits = len(line) - len(rest)
+    name = rest.lstrip(":,;.)=")
+    is_apart = name != rest or name != name.lstrip()
+    if 0 < digits <= _MOST_DIGITS and is_apart and name and not name[0].isdigit():
+        return int(line[:digits])
+    return -1
 
 
 def _any_case(folder: str, name: str) -> "str | None":
@@ -99,13 +153,14 @@ def _is_file(path: str) -> bool:
         return False
 
 
-def _decode(data: bytes) -> str:
+def as_unicode(data: bytes) -> "str | None":
+    """The text of a file in UTF-8, UTF-16 or UTF-32. None if it is in some older encoding."""
     for mark, width, order in _WIDE:
         if data.startswith(mark):
             return _decode_wide(data, width, order)
     if b"\0" in data[:2]:  # UTF-16 with no mark
         return _decode_wide(data, 2, "little" if data[0] else "big")
-    return _utf8(data) or _mixed(data.replace(b"\xef\xbb\xbf", b""))
+    return _utf8(data)
 
 
 def _mixed(data: bytes) -> str:

@@ -15,6 +15,8 @@ def test_every_way_of_saving_gives_the_clean_list():
         text.encode() + b"\n\n \n",
         text.replace("\n", "\r\n").encode() + b"\r\n",
         text.replace("\n", "\r").encode(),
+        text.replace("\n", "\r\r\n").encode(),
+        wide(text.replace("\n", "\r\r\r\n"), "little"),
         b"\xef\xbb\xbf" + text.encode(),
         b" caf\xe9\t\n \nbig dog\xa0\n",
         wide("\ufeff" + text.replace("\n", "\r\n"), "little"),
@@ -43,6 +45,29 @@ def test_characters_beyond_the_basic_plane():
 def test_an_empty_file_has_no_labels_and_a_missing_one_is_none():
     assert labels.parse(b"") == []
     assert labels.find(GOLDEN + "tiny_models/add_f32.tflite", ((1, 4),), False) is None
+
+
+def test_numbered_lines_go_to_their_numbers():
+    for form in ("%d  %s", "%d\t%s", "%d: %s", "%d,%s", "%d. %s", "%02d) %s"):
+        cat, dog, fox = form % (0, "cat"), form % (1, "dog"), form % (3, "fox")
+        assert labels.by_number([cat, dog, fox], [4]) == [cat, dog, "", fox]
+        assert labels.by_number([fox, "", cat, dog], [4]) == [cat, dog, "", fox]
+        assert labels.by_number([dog, fox], [4]) == ["", dog, "", fox]
+
+
+def test_names_that_only_start_with_numbers_keep_their_order():
+    for text in (
+        "1 cat|2 dog|3 fox",
+        "50 cents|1 euro|2 euros",
+        "0 km/h|30 km/h|50 km/h",
+        "1|0|2",
+        "1.5 kg|0.5 kg|2.5 kg",
+        "1st|0th|2nd",
+        "1 cat|0 dog|other",
+        "1 cat|0 dog|1 fox",
+        "0 cat|1 dog|999999 fox",
+    ):
+        assert labels.by_number(text.split("|"), [3, 756]) == text.split("|")
 
 
 def test_class_counts_follow_the_output():

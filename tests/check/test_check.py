@@ -154,6 +154,10 @@ def test_notes_on_labels(check, tmp_path):
     assert "so it is ignored: 2, where the outputs suggest 3" in notes()[0]
     (tmp_path / "m.txt").write_text("a\nb\nc\nd\n")
     assert "m.txt has the wrong count of labels: 4" in notes()[0]
+    (tmp_path / "m.txt").write_text("猫\n狗\n狐\n", "gbk")
+    assert "m.txt is not UTF-8, so its labels were read as Windows-1252" in notes()[0]
+    (tmp_path / "m.txt").write_text("0 猫\n2 狐\n", "utf-8")
+    assert notes() == []
     (tmp_path / "m.txt").write_text("a\r\nb\r\nc\r\n\r\n", "utf-16")
     assert notes() == []
 

@@ -33,6 +33,11 @@ def test_labels_txt_needs_a_line_per_class(labels_of):
     assert labels_of("trained.tflite", Labels_txt=b"a\nb\n") is None
 
 
+def test_a_labels_txt_with_a_gap_in_its_numbers_has_a_line_per_class(labels_of, capsys):
+    assert labels_of("m.tflite", labels_txt=b"2  fox\n0  cat\n") == ["0  cat", "", "2  fox"]
+    assert capsys.readouterr().err == ""
+
+
 def test_a_huge_labels_file_names_the_limit(labels_of):
     with pytest.raises(ValueError, match=r"m\.txt.*1 MiB"):
         labels_of("m.tflite", m_txt=b"a\n" * (512 * 1024 + 1))

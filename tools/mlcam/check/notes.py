@@ -151,24 +151,28 @@ def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
 
 def _labels(subject: Subject) -> Iterator[str]:
     path, shapes, channels_first = label_arguments(subject)
-    counts = sorted(set(labels.class_counts(shapes, channels_first)))
+    counts = labels.class_counts(shapes, channels_first)
     try:
         found = labels.locate(path, shapes, channels_first)
         beside = (
             each for each in Path(path).parent.iterdir() if each.name.lower() == "labels.txt"
         )
         file = found or next(map(str, beside), None)
-        count = len(labels.read(file)) if file else 0
+        names = labels.by_number(labels.read(file), counts) if file else []
     except (OSError, ValueError) as error:
         yield f"its labels cannot be read: {error}"
         return
     if not file:
         yield f"it has no labels; if it tells classes apart, list them in {Path(path).stem}.txt"
-    elif count not in counts:
+        return
+    name = Path(file).name
+    if len(names) not in counts:
         ignored = "" if found else ", so it is ignored"
+        yield f"{name} has the wrong count of labels{ignored}: {labels.miscount(names, counts)}"
+    if labels.as_unicode(Path(file).read_bytes()) is None:
         yield (
-            f"{Path(file).name} has the wrong count of labels{ignored}: {count}, "
-            f"where the outputs suggest {' or '.join(map(str, counts)) or 'none'}"
+            f"{name} is not UTF-8, so its labels were read as Windows-1252, which garbles other "
+            "encodings such as GBK; save it as UTF-8"
         )
 
 
