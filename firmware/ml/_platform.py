@@ -21,11 +21,28 @@ def submodule(package: str, name: str) -> "Any":
     """For a package's `__getattr__`, which MicroPython also asks on `from package import name`."""
     path = package + "." + name
     try:
-        return __import__(path, None, None, ("__name__",))
+        return alone(__import__, path, None, None, ("__name__",))
     except ImportError as error:
         if path not in str(error):
             raise
     raise AttributeError("module '%s' has no attribute '%s'" % (package, name))
+
+
+def alone(function: "Any", *args: "Any") -> "Any":
+    """`function(*args)`, in one thread at a time. It is for whatever imports or unloads.
+
+    MicroPython has no lock on imports, and shows other threads a module that is half made.
+    """
+    global _owner
+    thread = _thread and _thread.get_ident()
+    if thread == _owner:  # it has the lock already, or there are no threads
+        return function(*args)
+    with _lock:
+        try:
+            _owner = thread
+            return function(*args)
+        finally:
+            _owner = None
 
 
 def unload(*paths: str) -> None:
@@ -55,6 +72,9 @@ def _find_host() -> "Any":
 host = _find_host()
 _imaging: "Any" = None
 _ulab = None if host else _optional("ulab")
+_thread: "Any" = None if host else _optional("_thread")
+_lock = _thread and _thread.allocate_lock()
+_owner = None
 
 
 def firmware_runtime() -> "Any":

@@ -58,9 +58,9 @@ class Frame:
     @staticmethod
     def load(path: "Any") -> "Frame":
         """Read a BMP, PPM or PGM file."""
-        from ml.picture_files import load
+        from ml import picture_files
 
-        return load(str(path))
+        return picture_files.load(str(path))
 
     def width(self) -> int:
         return self._width
@@ -73,9 +73,9 @@ class Frame:
 
     def __getattr__(self, name: str) -> "Any":
         if name.startswith("draw_") or name == "set_pixel":
-            from ml.canvas import Canvas
+            from ml import canvas
 
-            return getattr(Canvas(self), name)
+            return getattr(canvas.Canvas(self), name)
         raise AttributeError("a Frame has no attribute '%s'" % name)
 
     def __repr__(self) -> str:

@@ -64,7 +64,10 @@ class Input:
     def array_fill(self, array: Tensor) -> "Any":
         """The callable that puts an array of real values into this input."""
         given = array.shape
-        if given != self.shape and self.layout and len(given) == 4:
+        if len(given) == len(self.shape) - 1:  # it lacks the batch axis
+            strides = (0,) + array.strides
+            array = Tensor(array.buffer, (1,) + given, array.dtype, strides, array.offset)
+        if array.shape != self.shape and self.layout and array.ndim == 4:
             array = array.transpose((0, 3, 1, 2) if self.layout == "NCHW" else (0, 2, 3, 1))
         if array.shape != self.shape:
             raise ValueError(

@@ -18,6 +18,23 @@ def path_text(path: "Any") -> str:
     return path
 
 
+def check_options(path: str, postprocess: "Any", layout: "str | None", keywords: dict) -> None:
+    if layout not in (None, "NHWC", "NCHW"):
+        raise ValueError("layout must be 'NHWC' or 'NCHW', not %r" % (layout,))
+    if not (postprocess is None or callable(postprocess)):
+        raise TypeError("postprocess must be callable, not %r" % (postprocess,))
+    if hasattr(postprocess, "WANTS") and isinstance(postprocess, type):
+        raise TypeError("postprocess must be an instance: write %s()" % postprocess.__name__)
+    for keyword in sorted(keywords):
+        if keyword != "load_to_fb":  # the only other that an OpenMV firmware has had
+            from ml import warning
+
+            warning.warn(
+                "ml.Model ignores %s= for %s; its keywords are postprocess, layout, engine and"
+                " stream" % (keyword, path)
+            )
+
+
 def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dict) -> tuple:
     """(engine, the model's read-only attributes)."""
     if name not in (None, "openmv", "mlcam"):

@@ -23,7 +23,8 @@ class Model:
 
     `layout` is "NHWC" or "NCHW", for an input whose shape leaves that open. `engine` is "openmv"
     or "mlcam"; by default the firmware's runs the model if it can. `stream=True` leaves the
-    weights in the file. Keywords of older firmware, such as `load_to_fb`, are accepted.
+    weights in the file. Older firmware's `load_to_fb` is accepted; any other keyword, with a
+    warning.
     """
 
     len = _read_only("len")
@@ -48,21 +49,25 @@ class Model:
         layout: "str | None" = None,
         engine: "str | None" = None,
         stream: "bool | None" = None,
-        **old_keywords: "Any",
+        **keywords: "Any",
+    ) -> None:
+        self._busy = False
+        _platform.alone(self._load, path, postprocess, layout, engine, stream, keywords)
+
+    def _load(
+        self,
+        path: "Any",
+        postprocess: "Any",
+        layout: "str | None",
+        engine: "str | None",
+        stream: "bool | None",
+        keywords: dict,
     ) -> None:
         from ml import labels, loader
 
         path = loader.path_text(path)
-        if layout not in (None, "NHWC", "NCHW"):
-            raise ValueError("layout must be 'NHWC' or 'NCHW', not %r" % (layout,))
-        if not (postprocess is None or callable(postprocess)):
-            raise TypeError("postprocess must be callable, not %r" % (postprocess,))
-        if hasattr(postprocess, "WANTS") and isinstance(postprocess, type):
-            raise TypeError("postprocess must be an instance: write %s()" % postprocess.__name__)
-        self._busy = False
-        self._engine, self._facts = _platform.tidily(
-            loader.load, path, engine, stream, old_keywords
-        )
+        loader.check_options(path, postprocess, layout, keywords)
+        self._engine, self._facts = _platform.tidily(loader.load, path, engine, stream, keywords)
         self._inputs = [
             Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
             for index, shape in enumerate(self.input_shape)
@@ -73,7 +78,7 @@ class Model:
         _platform.unload("ml.labels", "ml.loader", "ml.tflite", "ml.flatbuffer")
 
     def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
-        """Run the model on a list with one picture, array or callable per input.
+        """Run the model on a list with one picture, array, list or callable per input.
 
         Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
         overwrites those outputs. With neither, returns a list of dequantised float arrays.
@@ -115,10 +120,9 @@ class Model:
             return value
         array = _platform.tensor(value)
         if array is None:
-            raise ValueError(
-                "Unsupported input type %s: expected an image, an array or a callable"
-                % type(value).__name__
-            )
+            from ml import lists
+
+            array = lists.tensor_of(value, input.shape)
         return input.array_fill(array)
 
     def _dequantize(self, outputs: list, index: int) -> "Any":
@@ -136,6 +140,6 @@ class Model:
         return from_float(facts[side + "_scale"][index]), facts[side + "_zero_point"][index]
 
     def __repr__(self) -> str:
-        from ml.summary import summary
+        from ml import summary
 
-        return summary(self, self._engine.model_addr, self._engine.ram_addr)
+        return summary.summary(self, self._engine.model_addr, self._engine.ram_addr)

@@ -94,19 +94,19 @@ class Normalization:
             )
 
     def _fill(self, buffer: "Any", dtype: str, quantization: "Any") -> None:
-        from ml.resample import sampling
+        from ml import resample
 
         input = self._input
         target = input.as_picture(buffer, dtype)
         height, width, channels = target.shape
         tables = self._tables(channels, dtype, quantization)
-        resample = _platform.imaging().resample
+        stretch = _platform.imaging().resample
         left, top, w, h = self.content
         if (w, h) != (width, height):
             black = Frame(b"\0", 1, 1, "GRAYSCALE")
-            resample(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
+            stretch(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
             target = target[top : top + h, left : left + w]
-        resample(self._frame, input.cached(sampling, self._region, w, h), target, tables)
+        stretch(self._frame, input.cached(resample.sampling, self._region, w, h), target, tables)
 
     def _tables(self, channels: int, dtype: str, quantization: "Any") -> Tensor:
         from ml import pixel_tables

@@ -99,9 +99,9 @@ class Tensor:
 
     def reshape(self, shape: "Any", copy: "bool | None" = None) -> "Tensor":
         """The same elements in the same order: a view if the strides allow, else a copy."""
-        from ml.layout import plan_reshape
+        from ml import layout
 
-        plan = plan_reshape(self, shape, copy)
+        plan = layout.plan_reshape(self, shape, copy)
         if plan.is_view:
             return Tensor(self.buffer, plan.shape, self.dtype, plan.strides, self.offset)
         return Tensor(self.tobytes(), plan.shape, self.dtype)
@@ -118,9 +118,9 @@ class Tensor:
         return Tensor(self.tobytes(), (self.size,), self.dtype)
 
     def tobytes(self) -> bytearray:
-        from ml.layout import gather
+        from ml import layout
 
-        return gather(self)
+        return layout.gather(self)
 
     def tolist(self) -> "Any":
         return self._list(0, self.offset)

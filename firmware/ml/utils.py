@@ -26,16 +26,16 @@ __all__ = (
 
 def sigmoid(x: "Any") -> "Any":
     """1 / (1 + e**-x), of a number or an array."""
-    from ml.postprocessing import logistic
+    from ml import postprocessing
 
-    return _apply(logistic, x, lambda np: 1.0 / (1.0 + np.exp(x * -1.0)))
+    return _apply(postprocessing.logistic, x, lambda np: 1.0 / (1.0 + np.exp(x * -1.0)))
 
 
 def logit(x: "Any") -> "Any":
     """ln(x / (1 - x)), of a number or an array."""
-    from ml.postprocessing import log_odds
+    from ml import postprocessing
 
-    return _apply(log_odds, x, lambda np: np.log(x / (x * -1.0 + 1.0)))
+    return _apply(postprocessing.log_odds, x, lambda np: np.log(x / (x * -1.0 + 1.0)))
 
 
 def quantize(model: "Any", value: "Any", index: int = 0) -> "Any":

@@ -60,6 +60,8 @@ OURS = {
     "uint8, scale 0.5": [max(0, min(q + 128, 255)) for q in ROUNDED],
     "int16, scale 0.5": [max(-32768, min(q, 32767)) for q in ROUNDED],
     "int8, scale 1/255, zero point -128: how many": 0,
+    "right size, wrong rank": [0] * 16,
+    "Python list as an input": [1, 2, 3] * 3,
     "one input too many": Error("ValueError", "expected 1"),
     "None in place of the list": Error("ValueError", "list of inputs"),
     "what a callable input receives": [["tuple", 16, [1, 16], 98]],

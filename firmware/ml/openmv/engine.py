@@ -70,7 +70,7 @@ class Engine:
         except ValueError as error:
             if str(error) != _INVOKE_FAILED:
                 raise
-        raise ValueError(with_cause(self._path, _INVOKE_FAILED))
+        raise ValueError(_platform.alone(with_cause, self._path, _INVOKE_FAILED))
 
     def _address(self, label: str) -> int:
         # The firmware tells its addresses only in print.

@@ -1,0 +1,63 @@
+"""Python's own sequences of numbers as a model's input: lists, tuples and `array.array`."""
+
+from array import array
+
+from ml._platform import const
+from ml.tensor import Tensor, count
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_AXES = const(8)
+
+
+def tensor_of(values: "Any", input_shape: tuple) -> Tensor:
+    """Nested sequences have a shape of their own. A flat one takes the input's."""
+    if not isinstance(values, (list, tuple, array)):
+        raise ValueError(
+            "Unsupported input type %s: expected an image, an array, a list of numbers or a"
+            " callable" % type(values).__name__
+        )
+    shape = _shape(values)
+    if count(shape) != count(input_shape):
+        raise ValueError(
+            "Input shape does not match the model input shape: expected %s or a flat %d values,"
+            " got %s" % (input_shape, count(input_shape), shape)
+        )
+    # MicroPython's array tells its type only in print, as in "array('h')".
+    dtype = repr(values[:0]).split("'")[1] if isinstance(values, array) else None
+    if dtype not in ("b", "B", "h", "H", "f"):
+        floats = array("f", range(count(shape)))  # the one way to give a length on any platform
+        _copy(values, shape, floats, 0)
+        values, dtype = floats, "f"
+    return Tensor(values, input_shape if len(shape) == 1 else shape, dtype)
+
+
+def _shape(values: "Any") -> tuple:
+    """Going by the first item at each depth."""
+    shape: tuple = ()
+    while _is_row(values) and len(shape) < _MOST_AXES:
+        shape += (len(values),)
+        values = values[0] if len(values) else None
+    return shape
+
+
+def _copy(row: "Any", shape: tuple, floats: array, at: int) -> None:
+    if not _is_row(row) or len(row) != shape[0]:
+        raise ValueError("the input's rows are uneven: each needs %d items" % shape[0])
+    inner = shape[1:]
+    step = count(inner)
+    for item in row:
+        if inner:
+            _copy(item, inner, floats, at)
+        else:
+            try:
+                floats[at] = item
+            except TypeError:
+                raise ValueError("the input has a %s where a number goes" % type(item).__name__)
+        at += step
+
+
+def _is_row(value: "Any") -> bool:
+    return isinstance(value, (list, tuple, array)) or bool(getattr(value, "shape", None))
