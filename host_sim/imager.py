@@ -81,7 +81,7 @@ class Imager:
         name = next((name for name in FORMATS if getattr(image, name, None) == pixformat), None)
         if name is None:
             raise RuntimeError("The requested pixel format is not supported")
-        if name in ("BINARY", "BAYER", "YUV422"):
+        if name == "BINARY":
             raise NotImplementedError(
                 f"{name} snapshots are not emulated; use RGB565 or GRAYSCALE"
             )
@@ -186,7 +186,12 @@ class Imager:
 
         board = self._session.board
         *_, w, h = self.settings.window or self.size()
-        depths: dict[Any, int] = {image.GRAYSCALE: 1, image.RGB565: 2}
+        depths: dict[Any, int] = {
+            image.GRAYSCALE: 1,
+            image.BAYER: 1,
+            image.RGB565: 2,
+            image.YUV422: 2,
+        }
         needed = w * h * depths.get(self.settings.pixformat, 0)
         if needed > (room := max(board.memory.pools, default=needed)):
             raise RuntimeError(

@@ -150,9 +150,9 @@ class Importer:
                 raise _missing(name, f"compiled modules are not emulated; supply {stem}.py")
             if not files.is_folder(stem):
                 return None
-            return self._execute(name, None, {"__path__": files.absolute(stem)})
+            return self._execute(name, None, {"__path__": stem})
         if file != f"{stem}.py":
-            names["__path__"] = files.absolute(stem)
+            names["__path__"] = stem  # as on a board, a relative one does not survive os.chdir
         real = files.host_path(file)
         code = self.scripts.compile(real.read_bytes(), str(real))
         return self._execute(name, code, names | {"__file__": file})

@@ -15,6 +15,7 @@ from host_sim.files import Files, Folder
 from host_sim.heap import Heap
 from host_sim.imager import Imager
 from host_sim.importer import Importer
+from host_sim.loans import Loans
 from host_sim.peripherals import Peripherals
 from host_sim.scripts import decode
 from host_sim.sources import open_inputs
@@ -66,6 +67,7 @@ class Session:
         self.stock = _checked_stock(stock, self.board)
         self.runtime = runtime
         self.heap = Heap(self.board)
+        self.loans = Loans(self.warn)
         self.timeline = Timeline(seconds, self._end_if_stuck)
         self.random = random.Random(0)
         self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)

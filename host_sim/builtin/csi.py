@@ -59,7 +59,7 @@ class CSI(Emulated):
         return self._imager.size()[1]
 
     def pixformat(self, pixformat: int | None = None) -> int | None:
-        """RGB565, GRAYSCALE or JPEG."""
+        """RGB565, GRAYSCALE, BAYER, YUV422 or JPEG."""
         if pixformat is None:
             return self._imager.settings.pixformat
         self._imager.set_pixformat(pixformat)

@@ -10,6 +10,7 @@ __all__ = ["collect", "disable", "enable", "isenabled", "mem_alloc", "mem_free",
 def collect() -> None:
     """Free what the script has dropped."""
     host_gc.collect()
+    running().loans.reclaim()
 
 
 def mem_free() -> int:

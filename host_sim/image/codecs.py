@@ -9,6 +9,7 @@ import numpy as np
 from host_sim.context import current
 from host_sim.image import formats
 
+KINDS = {formats.JPEG: "JPEG", formats.PNG: "PNG"}
 COMPRESSED = {"JPEG": formats.JPEG, "MPO": formats.JPEG, "PNG": formats.PNG}
 _BY_SUFFIX = {
     ".bmp": "BMP",

@@ -17,6 +17,7 @@ BAYER = 0x05040001
 YUV422 = 0x14050002
 JPEG = 0x06060000
 PNG = 0x06070000
+_PIXEL_BYTES = 0xFF  # the part of a format's number that gives them
 
 NAMES = {
     BINARY: "binary",
@@ -37,7 +38,7 @@ def format_of(pixels: np.ndarray) -> int:
 
 def row_bytes(width: int, pixformat: int) -> int:
     """The bytes in a row. Binary rows are whole 32-bit words."""
-    return -(-width // 32) * 4 if pixformat == BINARY else width * DTYPES[pixformat].itemsize
+    return -(-width // 32) * 4 if pixformat == BINARY else width * (pixformat & _PIXEL_BYTES)
 
 
 def pack(pixels: np.ndarray) -> bytes:

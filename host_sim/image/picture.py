@@ -8,17 +8,15 @@ import numpy as np
 from host_sim import imaging
 from host_sim.builtin import Emulated
 from host_sim.context import current
-from host_sim.image import analysis, blobs, codecs, drawing, formats
+from host_sim.image import analysis, blobs, codecs, creation, drawing, formats, raw
 from host_sim.image.arguments import Rect, colour, coordinates, refuse_others, region
 from host_sim.image.formats import BINARY, GRAYSCALE, JPEG, PNG, RGB565
 from host_sim.image.scaling import Placement
 from host_sim.image.storage import Storage
-from host_sim.release import written_for
 from host_sim.ulab import ndarray, unwrap, wrap
 from host_sim.ulab.dtypes import integer, real
 
 Numbers = tuple[int, ...]
-_KINDS = {JPEG: "JPEG", PNG: "PNG"}
 _LARGEST_RESULT = 1 << 26  # pixels; far beyond any camera's memory
 
 
@@ -40,8 +38,9 @@ def _conversion(name: str, pixformat: int | None) -> Callable[..., "Image"]:
         **others: Any,
     ) -> "Image":
         refuse_others(name, others)
-        wanted, source = pixformat or self.format(), self._channel(rgb_channel)
+        wanted = pixformat or self.format()
         placement = Placement(self._region(roi), x_scale, y_scale, integer(hint), self._size)
+        source = pixels_for(self, placement, wanted, rgb_channel)
         width, height = placement.size
         if not width * height:
             raise OSError("Invalid image size: nothing is left at that scale")
@@ -49,9 +48,18 @@ def _conversion(name: str, pixformat: int | None) -> Callable[..., "Image"]:
             raise MemoryError(f"memory allocation failed, allocating {width}x{height} pixels")
         pixels = np.zeros((height, width), formats.DTYPES.get(wanted, source.dtype))
         placement.draw(source, pixels, 0, 0, _opacity(alpha))
-        kind = _KINDS.get(wanted)
-        file = codecs.encode(pixels, kind, integer(quality)) if kind else b""
-        result = Storage.of(pixels, kind, file=file, in_frame_buffer=copy_to_fb or not copy)
+        encoded = b""
+        if wanted in codecs.KINDS:
+            encoded = codecs.encode(pixels, codecs.KINDS[wanted], integer(quality))
+        elif wanted in raw.DTYPES:
+            if hint or roi is not None or not placement.is_unscaled:
+                raise NotImplementedError(
+                    f"changing a {formats.NAMES[wanted]} image in its own format is not emulated"
+                )
+            encoded = bytes(self)
+        result = Storage.of(
+            pixels, wanted, encoded=encoded, in_frame_buffer=copy_to_fb or not copy
+        )
         if not (copy or copy_to_fb):
             self._storage.replace(result)
             result = self._storage
@@ -68,8 +76,8 @@ class Image(Emulated):
         self,
         source: Any,
         /,
-        height: int | None = None,
-        pixformat: int | None = None,
+        height: int = -1,
+        pixformat: int = -1,
         *,
         buffer: Any = None,
         copy_to_fb: bool = False,
@@ -78,11 +86,17 @@ class Image(Emulated):
             self._storage = source
         elif isinstance(source, str):
             pixels, kind, file = codecs.read(source)
-            self._storage = Storage.of(pixels, kind, file=file, in_frame_buffer=copy_to_fb)
+            self._storage = Storage.of(
+                pixels, codecs.COMPRESSED.get(kind), encoded=file, in_frame_buffer=copy_to_fb
+            )
         elif isinstance(source, ndarray):
-            self._storage = Storage.of(_from_levels(unwrap(source)), in_frame_buffer=copy_to_fb)
+            self._storage = Storage.of(
+                creation.from_levels(unwrap(source)), in_frame_buffer=copy_to_fb
+            )
         else:
-            self._storage = _blank(integer(source), integer(height), pixformat, buffer, copy_to_fb)
+            self._storage = creation.blank(
+                integer(source), integer(height), pixformat, buffer, copy_to_fb
+            )
         if copy_to_fb and (session := current()):
             if not isinstance(source, Storage):  # a new picture, not the same one converted
                 session.imager.deliver()
@@ -120,14 +134,14 @@ class Image(Emulated):
         values = (values ^ np.uint8(128) if letter == "b" else values).astype(letter)
         if buffer is None:
             return wrap(values).copy()
-        array = np.ndarray(values.shape, letter, _leading(buffer, values.nbytes))
+        array = np.ndarray(values.shape, letter, creation.leading(buffer, values.nbytes))
         array[...] = values
         return wrap(array)
 
     def save(self, path: str, *, roi: Any = None, quality: int = 50) -> "Image":
         """Write a BMP, PGM, PPM, JPEG or PNG file, by the suffix of its name."""
         path, kind = codecs.destination(path, self.format())
-        if roi is None and _KINDS.get(self.format()) == kind:
+        if roi is None and codecs.KINDS.get(self.format()) == kind:
             codecs.write(path, bytes(self))
         else:
             codecs.write(path, codecs.encode(self._within(roi), kind, integer(quality)))
@@ -166,7 +180,7 @@ class Image(Emulated):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return tuple(self[i] for i in self._indices()[index])
-        if self._storage.is_compressed:
+        if self._storage.is_encoded:
             return self._storage.buffer[index]
         return self.get_pixel(divmod(self._indices()[index], self.width())[::-1])
 
@@ -258,7 +272,7 @@ class Image(Emulated):
         if not isinstance(source, Image):
             raise TypeError(f"Can't convert {type(source).__name__} to Image")
         placement = Placement(source._region(roi), x_scale, y_scale, integer(hint), self._size)
-        picture = source._channel(rgb_channel)
+        picture = pixels_for(source, placement, self.format(), rgb_channel)
         with self._storage as pixels:
             placement.draw(picture, pixels, integer(x), integer(y), _opacity(alpha))
         return self
@@ -322,7 +336,7 @@ class Image(Emulated):
         return self.width(), self.height()
 
     def _indices(self) -> range:
-        return range(self.size() if self._storage.is_compressed else self.width() * self.height())
+        return range(self.size() if self._storage.is_encoded else self.width() * self.height())
 
     def _region(self, roi: Any) -> Rect:
         return region(roi, *self._size)
@@ -334,76 +348,41 @@ class Image(Emulated):
     def _colour(self, color: Any) -> np.ndarray:
         return colour(color, self.format())
 
-    def _channel(self, rgb_channel: int) -> np.ndarray:
-        """The pixels, or one of a colour image's channels as grey."""
-        if not -1 <= integer(rgb_channel) <= 2:
-            raise ValueError("RGB channel can be 0, 1, or 2")
-        pixels = self._storage.pixels()
-        return pixels if rgb_channel < 0 else formats.rgb(pixels)[..., rgb_channel]
-
 
 def from_rgb(rgb: np.ndarray, pixformat: int, frame_buffer: bool = False) -> Image:
     """An image of (height, width, 3) uint8 colours. One in the frame buffer costs no heap."""
-    _check_format(pixformat, *_KINDS)
+    creation.check_format(pixformat, *codecs.KINDS)
     if pixformat in (GRAYSCALE, BINARY):
         pixels = formats.convert(imaging.grey(rgb).astype(np.uint8), pixformat)
     else:
         pixels = formats.narrow(rgb)
-    kind = _KINDS.get(pixformat)
-    file = codecs.encode(pixels, kind, quality=90) if kind else b""
-    return Image(Storage.of(pixels, kind, file=file, in_frame_buffer=frame_buffer))
+    encoded = b""
+    if pixformat in codecs.KINDS:
+        encoded = codecs.encode(pixels, codecs.KINDS[pixformat], quality=90)
+    elif pixformat in raw.DTYPES:
+        encoded = raw.capture(rgb, pixformat).tobytes()
+    return Image(Storage.of(pixels, pixformat, encoded=encoded, in_frame_buffer=frame_buffer))
 
 
 def to_rgb(image: Image) -> np.ndarray:
     """A copy of an image as (height, width, 3) uint8 colours."""
-    return formats.rgb(pixels_in(image))
+    return formats.rgb(image._storage.pixels())
 
 
-def pixels_in(image: Image) -> np.ndarray:
-    """An image's pixels, as the functions of this package take them."""
-    return image._storage.pixels()
-
-
-def _check_format(pixformat: Any, *also_allowed: int) -> None:
-    if integer(pixformat) not in formats.NAMES:
-        raise OSError("Invalid pixel format")
-    if pixformat not in (*formats.DTYPES, *also_allowed):
-        raise NotImplementedError(f"making a {formats.NAMES[pixformat]} image so is not emulated")
-
-
-def _blank(width: int, height: int, pixformat: Any, buffer: Any, in_frame_buffer: bool) -> Storage:
-    if width < 1 or height < 1:
-        raise OSError("Image width and height must be > 0")
-    if pixformat in _KINDS and buffer is not None:
-        return Storage(width, height, pixformat, _leading(buffer, memoryview(buffer).nbytes))
-    _check_format(pixformat)
-    size = formats.row_bytes(width, pixformat) * height
-    if buffer is not None:
-        return Storage(width, height, pixformat, _leading(buffer, size))
-    if session := current():
-        session.heap.lease(size, or_pool=in_frame_buffer)  # fail before the PC finds the memory
-    pixels = np.zeros((height, width), formats.DTYPES[pixformat])
-    return Storage.of(pixels, in_frame_buffer=in_frame_buffer)
-
-
-def _leading(buffer: Any, size: int) -> Any:
-    """The first bytes of a script's buffer, shared with it if they can be written to."""
-    view = memoryview(buffer).cast("B")
-    if len(view) < size:
-        raise ValueError(f"Buffer too small: it has {len(view)} bytes, and needs {size}")
-    if view.readonly:
-        return bytearray(view[:size])
-    return buffer if isinstance(buffer, bytearray) and len(view) == size else view[:size]
-
-
-def _from_levels(values: np.ndarray) -> np.ndarray:
-    if values.dtype != np.float32:
-        # Up to 4.7 a callback got floats, so scripts of that time make images of its outputs.
-        raise written_for("4.7", ValueError("Expected a ndarray with dtype float"))
-    if values.shape[2:] not in ((), (3,)) or values.ndim < 2 or not values.size:
-        raise ValueError("Expected a ndarray with shape (height, width) or (height, width, 3)")
-    levels = np.rint(np.nan_to_num(values)).clip(0, 255).astype(np.uint8)
-    return levels if levels.ndim == 2 else formats.narrow(levels)
+def pixels_for(
+    image: Image, placement: Placement, pixformat: int, rgb_channel: int = -1
+) -> np.ndarray:
+    """What the firmware scales on its way to `pixformat`: the pixels, or one channel as grey."""
+    if not -1 <= integer(rgb_channel) <= 2:
+        raise ValueError("RGB channel can be 0, 1, or 2")
+    if image.format() in raw.DTYPES and pixformat in formats.DTYPES and placement.is_unscaled:
+        raise RuntimeError(
+            f"converting a {formats.NAMES[image.format()]} image without scaling it locks a "
+            "camera up; scale it in the same call, or capture RGB565 or GRAYSCALE"
+        )
+    if rgb_channel < 0:
+        return image._storage.pixels(grey=pixformat == GRAYSCALE)
+    return formats.rgb(image._storage.pixels())[..., rgb_channel]
 
 
 def _opacity(alpha: Any) -> int:

@@ -76,6 +76,11 @@ class Placement:
         width, height = (axis.outputs for axis in self._axes[:: self._turn])
         return width, height
 
+    @property
+    def is_unscaled(self) -> bool:
+        """Whether each pixel of the region becomes one pixel."""
+        return all(axis.step == _PIXEL for axis in self._axes)
+
     def draw(self, source: np.ndarray, target: np.ndarray, x: int, y: int, alpha: int) -> None:
         """Draw with the top left corner, or with CENTER the offset from the middle, at (x, y)."""
         shown, covered = [], []
@@ -91,7 +96,7 @@ class Placement:
 
     def _render(self, source: np.ndarray, shown: list[range]) -> np.ndarray:
         across, down = self._axes
-        unscaled = across.step == down.step == _PIXEL
+        unscaled = self.is_unscaled
         if self._hint & AREA and min(across.step, down.step) >= _PIXEL and not unscaled:
             picture = self._averaged(source, shown)
         elif (

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from host_sim.context import current
-from host_sim.image import codecs, formats
+from host_sim.image import codecs, formats, raw
+from host_sim.loans import Watchable
 
 
 class Storage:
-    """Pixels or a compressed file, charged to the board's heap unless in the frame buffer.
+    """Pixels, raw samples or a file, charged to the board's heap unless in the frame buffer.
 
     The Image that an in-place operation returns shares this with the one that it was called on.
     """
@@ -20,35 +21,43 @@ class Storage:
     ) -> None:
         self.width, self.height, self.format, self.buffer = width, height, pixformat, buffer
         self.in_frame_buffer = False
-        session = current()
-        self._lease = session.heap.lease(len(buffer)) if session and charged else None
+        if charged and (session := current()):
+            self._lease = session.heap.lease(len(buffer))
+            session.loans.lend(self, buffer, "an image's bytearray()")
 
     @classmethod
     def of(
         cls,
         pixels: np.ndarray,
-        kind: str | None = None,
+        pixformat: int | None = None,
         *,
-        file: bytes = b"",
+        encoded: bytes = b"",
         in_frame_buffer: bool,
     ) -> "Storage":
-        """A copy of pixels; or, if `kind` is a compressed one, the `file` that holds them."""
-        pixformat = codecs.COMPRESSED.get(kind or "", formats.format_of(pixels))
-        buffer = bytearray(formats.pack(pixels) if pixformat in formats.DTYPES else file)
+        """A copy of pixels; or, in a `pixformat` that has none, the bytes that encode them."""
+        pixformat = pixformat or formats.format_of(pixels)
+        buffer = Watchable(formats.pack(pixels) if pixformat in formats.DTYPES else encoded)
         height, width = pixels.shape
         storage = cls(width, height, pixformat, buffer, charged=not in_frame_buffer)
         storage.in_frame_buffer = in_frame_buffer
         return storage
 
     @property
-    def is_compressed(self) -> bool:
-        """Whether the buffer holds a file and not pixels."""
+    def is_encoded(self) -> bool:
+        """Whether the buffer holds a file or a sensor's samples, and not pixels."""
         return self.format not in formats.DTYPES
 
-    def pixels(self) -> np.ndarray:
-        """The live pixels of a grey or colour image, and a copy of any other's."""
-        if self.is_compressed:
-            return codecs.decode(io.BytesIO(self.buffer), "the image")[0]
+    def pixels(self, grey: bool = False) -> np.ndarray:
+        """The live pixels of a grey or colour image, and a copy of any other's.
+
+        With `grey`, an encoded image is decoded straight to GRAYSCALE.
+        """
+        if self.format in raw.DTYPES:
+            samples = np.ndarray((self.height, self.width), raw.DTYPES[self.format], self.buffer)
+            return raw.develop(samples, self.format, grey)
+        if self.is_encoded:
+            pixels = codecs.decode(io.BytesIO(self.buffer), "the image")[0]
+            return formats.convert(pixels, formats.GRAYSCALE) if grey else pixels
         if self.format == formats.BINARY:
             rows = np.frombuffer(self.buffer, np.uint8).reshape(self.height, -1)
             return np.unpackbits(rows, axis=1, count=self.width, bitorder="little").view(bool)
@@ -56,8 +65,8 @@ class Storage:
 
     def __enter__(self) -> np.ndarray:
         """The pixels, to draw on."""
-        if self.is_compressed:
-            raise ValueError("Expected a mutable image: convert it with to_rgb565(copy=True)")
+        if self.is_encoded:
+            raise ValueError("Expected a mutable image: convert it to RGB565 or GRAYSCALE")
         self._canvas = self.pixels()
         return self._canvas
 

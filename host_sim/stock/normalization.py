@@ -16,7 +16,7 @@ from host_sim.image import (
     formats,
 )
 from host_sim.image.arguments import region
-from host_sim.image.picture import pixels_in
+from host_sim.image.picture import pixels_for
 from host_sim.image.scaling import Placement
 from host_sim.release import OURS, is_4_7, written_for
 from host_sim.stock import faults
@@ -79,7 +79,8 @@ class Normalization:
             faults.warn(faults.STALE_EDGE)
         name = "GRAYSCALE" if channels == 1 else "RGB565"
         pixels = np.ndarray((height, width), formats.DTYPES[getattr(formats, name)], buffer)
-        placement.draw(pixels_in(image), pixels, 0, 0, alpha=255)
+        source = pixels_for(image, placement, formats.format_of(pixels))
+        placement.draw(source, pixels, 0, 0, alpha=255)
         return ml.Frame(pixels.tobytes(), width, height, name)
 
 

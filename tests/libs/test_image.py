@@ -194,7 +194,7 @@ def test_colour_blobs_have_a_code_per_threshold_and_merge_within_the_margin():
         ("image.HaarCascade('frontalface')", "image.HaarCascade"),
         ("picture.draw_string((0, 0), 'a', char_rotation=90)", "char_rotation"),
         ("picture.find_blobs([(0, 9)])[0].corners", "Blob.corners"),
-        ("image.Image(2, 2, image.BAYER)", "bayer"),
+        ("image.Image(4, 4, image.BAYER).crop(roi=(0, 0, 2, 2))", "bayer"),
     ],
 )
 def test_the_rest_of_the_firmware_is_named_as_not_emulated(camera, expression, name):
