@@ -23,10 +23,10 @@ _ticks: "Any" = time  # whose functions for boards the PC's type stubs lack
 
 
 class MicroSpeech:
-    """Listens for keywords. Other keywords go to `audio.init`, such as `gain_db`."""
+    """Listens for keywords. Other keywords go to `audio.init`, such as `gain_db`.
 
-    _slices: bytearray  # the history of features, oldest first
-    _scores: list  # and that of scores
+    `spectrogram` is the history of features and `pred_history` that of scores, oldest first.
+    """
 
     def __init__(
         self,
@@ -45,7 +45,11 @@ class MicroSpeech:
         if len(self.labels or ()) < self._classes:
             raise ValueError("the model has %d classes: pass labels= for them" % self._classes)
         self._samples = bytearray(2 * _WINDOW)
-        self._forget()
+        self._slices = bytearray(_SLICES * _FEATURES)
+        self._scores = bytearray(4 * _AVERAGED * self._classes)
+        self._steps = 0  # how often they have changed
+        self.spectrogram = _platform.array(Tensor(self._slices, (1, _SLICES * _FEATURES), "b"))
+        self.pred_history = _platform.array(Tensor(self._scores, (_AVERAGED, self._classes), "f"))
         self._streaming = False
         audio.init(channels=1, frequency=_RATE_HZ, samples=_STEP, **kwargs)
 
@@ -56,10 +60,10 @@ class MicroSpeech:
         features = _platform.tensor(self.preprocessor.predict([window])[0])
         rounded = Tensor(bytearray(_FEATURES), (_FEATURES,), "b")
         _platform.imaging().convert(features, rounded, (1, 0), 0)
-        self._slices = self._slices[_FEATURES:] + rounded.buffer
-        history = _platform.array(Tensor(self._slices, (1, _SLICES * _FEATURES), "b"))
-        scores = self.micro_speech.predict([history])[0].flatten().tolist()
-        self._scores = self._scores[1:] + [scores]
+        _push(self._slices, rounded.buffer)
+        scores = self.micro_speech.predict([self.spectrogram])[0].flatten().tolist()
+        _push(self._scores, struct.pack("%df" % self._classes, *scores))
+        self._steps += 1
 
     def start_audio_streaming(self) -> None:
         if not self._streaming:
@@ -73,7 +77,9 @@ class MicroSpeech:
 
     def average_scores(self) -> "Any":
         """Each class's mean score over the last 680 ms."""
-        means = [sum(column) / _AVERAGED for column in zip(*self._scores)]
+        # A copy, because the next samples may arrive in the middle of the sum.
+        history = Tensor(bytes(self._scores), (_AVERAGED, self._classes), "f")
+        means = [sum(column) / _AVERAGED for column in history.T.tolist()]
         data = bytearray(struct.pack("%df" % len(means), *means))
         return _platform.array(Tensor(data, (len(means),), "f"))
 
@@ -93,8 +99,8 @@ class MicroSpeech:
         start = _ticks.ticks_ms()
         judged = None
         while True:
-            if judged is not self._scores:
-                judged, scores = self._scores, self.average_scores()
+            if judged != self._steps:
+                judged, scores = self._steps, self.average_scores()
                 means = scores.tolist()
                 label = self.labels[means.index(max(means))]
                 if max(means) > threshold and label in filter:
@@ -112,5 +118,11 @@ class MicroSpeech:
             _ticks.sleep_ms(1)
 
     def _forget(self) -> None:
-        self._slices = bytearray(_SLICES * _FEATURES)
-        self._scores = [[0.0] * self._classes] * _AVERAGED
+        for history in (self._slices, self._scores):
+            history[:] = bytes(len(history))
+        self._steps += 1
+
+
+def _push(history: bytearray, newest: "bytes | bytearray") -> None:
+    """Drop the oldest bytes, in place: arrays lie over this memory."""
+    history[:] = history[len(newest) :] + newest

@@ -30,7 +30,7 @@ class NMS:
         # The (x, y, w, h) that boxes are clamped to. Suppression needs whole numbers.
         self.bounds = (0, 0, int(window_w), int(window_h))
         self.make_keypoints: Any = _map_in_place  # called only for the boxes that are kept
-        self._candidates: list = []
+        self.boxes: list = []  # (x, y, w, h, score, label, keypoints), until they are suppressed
 
     def add_bounding_box(
         self,
@@ -73,15 +73,17 @@ class NMS:
         if not (w > 0 and h > 0 and 0 <= score <= 1):
             return False
         x, y = (xmin + _NUDGE) // PIXEL, (ymin + _NUDGE) // PIXEL
-        order = len(self._candidates)
-        if order % _MANY == _MANY - 1 and not host:
+        if len(self.boxes) % _MANY == _MANY - 1 and not host:
             gc.collect()
-        self._candidates.append([score, -order, x, y, w, h, label, keypoints])
+        self.boxes.append((x, y, w, h, score, label, keypoints))
         return True
 
     def get_bounding_boxes(self, threshold: float = 0.1, sigma: float = 0.1) -> list:
         """Per class, the kept ([x, y, w, h], score) or (box, score, keypoints), best first."""
-        candidates, self._candidates = self._candidates, []
+        candidates, self.boxes = self.boxes, []
+        for order in range(len(candidates)):  # in place, since a heap may not hold them twice
+            x, y, w, h, score, label, keypoints = candidates[order]
+            candidates[order] = [score, -order, x, y, w, h, label, keypoints]
         classes: list = [[]]
         mapping = self.mapping()
         if len(candidates) > _MANY:

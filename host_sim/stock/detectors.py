@@ -24,12 +24,14 @@ _FLOAT_ONLY = ("FaceLandmarks", "HandLandmarks", "MoveNet")
 def install(session: "Session") -> None:
     """Patch the session's postprocessors."""
     detector = session.load("ml.postprocessing.detector")
+    mediapipe = session.load("ml.postprocessing.mediapipe").mediapipe_detection_postprocess
     yolo = session.load("ml.postprocessing.ultralytics")._Yolo
 
     @override(detector.Detector, "__call__")
     def call(ours: Any, self: Any, model: Any, inputs: list[Any], outputs: list[Any]) -> Any:
         name = next((c.__name__ for c in type(self).__mro__ if c.__name__ in _LAST_AXES), "")
-        if not any(model is stand_in for stand_in in stand_ins):
+        is_generic = not name and isinstance(self, mediapipe)  # it is told which outputs to read
+        if not (is_generic or any(model is stand_in for stand_in in stand_ins)):
             outputs = _by_index(name, outputs)
         if name in _FLOAT_ONLY and set(model.output_dtype) != {"f"}:
             faults.warn(faults.NOT_DEQUANTISED)

@@ -93,3 +93,12 @@ def test_equal_scores_come_in_the_firmwares_order():
         for index, score in enumerate(scores):
             nms.add_bounding_box(12 * index, 0, 12 * index + 9, 9, score, 0)
         assert [found[0][0] // 12 for found in nms.get_bounding_boxes()[0]] == order
+
+
+def test_boxes_is_the_list_of_candidates():
+    nms = NMS(100, 100, (0, 0, 100, 100))
+    nms.add_bounding_box(-5, 10.5, 50, 40.5, 0.75, 0)
+    nms.add_bounding_box(60, 70, 80, 95, 0.5, 1)
+    assert nms.boxes == [(0, 10, 50, 30, 0.75, 0, None), (60, 70, 20, 25, 0.5, 1, None)]
+    del nms.boxes[0]
+    assert nms.get_bounding_boxes() == [[], [([60, 70, 20, 25], 0.5)]]

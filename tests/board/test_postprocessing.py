@@ -144,3 +144,27 @@ def test_number_helpers_take_numbers_and_tensors():
     assert utils.dequantize(model, Tensor(b"\x7f\x81", (2,), "b")).tolist() == [127.5, 0.5]
     assert_close(utils.sigmoid(floats([-30000, 0, 2], 3)).tolist(), [0.0, 0.5, 0.880797])
     assert_close(utils.logit(0.880797), 2.0)
+
+
+def test_the_default_anchors_can_be_read():
+    anchors = BlazeFace().anchors
+    assert anchors.shape == (896, 2)
+    rows = [anchors[at].tolist() for at in (1, 2, 32, 512 + 6, 895)]
+    assert rows == [[x / 32, y / 32] for x, y in ((1, 1), (3, 1), (1, 3), (6, 2), (30, 30))]
+
+
+def test_a_mediapipe_detector_of_ones_own():
+    from ml.postprocessing.mediapipe import mediapipe_detection_postprocess as Mediapipe
+
+    model = Holder(input_shape=((1, 40, 40, 3),))
+    boxes = floats([0] * 6 + [1, -2, 8, 6, 3, 4] + [0] * 12, 1, 4, 6)
+    scores, other = floats([-9, 2, -9, -9], 1, 4, 1), floats([9, 8, 7, 6], 1, 4, 1)
+    by_grid = Mediapipe(anchor_grid=[(2, 1)])
+    by_index = Mediapipe(0.6, Mediapipe(anchor_grid=[(2, 1)]).anchors, scores=[2], cords=[1])
+    for detector, outputs in ((by_grid, [boxes, scores]), (by_index, [other, boxes, scores])):
+        ((box, score, points),) = detector(model, [None], outputs)
+        assert_close([box, score, points.tolist()], [[27, 5, 8, 6], 0.880797, [[33.0, 14.0]]])
+        with raises(ValueError, "4 + 2 * points"):
+            detector(model, [None], [other, scores])
+    with raises(ValueError, "anchor_grid"):
+        Mediapipe()

@@ -24,6 +24,8 @@ def test_features_are_the_recorded_ones_and_scores_tflite_micros():
             oracle.invoke()
             scores = np.vstack([scores[1:], (oracle.get_output(0) + 128.0) / 256])
             assert speech.average_scores().tolist() == pytest.approx(scores.mean(0), abs=1e-6)
+            assert speech.spectrogram.tolist() == [history.ravel().tolist()]
+            assert speech.pred_history.tolist() == scores.tolist()
 
 
 def test_listening(camera, tmp_path):

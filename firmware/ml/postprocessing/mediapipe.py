@@ -11,38 +11,70 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-__all__ = ("BlazeFace", "BlazePalm", "FaceLandmarks", "HandLandmarks", "MoveNet")  # noqa: F822
+_LANDMARKS = ("FaceLandmarks", "HandLandmarks", "MoveNet")
+__all__ = ("BlazeFace", "BlazePalm", "mediapipe_detection_postprocess") + _LANDMARKS
 
 
-class _Blaze(Detector):
-    """A record is dx, dy, w, h, then x, y pairs, in input pixels from its anchor."""
+class mediapipe_detection_postprocess(Detector):
+    """Any detector of this family. A record is dx, dy, w, h, then x, y pairs, from its anchor.
 
+    `anchor_grid` lists (cells to a side, anchors to a cell). `scores` and `cords` are the indices
+    of the outputs with the scores and the records; by default their shapes tell.
+    """
+
+    WANTS = "scores (1, N, 1) and boxes (1, N, 4 + 2 * points), a row per anchor"
     PER_CLASS = False
     NOTHING = list
-    _POINTS = 0
-    _GRIDS: tuple = ()  # (cells to a side, anchors to a cell)
+    _POINTS = 0  # any number
 
     def __init__(
         self,
         threshold: float = 0.6,
         anchors: "Any" = None,
+        anchor_grid: "Sequence[tuple[int, int]] | None" = None,
+        scores: "Sequence[int]" = (),
+        cords: "Sequence[int]" = (),
         nms_threshold: float = 0.1,
         nms_sigma: float = 0.1,
     ) -> None:
         super().__init__(threshold, nms_threshold, nms_sigma)
-        self.anchors = anchors  # (N, 2) centres as fractions; None works them out as needed
+        if anchors is None and not anchor_grid:
+            raise ValueError("give the model's anchors, or its anchor_grid")
+        self._anchors, self._grids = anchors, anchor_grid or ()
+        self.scores, self.cords = scores, cords
+
+    @property
+    def anchors(self) -> "Any":
+        """(N, 2) centres, as fractions. A grid's take heap only once they have been asked for."""
+        if self._anchors is None:
+            centres = array("f")
+            for side, repeats in self._grids:
+                for cell in range(side * side):
+                    centre = (cell % side + 0.5) / side, (cell // side + 0.5) / side
+                    centres.extend(array("f", centre * repeats))
+            self._anchors = _platform.array(Tensor(centres, (len(centres) // 2, 2), "f"))
+        return self._anchors
+
+    @anchors.setter
+    def anchors(self, anchors: "Any") -> None:
+        self._anchors = anchors
 
     def select(self, outputs: "list[Output]", found: Found) -> "Any":
-        scores, boxes = _parts(outputs, 1), _parts(outputs, 4 + 2 * self._POINTS)
+        length = 4 + 2 * self._POINTS if self._POINTS else max([each.length for each in outputs])
+        scores, boxes = _parts(outputs, self.scores, 1), _parts(outputs, self.cords, length)
         counts = [part.count for part in scores]
-        if self.anchors is None:
-            anchors = sum([side * side * repeats for side, repeats in self._GRIDS])
+        if self._anchors is None:
+            anchors = sum([side * side * repeats for side, repeats in self._grids])
         else:
-            anchors = len(self.anchors)
+            anchors = len(self._anchors)
         if counts != [part.count for part in boxes] or sum(counts) != anchors:
             return None
+        for part in boxes:
+            if part.length <= 4 or part.length % 2:
+                return None
         return list(zip(scores, boxes))
 
     def decode(self, selected: list, found: Found) -> None:
@@ -72,11 +104,11 @@ class _Blaze(Detector):
     def _put_anchor(self, row: "Any", anchor: int, found: Found) -> None:
         """Write an anchor's x and y at the head of its record, for the keypoints to start from."""
         width, height = found.width * PIXEL, found.height * PIXEL
-        if self.anchors is not None:
-            row[0] = int(self.anchors[anchor][0] * width)
-            row[1] = int(self.anchors[anchor][1] * height)
+        if self._anchors is not None:
+            row[0] = int(self._anchors[anchor][0] * width)
+            row[1] = int(self._anchors[anchor][1] * height)
             return
-        for side, repeats in self._GRIDS:
+        for side, repeats in self._grids:
             if anchor < side * side * repeats:
                 break
             anchor -= side * side * repeats
@@ -95,13 +127,28 @@ def _points(row: "Any", mapping: tuple) -> "Any":
     return _platform.array(Tensor(data, (count // 2, 2), "f"))
 
 
-def _parts(outputs: "list[Output]", length: int) -> "list[Output]":
+def _parts(outputs: "list[Output]", indices: "Sequence[int]", length: int) -> "list[Output]":
     """A model may give each grid outputs of its own. The finer grid's anchors come first."""
+    if indices:
+        return [outputs[index] for index in indices if index < len(outputs)]
     parts: list = []
     for output in outputs:
         if output.length == length:
             parts.insert(0 if parts and output.count > parts[0].count else len(parts), output)
     return parts
+
+
+class _Blaze(mediapipe_detection_postprocess):
+    _GRIDS: tuple = ()
+
+    def __init__(
+        self,
+        threshold: float = 0.6,
+        anchors: "Any" = None,
+        nms_threshold: float = 0.1,
+        nms_sigma: float = 0.1,
+    ) -> None:
+        super().__init__(threshold, anchors, self._GRIDS, (), (), nms_threshold, nms_sigma)
 
 
 class BlazeFace(_Blaze):
@@ -121,7 +168,7 @@ class BlazePalm(_Blaze):
 
 
 def __getattr__(name: str) -> "Any":
-    if name in __all__:
+    if name in _LANDMARKS:
         from ml.postprocessing import landmarks
 
         return getattr(landmarks, name)
