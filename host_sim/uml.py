@@ -92,6 +92,8 @@ class ml_model(metaclass=Sealed):
                 raise ValueError("Unexpected tensor shape")
             if output.ndim > 4:
                 raise ValueError("Output shape has too many dimensions")
+            if finish and self._session:
+                self._session.loans.lend(self, output, f"a model's raw output {index}")
             output = output.view() if finish else self._dequantize(index, output)
             outputs.append(ulab.wrap(output) if self._session else output)
         return finish(self, inputs, outputs) if finish else outputs

@@ -72,9 +72,18 @@ def _find_host() -> "Any":
 host = _find_host()
 _imaging: "Any" = None
 _ulab = None if host else _optional("ulab")
+_uctypes: "Any" = None if host else _optional("uctypes")
 _thread: "Any" = None if host else _optional("_thread")
 _lock = _thread and _thread.allocate_lock()
 _owner = None
+
+
+def absolute(package_path: "Any") -> "Any":
+    """A `__path__` that outlasts `os.chdir`. MicroPython's is relative in the current folder."""
+    if host or package_path.startswith("/") or package_path.startswith(".frozen/"):
+        return package_path
+    getcwd = getattr(_optional("os"), "getcwd", None)
+    return getcwd().rstrip("/") + "/" + package_path if getcwd else package_path
 
 
 def firmware_runtime() -> "Any":
@@ -160,15 +169,13 @@ def tensor(value: "Any") -> "Tensor | None":
     return Tensor(value, value.shape, chr(value.dtype))
 
 
-def pixels(value: "Any") -> "Any":
-    """A picture of the platform's as the arguments of a Frame; None for anything else."""
-    if not hasattr(value, "to_rgb565"):
-        return host.pixels(value) if host else None
-    import image
-
-    if value.format() == image.BINARY:
-        value = value.to_grayscale(copy=True)
-    elif value.format() not in (image.GRAYSCALE, image.RGB565):
-        value = value.to_rgb565(copy=True)
-    format = "GRAYSCALE" if value.format() == image.GRAYSCALE else "RGB565"
-    return value.bytearray(), value.width(), value.height(), format
+def fill_as_bytearray(fill: "Any", buffer: "Any", *args: "Any") -> None:
+    """`fill(buffer, *args)` with a bytearray: over the same memory if it can be, else a copy."""
+    if isinstance(buffer, bytearray):
+        fill(buffer, *args)
+    elif hasattr(_uctypes, "bytearray_at"):
+        fill(_uctypes.bytearray_at(_uctypes.addressof(buffer), len(buffer)), *args)
+    else:
+        copy = bytearray(buffer)
+        fill(copy, *args)
+        buffer[:] = copy

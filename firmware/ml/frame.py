@@ -20,6 +20,10 @@ class Frame:
     On a PC, `Frame(picture)` also takes a Pillow image or a uint8 array of (h, w, 3) or (h, w).
     """
 
+    # What `buffer` belongs to. An image's pixels begin inside a block, so pointing to them does
+    # not keep the collector from freeing it.
+    owner: "Any" = None
+
     def __init__(
         self,
         buffer: "Any",
@@ -29,10 +33,9 @@ class Frame:
         stride: "int | None" = None,
     ) -> None:
         if width is None:
-            pixels = _platform.pixels(buffer)
-            if not pixels:
-                raise ValueError("a Frame needs a picture, or a buffer, width, height and format")
-            buffer, width, height, format = pixels
+            whole = self.owner = _whole(buffer)
+            buffer, stride = whole.buffer, whole.stride
+            width, height, format = whole.width(), whole.height(), whole.format()
         if format not in FORMATS:
             raise ValueError("format must be one of %s, not %r" % (", ".join(FORMATS), format))
         for side in (width, height):
@@ -82,9 +85,20 @@ class Frame:
         return "<Frame %dx%d %s>" % (self._width, self._height, self._format)
 
 
-def frame_of(value: "Any") -> "Frame | None":
-    """Any kind of picture as a Frame, and None for anything else."""
-    if isinstance(value, Frame):
+def picture_of(value: "Any") -> "Any":
+    """A Frame or an `image.Image` as it is, a PC's picture as a Frame, and None for the rest."""
+    if isinstance(value, Frame) or hasattr(value, "to_rgb565"):
         return value
-    pixels = _platform.pixels(value)
+    pixels = _platform.host and _platform.host.pixels(value)
     return pixels and Frame(*pixels)
+
+
+def _whole(value: "Any") -> Frame:
+    picture = picture_of(value)
+    if not picture:
+        raise ValueError("a Frame needs a picture, or a buffer, width, height and format")
+    if isinstance(picture, Frame):
+        return picture
+    from ml import images
+
+    return images.whole(picture)

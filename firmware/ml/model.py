@@ -1,7 +1,7 @@
 """A loaded model, on whichever engine runs it."""
 
 from ml import _platform
-from ml.frame import frame_of
+from ml.frame import picture_of
 from ml.inputs import Input
 from ml.preprocessing import Normalization
 from ml.tensor import Tensor
@@ -110,14 +110,14 @@ class Model:
     def _fill(self, inputs: list, index: int) -> "Any":
         """The callable that fills one input. A picture's also takes its place in `inputs`."""
         value, input = inputs[index], self._inputs[index]
-        frame = getattr(value, "shape", None) != input.shape and frame_of(value)
-        if frame and (len(input.shape) == 4 or not hasattr(value, "shape")):
-            value = _PLAIN(frame)
+        picture = getattr(value, "shape", None) != input.shape and picture_of(value)
+        if picture and (len(input.shape) == 4 or not hasattr(value, "shape")):
+            value = _PLAIN(picture)
         if isinstance(value, Normalization):
             inputs[index] = value.aimed_at(input)
             return inputs[index]
         if callable(value):
-            return value
+            return lambda *args: _platform.fill_as_bytearray(value, *args)
         array = _platform.tensor(value)
         if array is None:
             from ml import lists

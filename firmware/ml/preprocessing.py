@@ -1,7 +1,7 @@
 """From a picture to a model's input."""
 
 from ml import _platform
-from ml.frame import Frame, frame_of
+from ml.frame import Frame, picture_of
 from ml.inputs import Input
 from ml.tensor import Tensor
 
@@ -23,7 +23,7 @@ class Normalization:
     A postprocessor finds in `roi` the part of the picture that the whole input stands for.
     """
 
-    _frame: "Any" = None
+    _picture: "Any" = None  # a Frame or an image.Image
     _input: "Any" = None
 
     def __init__(
@@ -45,10 +45,10 @@ class Normalization:
     def __call__(self, target: "Any", shape: "Any" = None, dtype: "Any" = None) -> "Any":
         """With a picture, bind a copy to it. With (buffer, shape, dtype), fill that tensor."""
         if shape is None:
-            frame = frame_of(target)
-            if not frame:
+            picture = picture_of(target)
+            if not picture:
                 raise ValueError("Expected an image input, not %s" % type(target).__name__)
-            return self._bind(frame)
+            return self._bind(picture)
         dtype = dtype if isinstance(dtype, str) else chr(dtype)
         if self._input:
             return self._fill(target, dtype, self._input.quantization)
@@ -64,13 +64,15 @@ class Normalization:
 
     def aimed_at(self, input: Input) -> "Normalization":
         """A copy for one input of a model, with the picture placed in it."""
-        if not self._frame:
+        if not self._picture:
             raise TypeError("give the Normalization its picture: predict([norm(picture)])")
-        return self._bind(self._frame, input)
+        return self._bind(self._picture, input)
 
-    def _bind(self, frame: Frame, input: "Input | None" = None) -> "Normalization":
-        bound = Normalization(self.scale, self.mean, self.stdev, _clip(self.roi, frame), self.fit)
-        bound._frame = frame
+    def _bind(self, picture: "Any", input: "Input | None" = None) -> "Normalization":
+        bound = Normalization(
+            self.scale, self.mean, self.stdev, _clip(self.roi, picture), self.fit
+        )
+        bound._picture = picture
         if input:
             bound._input = input
             width, height = input.picture_size()
@@ -106,7 +108,12 @@ class Normalization:
             black = Frame(b"\0", 1, 1, "GRAYSCALE")
             stretch(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
             target = target[top : top + h, left : left + w]
-        stretch(self._frame, input.cached(resample.sampling, self._region, w, h), target, tables)
+        picture, sampling = self._picture, input.cached(resample.sampling, self._region, w, h)
+        if not isinstance(picture, Frame):
+            from ml import images
+
+            picture, sampling = images.fitted(picture, self._region, sampling, w, h, channels == 1)
+        stretch(picture, sampling, target, tables)
 
     def _tables(self, channels: int, dtype: str, quantization: "Any") -> Tensor:
         from ml import pixel_tables
@@ -120,8 +127,8 @@ class Normalization:
         return self._input.cached(pixel_tables.plain, dtype)
 
 
-def _clip(roi: "Any", frame: Frame) -> tuple:
-    width, height = frame.width(), frame.height()
+def _clip(roi: "Any", picture: "Any") -> tuple:
+    width, height = picture.width(), picture.height()
     if roi is None:
         return 0, 0, width, height
     if len(roi) != 4:
@@ -135,7 +142,7 @@ def _clip(roi: "Any", frame: Frame) -> tuple:
     right, bottom = min(x + w, width), min(y + h, height)
     x, y = max(x, 0), max(y, 0)
     if right <= x or bottom <= y:
-        raise OSError("ROI does not overlap on the image! %s misses %r" % (roi, frame))
+        raise OSError("ROI does not overlap on the image! %s misses %r" % (roi, picture))
     return x, y, right - x, bottom - y
 
 

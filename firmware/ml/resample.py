@@ -20,6 +20,19 @@ def sampling(region: tuple, width: int, height: int) -> tuple:
     return (x_start - 0x8000, x_step, x, x + w - 1), (y_start - 0x8000, y_step, y, y + h - 1), True
 
 
+def copying(w: int, h: int, width: int, height: int) -> tuple:
+    """The sampling that copies what the firmware drew when it stretched w by h to this size.
+
+    Its rounding can leave the last column or row undrawn, so the one before that stands in.
+    """
+    return _copied_axis(w, width), _copied_axis(h, height), False
+
+
+def _copied_axis(length: int, outputs: int) -> tuple:
+    drawn = exact.floor(exact.multiply((length, 0), exact.divide((outputs, 0), (length, 0))))
+    return 0, 0x10000, 0, max(drawn - 1, 0)
+
+
 def axis(origin: int, length: int, outputs: int) -> "tuple[int, int]":
     """(start, step). The origin snaps down to a whole output pixel, all in float32."""
     magnification = exact.divide((outputs, 0), (length, 0))
