@@ -17,11 +17,15 @@ import pytest
 from host_sim.boards import all_boards, load_board
 from host_sim.paths import BOARDS
 from mlcam.device import bootloader, romimage
+from support import ROOT
 from support.virtual import Cable, dense_model
 
 OTA_DATA = resources.files("openmv_ota") / "data"
 TABLE = json.loads((OTA_DATA / "boards.json").read_text())["boards"]
 CAMERAS = [board for board in all_boards() if board.is_openmv]
+FOR_A_SMALLER_NPU = romimage.build(
+    {"m.tflite": (ROOT / "tests/cases/odd/vela_u55_64.tflite").read_bytes()}, 16
+)
 ITCM = 0x00010000
 RP2040, RP2350_ARM, ABSOLUTE = 0xE48BFF56, 0xE48BFF59, 0xE48BFF57
 
@@ -194,6 +198,8 @@ def test_a_dry_run_prints_the_command(mlcam, calls, plug):
         ("openmv-h7", "m.tflite", dense_model(), "a model"),
         ("openmv-h7", "f.img", romimage.build({"a": bytes(99)}, 16)[:-9], "cut short"),
         ("openmv-n6", "f.img", romimage.build({"m.tflite": b"ABCD"}, 16), "not aligned to 32"),
+        ("openmv-ae3", "f.img", FOR_A_SMALLER_NPU, "compiled for an ethos-u55-64"),
+        ("openmv-h7-plus", "f.img", FOR_A_SMALLER_NPU, "which this board lacks"),
         ("pico2", "f.bin", firmware(), "takes a .uf2"),
         ("pico2", "f.uf2", uf2(RP2040), "for another chip"),
         ("pico", "f.uf2", uf2(RP2350_ARM), "for another chip"),

@@ -66,10 +66,9 @@ def _check_romfs(data: bytes, board: Board, flashing: Flashing) -> Partition:
     alignment = board.romfs.alignment
     if unaligned := romimage.unaligned(data, alignment):
         raise ValueError(f"{unaligned[0]} is not aligned to {alignment} bytes; {again}")
-    has_ethos_u = board.npu and board.npu.compiler == "vela"
     for name, contents in romimage.read(data).items():
-        if not has_ethos_u and romimage.is_model(name) and npu.is_for_ethos_u(contents):
-            raise ValueError(f"{name} is compiled for an Ethos-U NPU; {again}")
+        if romimage.is_model(name) and (cause := npu.mismatch(contents, board)):
+            raise ValueError(f"{name} would not run, as {cause}; {again}, from the original")
     return flashing.romfs
 
 

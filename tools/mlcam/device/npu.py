@@ -9,7 +9,9 @@ from pathlib import Path
 
 from host_sim.boards import Board, Npu
 from host_sim.paths import BOARDS
+from host_sim.refusals import ethos_u
 from ml import tflite
+from ml.openmv.support import assess
 from ml.source import Source
 from mlcam.advice import typed
 from mlcam.errors import CommandError
@@ -38,6 +40,14 @@ def stedgeai_advice(model: Path | str, npu: Npu) -> str:
 def is_for_ethos_u(data: bytes) -> bool:
     """Whether Vela has compiled this model."""
     return "ethos-u" in _operators(data)
+
+
+def mismatch(data: bytes, board: Board) -> str | None:
+    """Why the board cannot run a model that Vela has compiled, if it cannot."""
+    if not is_for_ethos_u(data):
+        return None
+    problems = assess(tflite.read(Source.of(data)), ethos_u(board))[0]
+    return next((problem.cause for problem in problems if problem.kind == "npu"), None)
 
 
 def _operators(data: bytes) -> set[str]:
