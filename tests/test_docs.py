@@ -6,9 +6,8 @@ import sys
 
 import pytest
 
-from support import ROOT
+from support import PAGES
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models/README.md"]
 # A block is a camera script, unless a comment before it says "pc" or "pytest".
 BLOCK = re.compile(r"(?:<!-- runs: (\w+) -->\n)?```python\n(.*?)```", re.DOTALL)
 BLOCKS = [

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests" / "golden"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models/README.md"]
 CORPUS = Path(os.environ.get("MLCAM_CORPUS", ROOT.parent / "shared" / "corpus")).resolve()
 
 

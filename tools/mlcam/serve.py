@@ -9,6 +9,7 @@ from pathlib import Path
 
 from host_sim.boards import load_board
 from host_sim.profile import byte_count
+from mlcam.advice import typed
 from mlcam.device import payload
 from mlcam.errors import CommandError
 
@@ -46,5 +47,6 @@ def run(args: argparse.Namespace) -> None:
     with suppress(KeyboardInterrupt):
         link = bridge.Bridge(partial(interpreter.Interpreter, program, board, memories))
         print(link.port, flush=True)
-        print(f"Try `mpremote connect {link.port} repl`. Ctrl-C stops the board.", file=sys.stderr)
+        repl = typed("mpremote", "connect", link.port, "repl")
+        print(f"Try `{repl}`. Ctrl-C stops the board.", file=sys.stderr)
         link.run()

@@ -197,7 +197,7 @@ def _ethos_u_faults(graph: Graph, operator: Operator, ethos_u: str) -> "list[Pro
     if magic != b"COP1" or wanted == ethos_u:
         return []
     cause = "it is compiled for an %s, and this board's NPU is an %s" % (wanted, ethos_u)
-    return [Problem("npu", cause, remedy_for("ethos-u") + ", which mlcam deploy --rom compiles")]
+    return [Problem("npu", cause, remedy_for("ethos-u") + ", which `mlcam deploy --rom` compiles")]
 
 
 def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":

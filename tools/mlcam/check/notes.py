@@ -54,7 +54,7 @@ def board_notes(verdict: Verdict) -> list[str]:
         how = "does that" if compiler(board) == "vela" else "prints the command"
         notes.append(
             f"it needs to be compiled with {compiler(board)} to use the {board.npu.name} NPU "
-            f"(mlcam deploy --rom {how}); these figures are for the CPU, and approximate"
+            f"(`mlcam deploy --rom` {how}); these figures are for the CPU, and approximate"
         )
     if board.is_openmv and subject.arena:
         if unmeasured := ", ".join(sorted(subject.arena.unmeasured)):
