@@ -41,7 +41,7 @@ class Frame:
         for side in (width, height):
             if not (isinstance(side, int) and 0 < side <= _LONGEST_SIDE):
                 raise ValueError("a side must be 1 to %d pixels, not %r" % (_LONGEST_SIDE, side))
-        self.buffer = buffer
+        self.buffer: Any = buffer
         self._width, self._height, self._format = width, height, format
         self.pixel_bytes = _PIXEL_BYTES[FORMATS.index(format)]
         self.stride: int = width * self.pixel_bytes if stride is None else stride

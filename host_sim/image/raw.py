@@ -5,7 +5,7 @@ import numpy as np
 from host_sim import imaging
 from host_sim.image import formats
 
-DTYPES = {formats.BAYER: np.dtype(np.uint8), formats.YUV422: np.dtype("<u2")}
+DTYPES: dict[int, np.dtype] = {formats.BAYER: np.dtype(np.uint8), formats.YUV422: np.dtype("<u2")}
 
 _BAYER_TILE = np.array([[2, 1], [1, 0]])  # the channel that each pixel sees: BGGR
 _NO_COLOUR = 128
@@ -17,8 +17,9 @@ def capture(rgb: np.ndarray, pixformat: int) -> np.ndarray:
     height, width, _ = rgb.shape
     if pixformat == formats.BAYER:
         return np.take_along_axis(rgb, _filters(height, width)[..., None], axis=2)[..., 0]
-    y, u, v = np.moveaxis(_levels(rgb @ _TO_YUV.T + (0, _NO_COLOUR, _NO_COLOUR)), 2, 0)
-    return (np.where(np.arange(width) % 2, v, u) << 8 | y).astype(DTYPES[pixformat])
+    y, u, v = _levels(rgb @ _TO_YUV.T + (0, _NO_COLOUR, _NO_COLOUR)).transpose(2, 0, 1)
+    chroma: np.ndarray = np.where(np.arange(width) % 2, v, u)
+    return (chroma << 8 | y).astype(DTYPES[pixformat])
 
 
 def develop(samples: np.ndarray, pixformat: int, grey: bool) -> np.ndarray:
