@@ -7,6 +7,7 @@ from ml.suppression import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
 # Edges are kept in 65536ths of a pixel: most boards take 16 bytes of heap for every float.
@@ -22,6 +23,8 @@ _MANY = const(512)
 class NMS:
     """Collects boxes in a window, usually the model's input, that shows `roi` of a picture."""
 
+    _boxes: "Sequence[tuple]" = ()  # the candidates that a script has looked at
+
     def __init__(self, window_w: int, window_h: int, roi: "Any") -> None:
         if roi[2] < 1 or roi[3] < 1:
             raise ValueError("Invalid ROI dimensions! %s has no area" % (roi,))
@@ -30,7 +33,20 @@ class NMS:
         # The (x, y, w, h) that boxes are clamped to. Suppression needs whole numbers.
         self.bounds = (0, 0, int(window_w), int(window_h))
         self.make_keypoints: Any = _map_in_place  # called only for the boxes that are kept
-        self.boxes: list = []  # (x, y, w, h, score, label, keypoints), until they are suppressed
+        self._candidates: list = []
+
+    @property
+    def boxes(self) -> "Sequence[tuple]":
+        """The list of (x, y, w, h, score, label, keypoints) to suppress. It is made on demand."""
+        self._boxes = boxes = self._boxes if isinstance(self._boxes, list) else list(self._boxes)
+        for score, _, x, y, w, h, label, keypoints in self._candidates:
+            boxes.append((x, y, w, h, score, label, keypoints))
+        self._candidates = []
+        return boxes
+
+    @boxes.setter
+    def boxes(self, boxes: "Sequence[tuple]") -> None:
+        self._boxes, self._candidates = boxes, []
 
     def add_bounding_box(
         self,
@@ -73,17 +89,19 @@ class NMS:
         if not (w > 0 and h > 0 and 0 <= score <= 1):
             return False
         x, y = (xmin + _NUDGE) // PIXEL, (ymin + _NUDGE) // PIXEL
-        if len(self.boxes) % _MANY == _MANY - 1 and not host:
+        order = len(self._candidates)
+        if order % _MANY == _MANY - 1 and not host:
             gc.collect()
-        self.boxes.append((x, y, w, h, score, label, keypoints))
+        self._candidates.append([score, -order, x, y, w, h, label, keypoints])
         return True
 
     def get_bounding_boxes(self, threshold: float = 0.1, sigma: float = 0.1) -> list:
         """Per class, the kept ([x, y, w, h], score) or (box, score, keypoints), best first."""
-        candidates, self.boxes = self.boxes, []
-        for order in range(len(candidates)):  # in place, since a heap may not hold them twice
-            x, y, w, h, score, label, keypoints = candidates[order]
-            candidates[order] = [score, -order, x, y, w, h, label, keypoints]
+        if self._boxes:
+            for order, (x, y, w, h, score, label, keypoints) in enumerate(self.boxes):
+                self._candidates.append([score, -order, x, y, w, h, label, keypoints])
+            self._boxes = ()
+        candidates, self._candidates = self._candidates, []
         classes: list = [[]]
         mapping = self.mapping()
         if len(candidates) > _MANY:

@@ -18,8 +18,8 @@ def capture(rgb: np.ndarray, pixformat: int) -> np.ndarray:
     if pixformat == formats.BAYER:
         return np.take_along_axis(rgb, _filters(height, width)[..., None], axis=2)[..., 0]
     y, u, v = _levels(rgb @ _TO_YUV.T + (0, _NO_COLOUR, _NO_COLOUR)).transpose(2, 0, 1)
-    chroma: np.ndarray = np.where(np.arange(width) % 2, v, u)
-    return (chroma << 8 | y).astype(DTYPES[pixformat])
+    u[:, 1::2] = v[:, 1::2]  # a word has a U or a V, by turns
+    return (u << 8 | y).astype(DTYPES[pixformat])
 
 
 def develop(samples: np.ndarray, pixformat: int, grey: bool) -> np.ndarray:

@@ -101,4 +101,8 @@ def test_boxes_is_the_list_of_candidates():
     nms.add_bounding_box(60, 70, 80, 95, 0.5, 1)
     assert nms.boxes == [(0, 10, 50, 30, 0.75, 0, None), (60, 70, 20, 25, 0.5, 1, None)]
     del nms.boxes[0]
-    assert nms.get_bounding_boxes() == [[], [([60, 70, 20, 25], 0.5)]]
+    nms.add_bounding_box(1, 2, 4, 8, 0.25, 0)
+    assert nms.get_bounding_boxes() == [[([1, 2, 3, 6], 0.25)], [([60, 70, 20, 25], 0.5)]]
+    nms.add_bounding_box(1, 2, 4, 8, 0.25, 0)
+    nms.boxes = []
+    assert nms.get_bounding_boxes() == [[]]

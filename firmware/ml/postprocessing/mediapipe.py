@@ -139,7 +139,7 @@ def _parts(outputs: "list[Output]", indices: "Sequence[int]", length: int) -> "l
 
 
 class _Blaze(mediapipe_detection_postprocess):
-    _GRIDS: tuple = ()
+    scores = cords = ()
 
     def __init__(
         self,
@@ -148,7 +148,8 @@ class _Blaze(mediapipe_detection_postprocess):
         nms_threshold: float = 0.1,
         nms_sigma: float = 0.1,
     ) -> None:
-        super().__init__(threshold, anchors, self._GRIDS, (), (), nms_threshold, nms_sigma)
+        Detector.__init__(self, threshold, nms_threshold, nms_sigma)  # the class knows the rest
+        self._anchors = anchors
 
 
 class BlazeFace(_Blaze):
@@ -156,7 +157,7 @@ class BlazeFace(_Blaze):
 
     WANTS = "boxes (1, 896, 16) and scores (1, 896, 1), whole or in two parts, a row per anchor"
     _POINTS = 6
-    _GRIDS = ((16, 2), (8, 6))
+    _grids = ((16, 2), (8, 6))
 
 
 class BlazePalm(_Blaze):
@@ -164,7 +165,7 @@ class BlazePalm(_Blaze):
 
     WANTS = "scores (1, 2016, 1) and boxes (1, 2016, 18), a row per anchor"
     _POINTS = 7
-    _GRIDS = ((24, 2), (12, 6))
+    _grids = ((24, 2), (12, 6))
 
 
 def __getattr__(name: str) -> "Any":
