@@ -2,8 +2,9 @@
 
 import image
 
-from ml import resample
+from ml import _platform, resample
 from ml.frame import Frame
+from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,32 +17,51 @@ def whole(picture: "Any") -> Frame:
     """The picture's own pixels if we can read them, else a copy that we can."""
     if picture.format() in _NAMES:
         return _frame(picture)
-    width, height, grey = picture.width(), picture.height(), picture.format() == image.BINARY
-    return _converted(picture, (0, 0, width, height), width, height, grey)
+    width, height = picture.width(), picture.height()
+    region, grey = (0, 0, width, height), picture.format() == image.BINARY
+    repeats = _repeats(picture, region, width, height)
+    return _draw(_canvas(width, height * repeats, grey), picture, region, repeats)
 
 
-def fitted(
-    picture: "Any", region: tuple, sampling: tuple, width: int, height: int, grey: bool
-) -> "tuple[Frame, tuple]":
-    """A frame, and the sampling of it, that give what `sampling` asks of the picture's region."""
+def stretch(
+    picture: "Any", region: tuple, sampling: tuple, target: Tensor, tables: Tensor
+) -> None:
+    """What `imaging.resample` does for a frame, given the region that `sampling` covers."""
     x, y, w, h = region
     if x + w > picture.width() or y + h > picture.height():
         raise ValueError("the image was made smaller while it was being used as an input")
+    copy = _platform.imaging().resample
     if picture.format() in _NAMES:
-        return _frame(picture), sampling
-    return _converted(picture, region, width, height, grey), resample.copying(w, h, width, height)
+        copy(_frame(picture), sampling, target, tables)
+        return
+    # Rows that are drawn twice go in two halves, so the canvas is never larger than the input.
+    height, width, channels = target.shape
+    repeats = _repeats(picture, region, width, height)
+    rows, h = -(-height // repeats), -(-h // repeats)
+    canvas = _canvas(width, rows * repeats, channels == 1)
+    sampling = resample.copying(w, h, width, rows)
+    for top in (0, height - rows)[:repeats]:
+        frame = _draw(canvas, picture, (x, y + top, w, h), repeats)
+        copy(frame, sampling, target[top : top + rows], tables)
 
 
-def _converted(picture: "Any", region: tuple, width: int, height: int, grey: bool) -> Frame:
-    """The firmware scales and converts in one step, so there is no copy at full size."""
-    hint, repeats = image.CENTER | image.SCALE_ASPECT_IGNORE | image.BLACK_BACKGROUND, 1
-    if region[2:] == (width, height) and picture.format() in (image.BAYER, image.YUV422):
-        repeats = 2  # unscaled, these lock the CPU up. Rows drawn twice, unblended, are the same.
-    else:
+def _repeats(picture: "Any", region: tuple, width: int, height: int) -> int:
+    """How often to draw each row. Converting Bayer or YUV422 unscaled locks the CPU up."""
+    is_unscaled = region[2:] == (width, height)
+    return 2 if is_unscaled and picture.format() in (image.BAYER, image.YUV422) else 1
+
+
+def _canvas(width: int, height: int, grey: bool) -> "Any":
+    return image.Image(width, height, image.GRAYSCALE if grey else image.RGB565)
+
+
+def _draw(canvas: "Any", picture: "Any", region: tuple, repeats: int) -> Frame:
+    """The firmware scales and converts in one step. Repeated rows must not be blended."""
+    hint = image.CENTER | image.SCALE_ASPECT_IGNORE | image.BLACK_BACKGROUND
+    if repeats == 1:
         hint |= image.BILINEAR
-    target = image.Image(width, height * repeats, image.GRAYSCALE if grey else image.RGB565)
-    target.draw_image(picture, 0, 0, roi=region, hint=hint)
-    return _frame(target, repeats)
+    canvas.draw_image(picture, 0, 0, roi=region, hint=hint)
+    return _frame(canvas, repeats)
 
 
 def _frame(picture: "Any", repeats: int = 1) -> Frame:

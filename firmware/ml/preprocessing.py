@@ -109,11 +109,12 @@ class Normalization:
             stretch(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
             target = target[top : top + h, left : left + w]
         picture, sampling = self._picture, input.cached(resample.sampling, self._region, w, h)
-        if not isinstance(picture, Frame):
+        if isinstance(picture, Frame):
+            stretch(picture, sampling, target, tables)
+        else:
             from ml import images
 
-            picture, sampling = images.fitted(picture, self._region, sampling, w, h, channels == 1)
-        stretch(picture, sampling, target, tables)
+            images.stretch(picture, self._region, sampling, target, tables)
 
     def _tables(self, channels: int, dtype: str, quantization: "Any") -> Tensor:
         from ml import pixel_tables

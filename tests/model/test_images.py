@@ -84,6 +84,18 @@ def test_a_jpeg_needs_no_copy_at_full_size():
     assert len(set(buffer)) > 50
 
 
+def test_raw_samples_of_the_inputs_size_need_no_more_heap_than_scaled_ones():
+    picture, shape = noise("BAYER", 96, 95), (1, 95, 96, 3)
+    with Session(board="openmv-h7") as session:
+        bound, buffer = session.load("ml").Normalization()(picture), bytearray(95 * 96 * 3)
+        room, rest = session.heap.lease(96 * 96 * 2), []
+        while session.heap.largest_free:
+            rest.append(session.heap.lease(session.heap.largest_free))
+        del room
+        bound(buffer, shape, "B")
+    assert buffer == image.to_rgb(picture).tobytes()
+
+
 @pytest.mark.parametrize("holder", ["Normalization()", "Frame"])
 def test_whatever_holds_pixels_holds_their_image(camera, holder):
     script = f"""
