@@ -55,7 +55,17 @@ def test_the_emulators_uml_shows_the_fault():
 
 
 ON_BOARD = """
-import sys
+import gc, sys
+path, engine, ram, held = %r
+
+# An H7's heap is two blocks, and a small wall stands for the gap between them.
+gc.collect()
+first = bytearray(62 * 1024 - gc.mem_alloc())
+wall = bytearray(512)
+del first
+gc.collect()
+held = [bytearray(1024) for _ in range(held)]
+
 class uml:
     class Model:
         len = ram = 0
@@ -63,34 +73,43 @@ class uml:
         input_dtype = output_dtype = ("f",)
         input_scale = output_scale = (1.0,)
         input_zero_point = output_zero_point = (0,)
+
         def __init__(self, path, postprocess):
-            import gc
             gc.disable()  # the firmware never collects
             try:
-                bytearray(int(sys.argv[3]) + 12 * 1024)
+                bytearray(ram + 12 * 1024)
             except MemoryError:
-                raise SystemExit("it was handed a model with too little to spare")
-            gc.enable()
+                if ram < 264 * 1024:
+                    raise AssertionError("it was handed a model with too little to spare")
+                raise ValueError("Failed to allocate tensors")
+            finally:
+                gc.enable()
+
 sys.modules["uml"] = uml
 import ml
 try:
-    print(ml.Model(sys.argv[1], engine=sys.argv[2] if sys.argv[2] != "any" else None).engine)
+    print(ml.Model(path, engine=engine).engine)
 except ValueError:
     print("refused")
 """
 
 
-def on_board(machine, heap, path, engine, ram):
-    volume, name = path.split("/")[1:]
+def on_an_h7s_heap(path, engine, ram, held):
+    """The engine that loads a model on the M7, when the script holds `held` KB."""
+    volume, name = path.strip("/").split("/")
     files = {volume: {name: corpus(f"models/{name}")}}
-    path = path if volume == "rom" else path[1:]
-    return run(machine, ON_BOARD, path, engine, str(ram), heap=heap, **files).strip()
+    script = ON_BOARD % ((path, engine, ram, held),)
+    return run("m7", script, heap=(64 + 264) * KB, **files).strip()
 
 
 @pytest.mark.slow
 def test_a_real_heap_keeps_the_margin():
-    heaps = range(280 * KB, 400 * KB, 10 * KB)
-    assert {on_board("m7", heap, f"/rom/{FOMO}", "any", FOMO_RAM) for heap in heaps} == {
-        "mlcam",
-        "openmv",
-    }
+    engines = [on_an_h7s_heap(f"/rom/{FOMO}", None, FOMO_RAM, held) for held in range(0, 40, 4)]
+    assert set(engines) == {"openmv", "mlcam"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("held", [0, 4, 8])
+def test_deciding_against_the_firmware_leaves_our_engine_its_room(held):
+    for engine in ("mlcam", None):
+        assert on_an_h7s_heap("sdcard/yolo_lc_192.tflite", engine, 276_800, held) == "mlcam"
