@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from host_sim.boards import load_board
-from host_sim.peripherals import Event, Kind, Name
-from host_sim.session import OPTIONS, ScriptError, Session
+from host_sim.emulator.peripherals import Event, Kind, Name
+from host_sim.emulator.session import OPTIONS, ScriptError, Session
 
 
 @dataclass
@@ -168,7 +168,7 @@ class _Album:
 
 def _plain(value: Any) -> Any:
     """A result as it is now, before the script or the next inference changes it."""
-    from host_sim import ulab
+    from host_sim.builtin import ulab
 
     if type(value) in (list, tuple):
         return type(value)(map(_plain, value))

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from host_sim import blobs
+from host_sim.boards import mpy
 
 ZIG_VERSION = "0.17.1"
 ROOT = Path(__file__).resolve().parents[1]
@@ -103,7 +103,7 @@ def build(blob: Blob, check: bool, symbols: Path | None) -> bool:
     except BuildError as error:
         print(f"{blob.path.name}: {error}", file=sys.stderr)
         return False
-    data = blobs.wrap(code, TARGETS[blob.target][0])
+    data = mpy.wrap(code, TARGETS[blob.target][0])
     if not (blob.path.exists() and blob.path.read_bytes() == data):
         if check:
             print(f"{blob.path.name} is out of date; run `make blobs`", file=sys.stderr)

@@ -1,6 +1,9 @@
 """Run .tflite models on a MicroPython camera, with the API of OpenMV's ml."""
 
 from ml._platform import absolute, submodule
+
+__path__ = absolute(__path__)  # first, since each package below takes its own path from this
+
 from ml.frame import Frame
 from ml.model import Model
 from ml.preprocessing import Normalization
@@ -12,7 +15,6 @@ if TYPE_CHECKING:
 
 __all__ = ("Frame", "Model", "Normalization", "Tensor")
 __version__ = "0.1.0"
-__path__ = absolute(__path__)
 
 
 def __getattr__(name: str) -> "Any":

@@ -46,9 +46,11 @@ def alone(function: "Any", *args: "Any") -> "Any":
 
 
 def unload(*paths: str) -> None:
-    """Give a board back the memory of modules that only loading a model needs."""
+    """Give a board back the memory of these modules or packages, which only a load needs."""
     for path in () if host else paths:
-        if sys.modules.pop(path, None):
+        if path in sys.modules:
+            for name in [name for name in sys.modules if (name + ".").startswith(path + ".")]:
+                del sys.modules[name]
             package, name = path.rsplit(".", 1)
             delattr(sys.modules[package], name)
 
@@ -64,7 +66,7 @@ def _find_host() -> "Any":
     emulated = _optional("_host")  # only the emulator's importer answers to this name
     if emulated or sys.implementation.name == "micropython":
         return emulated
-    from host_sim.host import Host
+    from host_sim.backend.host import Host
 
     return Host(None)
 
@@ -134,7 +136,7 @@ def imaging() -> "Any":
     global _imaging
     if not _imaging:
         blob_runs = not host or host.native.available()
-        _imaging = submodule("ml", "imaging") if blob_runs else host.imaging
+        _imaging = submodule("ml.native", "imaging") if blob_runs else host.imaging
     return _imaging
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from host_sim.context import running
-from host_sim.timeline import SECOND
+from host_sim.emulator.context import running
+from host_sim.emulator.timeline import SECOND
 
 __all__ = ["init", "start_streaming", "stop_streaming"]
 

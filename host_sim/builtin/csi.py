@@ -3,8 +3,8 @@
 from typing import Any
 
 from host_sim.builtin import Emulated
-from host_sim.context import running
-from host_sim.imager import FORMATS, FRAME_SIZES, Settings, constant
+from host_sim.emulator.context import running
+from host_sim.emulator.image_sensor import FORMATS, FRAME_SIZES, Settings, constant
 
 _CONSTANTS = {name: constant(name) for name in (*FORMATS, *FRAME_SIZES)}
 globals().update(_CONSTANTS)

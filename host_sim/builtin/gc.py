@@ -2,7 +2,7 @@
 
 import gc as host_gc
 
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 __all__ = ["collect", "disable", "enable", "isenabled", "mem_alloc", "mem_free", "threshold"]
 

@@ -3,7 +3,7 @@
 from io import BytesIO, IOBase, StringIO
 from typing import Any
 
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 __all__ = ["BytesIO", "IOBase", "StringIO", "open"]
 

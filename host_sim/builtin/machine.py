@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 
 from host_sim.builtin import Emulated, stream_bytes
 from host_sim.builtin.time import sleep_ms
-from host_sim.context import running
-from host_sim.peripherals import Kind, Name
-from host_sim.timeline import MILLISECOND, SECOND, Alarm
+from host_sim.emulator.context import running
+from host_sim.emulator.peripherals import Kind, Name
+from host_sim.emulator.timeline import MILLISECOND, SECOND, Alarm
 
 __all__ = [
     "LED",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 __all__ = ["alloc_emergency_exception_buf", "const", "mem_info", "native", "schedule"]
 

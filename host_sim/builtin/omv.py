@@ -3,7 +3,7 @@
 from typing import Any
 
 from host_sim.builtin import not_emulated
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 _NUMBERS = ["version_major", "version_minor", "version_patch"]
 __all__ = ["arch", "board_id", "board_type", "debug_mode", "disable_fb", "version_string"]

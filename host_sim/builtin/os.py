@@ -8,8 +8,8 @@ from collections import namedtuple
 from collections.abc import Iterator
 
 from host_sim.builtin.sys import RELEASE, machine_name, platform_name
-from host_sim.context import running
-from host_sim.files import as_on_board, os_error
+from host_sim.emulator.context import running
+from host_sim.emulator.volumes import as_on_board, os_error
 
 __all__ = [
     "chdir",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from host_sim.builtin import not_emulated
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 _FROM_THE_GENERATOR = ["choice", "getrandbits", "randint", "random", "randrange", "uniform"]
 __all__ = ["seed"]

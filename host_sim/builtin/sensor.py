@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from host_sim.builtin.csi import CSI
-from host_sim.context import running
-from host_sim.imager import ALL_SIZES, FORMATS, constant
+from host_sim.emulator.context import running
+from host_sim.emulator.image_sensor import ALL_SIZES, FORMATS, constant
 
 _SETTINGS = "pixformat framesize hmirror vflip transpose framerate framebuffers".split()
 _TUNING = "auto_gain auto_exposure auto_whitebal contrast brightness saturation".split()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from host_sim.builtin import Emulated, not_emulated, stream_bytes
-from host_sim.context import running
+from host_sim.emulator.context import running
 
 RELEASE = (1, 28, 0)  # of the MicroPython in OpenMV 5.0
 Implementation = namedtuple("Implementation", "name version")

@@ -6,8 +6,8 @@ import time as host_time
 from collections.abc import Sequence
 
 from host_sim.builtin import Emulated
-from host_sim.context import running
-from host_sim.timeline import MILLISECOND, SECOND
+from host_sim.emulator.context import running
+from host_sim.emulator.timeline import MILLISECOND, SECOND
 
 __all__ = [
     "clock",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from host_sim import native
+from host_sim.backend import x64
 from ml.engine import Engine
 from ml.tflite import Graph
 
@@ -15,7 +15,7 @@ class KernelsRuntime:
     name = "kernels"
 
     def __init__(self, graph: Graph) -> None:
-        self._engine = Engine(graph.source, graph, native=native)
+        self._engine = Engine(graph.source, graph, native=x64)
         self.inputs = [bytearray(graph.tensors[index].nbytes) for index in graph.inputs]
         outputs = [graph.tensors[index] for index in graph.outputs]
         if any(tensor.dtype not in "bBhHf" for tensor in outputs):

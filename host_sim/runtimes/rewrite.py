@@ -12,9 +12,9 @@ import flatbuffers
 import numpy as np
 
 from ml import tflite
-from ml.flatbuffer import Table
 from ml.source import Source
 from ml.tflite import FLOAT32, INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
+from ml.tflite.flatbuffer import Table
 
 _CONV_2D, _FULLY_CONNECTED, _RESHAPE = 3, 9, 22
 _CONV_OPTIONS, _FULLY_CONNECTED_OPTIONS = 1, 8

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from host_sim.stock.hints import hint
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 __all__ = ["hint", "install"]
 
@@ -24,7 +24,9 @@ def install(session: "Session") -> None:
     ml.Model = session.load("ml.model").Model = model.model_class(session, own)
     del ml.Frame, ml.Tensor
     ml.__all__ = ("Model", "Normalization")
-    session.load("ml.drawing").moved_inside = lambda corner, most_x: corner  # edges cut labels
+    session.load("ml.utils.drawing").moved_inside = lambda corner, most_x: (
+        corner
+    )  # edges cut labels
     boxes.install(session)
     detectors.install(session)
     if session.stock == "4.7":

@@ -4,10 +4,10 @@ import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from host_sim.release import is_4_7, written_for
+from host_sim.emulator.release import is_4_7, written_for
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 
 def override(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -32,7 +32,10 @@ def short(value: float) -> float:
 
 def install(session: "Session") -> None:
     """Patch the session's NMS, and the way in which detectors feed it."""
-    nms, pixel = session.load("ml.nms").NMS, session.load("ml.nms").PIXEL
+    nms, pixel = (
+        session.load("ml.postprocessing.nms").NMS,
+        session.load("ml.postprocessing.nms").PIXEL,
+    )
     found = session.load("ml.postprocessing.detector").Found
     add_ours = nms.add_fixed
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from host_sim.release import OURS, written_for
+from host_sim.emulator.release import OURS, written_for
 from host_sim.stock import faults
 from host_sim.stock.boxes import override
 from host_sim.stock.model import stand_ins
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 # The length of the last axis of each output that a class reads, in order. None is any length.
 _LAST_AXES: dict[str, tuple[int | None, ...]] = {

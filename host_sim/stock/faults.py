@@ -1,6 +1,6 @@
 """What to say, once in a run, when OpenMV's `ml` gives a wrong result and no error."""
 
-from host_sim.context import current
+from host_sim.emulator.context import current
 
 STRIDES = "reads a transposed or sliced array in memory order; pass array.copy()"
 TRUNCATION = "quantises an array by truncating, so some values are a step off"

@@ -7,11 +7,11 @@ import math
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from host_sim import uml
-from host_sim.image import Image
+from host_sim.builtin import uml
+from host_sim.builtin.image import Image
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 
 class ml_model(uml.Model):

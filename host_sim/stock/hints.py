@@ -4,10 +4,10 @@ import re
 import traceback
 from typing import TYPE_CHECKING
 
-from host_sim.release import OURS
+from host_sim.emulator.release import OURS
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 _FIELD = (
     r"\.(x|y|w|h|cxf?|cyf?|rect|area|pixels|density|code|count|rotation\w*|roundness|elongation"

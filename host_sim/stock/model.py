@@ -5,14 +5,14 @@ from weakref import WeakSet
 
 import numpy as np
 
-from host_sim.image import Image
+from host_sim.builtin.image import Image
+from host_sim.builtin.ulab import ndarray, unwrap
+from host_sim.builtin.ulab.dtypes import round_away
 from host_sim.paths import MODELS
 from host_sim.stock import faults
-from host_sim.ulab import ndarray, unwrap
-from host_sim.ulab.dtypes import round_away
 
 if TYPE_CHECKING:
-    from host_sim.session import Session
+    from host_sim.emulator.session import Session
 
 # Built-in models loaded from a bundled file, which stands in for the camera's of that name.
 stand_ins: WeakSet[Any] = WeakSet()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import ml
-from host_sim.image import (
+from host_sim.builtin.image import (
     BILINEAR,
     CENTER,
     SCALE_ASPECT_EXPAND,
@@ -15,12 +15,12 @@ from host_sim.image import (
     Image,
     formats,
 )
-from host_sim.image.arguments import region
-from host_sim.image.picture import pixels_for
-from host_sim.image.scaling import Placement
-from host_sim.release import OURS, is_4_7, written_for
+from host_sim.builtin.image.arguments import region
+from host_sim.builtin.image.picture import pixels_for
+from host_sim.builtin.image.scaling import Placement
+from host_sim.emulator.release import OURS, is_4_7, written_for
 from host_sim.stock import faults
-from ml.inputs import Input, infer_layout
+from ml.preprocessing.inputs import Input, infer_layout
 
 _DEFAULTS = ((0.0, 1.0), (0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 

@@ -8,7 +8,7 @@ from benchmarks import figures, growth
 from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
-from mlcam.tables import show, table
+from mlcam.terminal import show, table
 
 missed = []
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from host_sim.emulator.session import Session
 from host_sim.paths import MODELS
-from host_sim.session import Session
 from ml import engine, tflite
 from ml.source import Source
 from mlcam.bench.cpu import Cpu

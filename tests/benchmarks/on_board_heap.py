@@ -15,8 +15,8 @@ def measure():
 
     package = used() - empty
     import ml.engine
-    import ml.imaging
     import ml.native
+    import ml.native.imaging
     from ml.postprocessing.mediapipe import BlazeFace
 
     ml.native.load("engine")

@@ -2,7 +2,7 @@ from array import array
 
 import ml
 from helpers import GOLDEN, raises
-from ml.inputs import Input
+from ml.preprocessing.inputs import Input
 
 VALUES = list(range(3, 19))
 
@@ -13,7 +13,7 @@ def predicted(value, name="id_i8_half"):
 
 
 def filled(shape, value):
-    from ml import lists
+    from ml.preprocessing import lists
 
     floats = array("f", range(12))
     Input(shape, "f", ((1, 0), 0)).array_fill(lists.tensor_of(value, shape))(floats, shape, 0)

@@ -1,5 +1,5 @@
 from helpers import GOLDEN
-from ml import labels
+from ml.model import labels
 
 CLEAN = ["caf\u00e9", "", "big dog"]
 

@@ -2,7 +2,8 @@ import struct
 from array import array
 
 from helpers import Random, raises
-from ml import Tensor, imaging, layout
+from ml import Tensor, layout
+from ml.native import imaging
 
 PIXELS = [1, 10, 100, 2, 20, 200, 3, 30, 300, 4, 40, 400]
 

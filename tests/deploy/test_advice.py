@@ -16,7 +16,7 @@ from PIL import Image
 
 from host_sim.paths import MODELS
 from mlcam import advice, cli
-from mlcam.device import folders, package, romimage
+from mlcam.install import folders, package, romimage
 from support import ROOT
 from support.advice import VALUE, advised, in_page, in_source
 from support.virtual import Served, dense_model

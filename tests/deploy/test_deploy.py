@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from host_sim.paths import ML, MODELS
-from mlcam.device import folders, npu, package, payload, record, rom, romimage
+from mlcam.install import folders, npu, package, payload, record, rom, romimage
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
@@ -271,7 +271,7 @@ def test_a_disk_that_fills_all_the_same_is_left_without_the_file(
     serve, mlcam, monkeypatch, profile
 ):
     board = serve("--board", profile, "--flash-size", "1M")
-    monkeypatch.setattr("mlcam.device.plan.Plan.check_space", lambda plan: None)
+    monkeypatch.setattr("mlcam.install.plan.Plan.check_space", lambda plan: None)
     make({"big.bin": bytes(1_000_000)})
     result = mlcam("deploy", "--port", board.port, "big.bin", fails="full")
     assert "/flash/big.bin: 2" in result.err  # the progress of a long copy

@@ -16,7 +16,8 @@ import pytest
 
 from host_sim.boards import all_boards, load_board
 from host_sim.paths import BOARDS
-from mlcam.device import bootloader, romimage
+from mlcam.flashing import bootloader
+from mlcam.install import romimage
 from support import ROOT
 from support.virtual import Cable, dense_model
 

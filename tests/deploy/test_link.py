@@ -11,8 +11,9 @@ import serial
 
 from host_sim.boards import all_boards
 from mlcam import cli
-from mlcam.device import folders, link, package, rom
+from mlcam.device import link
 from mlcam.device.facts import Facts
+from mlcam.install import folders, package, rom
 from support.virtual import Cable
 
 # The outer loop catches an interrupt that lands in the inner handler.

@@ -32,7 +32,7 @@ def test_frozen_firmware_runs_a_model(tmp_path, monkeypatch):
         "MPY_LIB_DIR": tmp_path,
         "OBJ": "$(PY_O) $(PORT_O) $(BUILD)/shared/runtime/gchelper_generic.o",
     }
-    make = [need("make"), "-s", "-j2", "-C", ROOT / "tests" / "m7"]
+    make = [need("make"), "-s", "-j2", "-C", ROOT / "tests" / "port"]
     subprocess.run([*make, *(f"{name}={value}" for name, value in settings.items())], check=True)
 
     monkeypatch.setattr(machines, "_firmware", lambda: tmp_path / "build" / "firmware.elf")

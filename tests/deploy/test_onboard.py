@@ -6,8 +6,7 @@ from importlib import resources
 
 import pytest
 
-from host_sim import seeded
-from host_sim.runtimes import open_runtime
+from host_sim.runtimes import open_runtime, seeded
 from mlcam.device.link import encode
 from support.machines import run
 from support.virtual import dense_model
@@ -50,8 +49,10 @@ sys.modules.update(binascii=binascii, hashlib=hashlib, vfs=vfs)
 
 
 def on_m7(modules, *calls, setup="", **files):
-    """What each call returns, once those modules of mlcam.onboard are defined."""
-    sources = [resources.files("mlcam.onboard").joinpath(f"{name}.py") for name in modules.split()]
+    """What each call returns, once those modules of mlcam.device.onboard are defined."""
+    sources = [
+        resources.files("mlcam.device.onboard").joinpath(f"{name}.py") for name in modules.split()
+    ]
     script = [FIRMWARE, *(source.read_text() for source in sources), setup]
     output = run("m7", "\n".join([*script, f"print([{', '.join(calls)}])"]), **files)
     return ast.literal_eval(output.splitlines()[-1])

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mlcam.device.record import Record, State
 from mlcam.device.remote import Fingerprint
+from mlcam.install.record import Record, State
 
 RECORD = "/flash/.mlcam.json"
 

@@ -6,8 +6,8 @@ import pytest
 from mpremote.romfs import VfsRomWriter
 from openmv_ota.romfs import container
 
-from mlcam.device import folders, romimage
 from mlcam.errors import CommandError
+from mlcam.install import folders, romimage
 from support import need
 from support.virtual import dense_model
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import serial
 
-from mlcam.device import folders
+from mlcam.install import folders
 
 EVERY_BYTE = bytes(range(256)) + random.Random(1).randbytes(5000)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from host_sim.boards import all_boards
-from mlcam.device import package
+from mlcam.install import package
 from support import ROOT
 from support.virtual import dense_model
 

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 import ml
-from host_sim import video
-from host_sim.pictures import open_picture
+from host_sim.media import video
+from host_sim.media.stills import open_picture
 
 LOOK = """
 import csi
@@ -305,5 +305,5 @@ def test_a_webcam_is_read_for_as_long_as_it_is_wanted(camera, monkeypatch):
 def test_without_pyav_the_extra_is_named(camera, tmp_path, monkeypatch):
     path = write_video(tmp_path / "a.mp4", [grey(0)])
     monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(ValueError, match=r"mlcam\[video\]"):
+    with pytest.raises(ValueError, match=r"pip install av"):
         seen(camera, path)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from host_sim.pictures import as_rgb, open_picture
+from host_sim.media.stills import as_rgb, open_picture
 from support import ROOT
 
 PICTURES = ROOT / "tests" / "cases" / "pictures"

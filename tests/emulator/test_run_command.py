@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from host_sim.sources import SAMPLE_PHOTO
+from host_sim.media.sources import SAMPLE_PHOTO
 from mlcam.cli import main
 from support import need, peak_memory
 

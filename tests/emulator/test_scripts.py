@@ -12,7 +12,8 @@ import traceback
 import numpy as np
 import pytest
 
-from host_sim import Camera, context
+from host_sim import Camera
+from host_sim.emulator import context
 
 CAMERA = """
 import sensor

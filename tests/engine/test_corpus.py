@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.figures import PEER, TARGETS
-from host_sim.seeded import seed, seeded_input
+from host_sim.runtimes.seeded import seed, seeded_input
 from ml.engine import plan, problems
 from support import GOLDEN, corpus, engines, machines
 

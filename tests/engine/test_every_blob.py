@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from host_sim import blobs, native
+from host_sim.backend import x64
+from host_sim.boards import mpy
 from host_sim.paths import MODELS
 from mlcam.bench.cpu import CPUS, Cpu
 from support import engines, sanitized
@@ -16,10 +17,10 @@ every_blob = pytest.mark.parametrize("blob", ["x64", "avx2", *CPUS])
 def kernels(blob):
     if blob in CPUS:
         return Cpu(blob)
-    if blob == "avx2" and native.target() != blob:
+    if blob == "avx2" and x64.target() != blob:
         pytest.skip("this CPU has no AVX2")
-    entry = native.function(blobs.code_of("engine", blob))
-    return SimpleNamespace(load=lambda name: entry, address=native.address)
+    entry = x64.function(mpy.code_of("engine", blob))
+    return SimpleNamespace(load=lambda name: entry, address=x64.address)
 
 
 def assert_exact(blob, data, label):
@@ -70,7 +71,7 @@ def test_the_sanitizers_find_nothing(tmp_path):
 
 
 OVERRUN = """
-from ml.engine import planner
+from ml.planner import assembly
 from support import engines, sanitized
 from support.random_graphs import lone_operator
 place = planner.place

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ml.engine import plan
-from ml.engine.lowering import OPERATORS as ENGINE_OPERATORS
+from ml.planner.lowering import OPERATORS as ENGINE_OPERATORS
 from support import engines
 from support.graphs import GraphBuilder
 from support.random_graphs import OPERATORS, lone_operator, random_graph

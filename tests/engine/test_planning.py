@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 
 import ml
-from host_sim import native
+from host_sim.backend import x64
 from host_sim.paths import MODELS
 from host_sim.runtimes import open_runtime
 from ml import _platform
-from ml.engine import plan, schedule
-from ml.engine import steps as kinds
-from ml.engine.chain import Chain
-from ml.engine.placement import place
-from ml.engine.steps import Buffer
+from ml.engine import plan
+from ml.planner import schedule
+from ml.planner import steps as kinds
+from ml.planner.chain import Chain
+from ml.planner.placement import place
+from ml.planner.steps import Buffer
 from support import engines
 from support.graphs import GraphBuilder, long_model
 from support.random_graphs import GraphMaker, random_graph
@@ -197,8 +198,8 @@ def test_a_pc_that_cannot_run_the_kernels_gives_the_same_ram_and_numbers(monkeyp
     expected = with_kernels.predict([picture])
     assert open_runtime(BLAZEFACE.read_bytes()).name == "kernels"
 
-    monkeypatch.setattr(native, "available", lambda: False)
-    monkeypatch.setattr(native, "load", native.load.__wrapped__)
+    monkeypatch.setattr(x64, "available", lambda: False)
+    monkeypatch.setattr(x64, "load", x64.load.__wrapped__)
     without = ml.Model(BLAZEFACE, engine="mlcam")
     assert (without.engine, without.ram) == ("mlcam", with_kernels.ram)
     assert all(map(np.array_equal, without.predict([picture]), expected))

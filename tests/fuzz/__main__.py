@@ -72,7 +72,7 @@ def mutated(args):
 def guided(args):
     import atheris
 
-    parsers = ["ml", "host_sim.boards", "host_sim.profile", "mlcam.device.romimage"]
+    parsers = ["ml", "host_sim.boards", "host_sim.boards.toml_fields", "mlcam.install.romimage"]
     with atheris.instrument_imports(include=parsers):
         from fuzz.campaign import TARGETS, Campaign, case
 

@@ -10,10 +10,10 @@ from PIL import Image
 import ml
 from fuzz.damage import damaged
 from host_sim.boards import load_board
-from host_sim.heap import Heap
+from host_sim.emulator.heap import Heap
 from host_sim.paths import BOARDS
-from ml import labels
-from mlcam.device import romimage
+from ml.model import labels
+from mlcam.install import romimage
 
 _ENCODINGS = "utf-8 utf-8 utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252".split()
 _MARKS = b"\xff\xfe \xfe\xff \xef\xbb\xbf \r \0 \xd8\0 \0\xdc \xed\xa0\x80".split(b" ")

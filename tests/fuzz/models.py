@@ -15,10 +15,11 @@ import ml
 from fuzz import seeds
 from fuzz.mutants import MEANING, STRUCTURE, mended, mutant
 from host_sim.boards import board_names
-from host_sim.session import Session
-from ml import engine, loader, tflite
-from ml.engine import lowering
+from host_sim.emulator.session import Session
+from ml import engine, tflite
+from ml.model import loader
 from ml.openmv import explain, support
+from ml.planner import lowering
 from ml.source import Source
 from mlcam import cli
 from support import sanitized

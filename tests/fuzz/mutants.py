@@ -12,7 +12,7 @@ from ast import literal_eval
 from fuzz.damage import damaged
 from fuzz.seeds import float_bits
 from ml import tflite
-from ml.engine.lowering import OPERATORS, Lowering
+from ml.planner.lowering import OPERATORS, Lowering
 from ml.source import Source
 
 EDGES = [0, 1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 127, 128, 255, 256, 32767, 32768, 65535, 65536]

@@ -3,7 +3,8 @@
 import sys
 
 import ml
-from ml import labels, tflite
+from ml import tflite
+from ml.model import labels
 from ml.openmv import explain, support
 from ml.source import Source
 

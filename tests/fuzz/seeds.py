@@ -9,15 +9,15 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from ml.flatbuffer import Table
 from ml.source import Source
+from ml.tflite.flatbuffer import Table
 from support import GOLDEN, graphs, one_operator
 from support.random_graphs import IMAGE_OPERATORS, OPERATORS, GraphMaker, lone_operator
 
 
 @dataclass
 class Seed:
-    """Tables are `ml.flatbuffer`'s, over the undamaged bytes."""
+    """Tables are `ml.tflite.flatbuffer`'s, over the undamaged bytes."""
 
     data: bytes
     graph: Table

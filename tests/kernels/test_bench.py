@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from host_sim import native
-from mlcam import bench
+from host_sim.backend import x64
 from mlcam.bench import cpu as emulation
 from mlcam.bench.cpu import CPUS, Cpu
 from mlcam.cli import main
+from mlcam.commands import bench
 from support import machines
 from support.graphs import GraphBuilder, identity
 
@@ -49,7 +49,7 @@ def report(capsys, *arguments):
 @pytest.mark.parametrize("name", CPUS)
 def test_counts_a_known_loop_exactly(name, compiled, monkeypatch):
     if not compiled:
-        monkeypatch.setattr(native, "available", lambda: False)
+        monkeypatch.setattr(x64, "available", lambda: False)
     cpu = Cpu(name)
     call = cpu.function(bytes.fromhex(RISCV_LOOP if name == "rv32" else THUMB_LOOP))
     assert call(bytearray([7, 1, 0, 0])) == 100

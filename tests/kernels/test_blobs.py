@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import build_blobs
-from host_sim import blobs
+from host_sim.boards import mpy
 
 
 @pytest.mark.slow
@@ -14,7 +14,7 @@ def test_committed_blobs_rebuild_to_the_same_bytes():
     command = [sys.executable, build_blobs.__file__, "--check"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert set(blobs.FOLDER.glob("*.mpy")) < {blob.path for blob in build_blobs.all_blobs()}
+    assert set(mpy.FOLDER.glob("*.mpy")) < {blob.path for blob in build_blobs.all_blobs()}
 
 
 @pytest.fixture
@@ -55,11 +55,11 @@ def test_code_that_cannot_run_anywhere_is_refused(blob_of, source, message):
 def test_code_comes_back_out_of_its_file(tmp_path, size):
     code = (bytes(range(251)) * 1200)[:size]
     path = tmp_path / "blob.mpy"
-    path.write_bytes(blobs.wrap(code, "x64"))
-    assert blobs.unwrap(path) == code
+    path.write_bytes(mpy.wrap(code, "x64"))
+    assert mpy.unwrap(path) == code
     path.write_bytes(path.read_bytes()[:-2])
     with pytest.raises(ValueError, match="damaged"):
-        blobs.unwrap(path)
+        mpy.unwrap(path)
 
 
 @pytest.mark.parametrize(
@@ -72,4 +72,4 @@ def test_code_comes_back_out_of_its_file(tmp_path, size):
     ],
 )
 def test_board_gets_the_blobs_it_may_choose(architecture, names):
-    assert [path.stem for path in blobs.files_for(architecture)] == names.split()
+    assert [path.stem for path in mpy.files_for(architecture)] == names.split()

@@ -7,7 +7,7 @@ import pytest
 import unicorn
 from unicorn.arm_const import UC_ARM_REG_R0
 
-from host_sim import native
+from host_sim.backend import x64
 from support import kernel_rig as k
 from support.kernel_rig import Rig, Rows
 
@@ -17,7 +17,7 @@ QUICK_SEEDS, SLOW_SEEDS = range(60), range(60, 400)
 @pytest.fixture(params=["m0", "m7", "rv32", "x64", "avx2"])
 def new_rig(request):
     name = request.param
-    if name in ("x64", "avx2") and not (native.available() and name in ("x64", native.target())):
+    if name in ("x64", "avx2") and not (x64.available() and name in ("x64", x64.target())):
         pytest.skip(f"this PC cannot run {name} code")
     return lambda: Rig(name)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from host_sim import native
+from host_sim.backend import x64
 from support.machines import every_machine, run
 
 
@@ -62,7 +62,7 @@ print(cost(1000), cost(2000), cost(3000))
 
 @every_machine
 def test_machine_picks_its_blob(machine):
-    expected = "m4" if machine == "m7" else native.target()
+    expected = "m4" if machine == "m7" else x64.target()
     assert run(machine, "import ml.native as native; print(native.target())").strip() == expected
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import ml
-from host_sim import imaging as numpy_imaging
-from host_sim import native
-from ml import exact, resample
-from ml import imaging as blob_imaging
+from host_sim.backend import numpy_imaging, x64
+from ml import exact
 from ml.frame import FORMATS
+from ml.native import imaging as blob_imaging
+from ml.preprocessing import sampling
 from support import GOLDEN, corpus
 
 IMAGING = (blob_imaging, numpy_imaging)
@@ -71,7 +71,7 @@ def test_float_bits_survive_and_overflow():
 
 
 def test_the_blob_and_numpy_resample_alike():
-    assert native.available()
+    assert x64.available()
     rng = np.random.default_rng(3)
     for _ in range(300):
         width, height, out_w, out_h = rng.integers(1, 90, 4).tolist()
@@ -84,7 +84,7 @@ def test_the_blob_and_numpy_resample_alike():
         for imaging, result in zip(IMAGING, results):
             imaging.resample(
                 frame,
-                resample.sampling(region, out_w, out_h),
+                sampling.sampling(region, out_w, out_h),
                 ml.Tensor(result, result.shape, dtype),
                 ml.Tensor(tables, tables.shape, dtype),
             )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 from PIL import Image
 
-from host_sim.session import Session
+from host_sim.emulator.session import Session
 from support import GOLDEN, corpus
 
 FAULTS = json.loads((GOLDEN / "faults.json").read_text())

@@ -6,9 +6,9 @@ import weakref
 import numpy as np
 import pytest
 
-from host_sim import image
+from host_sim.builtin import image
+from host_sim.emulator.session import Session
 from host_sim.paths import MODELS
-from host_sim.session import Session
 from support.machines import every_machine, run
 
 FORMATS = pytest.mark.parametrize("name", ["BAYER", "YUV422", "JPEG", "PNG", "BINARY"])

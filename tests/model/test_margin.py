@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from host_sim.boards import load_board
-from host_sim.heap import Heap
-from host_sim.session import Session
-from mlcam.check import verdict
+from host_sim.emulator.heap import Heap
+from host_sim.emulator.session import Session
+from mlcam.commands.check import verdict
 from support import corpus
 from support.machines import run
 

@@ -3,7 +3,7 @@ import wave
 import numpy as np
 import pytest
 
-from host_sim.session import Session
+from host_sim.emulator.session import Session
 from support import corpus
 from support.speech import CALLS, signal
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from host_sim.runtimes import open_runtime
-from host_sim.seeded import seeded_bytes, seeded_input
+from host_sim.runtimes.seeded import seeded_bytes, seeded_input
 from ml import tflite
 from ml.openmv.support import assess
 from ml.source import Source
@@ -98,7 +98,7 @@ ON_TFLITE_RUNTIME = """
 import hashlib, importlib.util, json, sys
 import ml
 from host_sim.runtimes import open_runtime
-from host_sim.seeded import seeded_bytes
+from host_sim.runtimes.seeded import seeded_bytes
 
 assert not importlib.util.find_spec("ai_edge_litert")
 folder, *files = sys.argv[1:]

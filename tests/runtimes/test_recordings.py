@@ -8,7 +8,7 @@ import pytest
 
 import ml
 from host_sim.runtimes import open_runtime
-from host_sim.seeded import seed, seeded_fills, seeded_input
+from host_sim.runtimes.seeded import seed, seeded_fills, seeded_input
 from support import GOLDEN, corpus
 
 RECORDED = {

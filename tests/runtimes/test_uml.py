@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ml
-from host_sim import uml
-from host_sim.session import Session
+from host_sim.builtin import uml
+from host_sim.emulator.session import Session
 from support import GOLDEN, corpus
 from support.graphs import GraphBuilder, identity
 from support.one_operator import one_operator_model

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from helpers import assert_close, assert_same_detections
-from host_sim import ulab
-from host_sim.session import Session
+from host_sim.builtin import ulab
+from host_sim.emulator.session import Session
 from support import CORPUS, corpus
 
 SCENARIOS = json.loads((CORPUS / "e2e.json").read_text()) if CORPUS.is_dir() else {"none": None}

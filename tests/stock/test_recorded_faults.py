@@ -9,8 +9,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from host_sim import ulab
-from host_sim.session import Session
+from host_sim.builtin import ulab
+from host_sim.emulator.session import Session
 from support import GOLDEN, corpus
 
 RECORDED = json.loads((GOLDEN / "faults.json").read_text())

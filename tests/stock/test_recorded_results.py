@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from helpers import assert_close, assert_same_detections
-from host_sim import image, ulab
-from host_sim.session import Session
+from host_sim.builtin import image, ulab
+from host_sim.emulator.session import Session
 from support import GOLDEN, corpus
 from support.speech import CALLS, signal
 

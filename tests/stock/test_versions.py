@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from host_sim import image
-from host_sim.session import Session
+from host_sim.builtin import image
+from host_sim.emulator.session import Session
 from support import GOLDEN, corpus
 
 HERE = Path(__file__).parent

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import build_blobs
-from host_sim import native
+from host_sim.backend import x64
 from mlcam.bench.cpu import CPUS, Cpu
 
 CONV, DEPTHWISE, ADD, MULTIPLIERS = range(4)
@@ -32,7 +32,7 @@ def before_a_hole(array, gap=0):
     """A read-only copy that ends `gap` bytes before a page which cannot be read."""
     hole = -(-(array.nbytes + gap) // mmap.PAGESIZE) * mmap.PAGESIZE
     memory = mmap.mmap(-1, hole + mmap.PAGESIZE)
-    assert not ctypes.CDLL(None).mprotect(ctypes.c_void_p(native.address(memory) + hole), 1, 0)
+    assert not ctypes.CDLL(None).mprotect(ctypes.c_void_p(x64.address(memory) + hole), 1, 0)
     view = memoryview(memory)[hole - gap - array.nbytes : hole - gap]
     view[:] = array.tobytes()
     return view.toreadonly()
@@ -59,7 +59,7 @@ class Rig:
     """One CPU with the harness loaded."""
 
     def __init__(self, name):
-        self.cpu = Cpu(name) if name in CPUS else native
+        self.cpu = Cpu(name) if name in CPUS else x64
         self._entry = self.cpu.function(harness(CPUS[name][2] if name in CPUS else name))
 
     def call(self, kernel, first, end, source=None, out=None, add=(0,) * 12, b=None, **conv):

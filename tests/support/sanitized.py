@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from host_sim import native
+from host_sim.backend import x64
 from support import ROOT, need
 
 _FLAGS = """-std=c11 -O1 -g -shared -fPIC -fno-strict-aliasing -Wall -Wextra -Werror
@@ -54,9 +54,9 @@ class Sanitized:
 
     def load(self, name):
         entry = self._library[name + "_entry"]
-        return lambda block: entry(ctypes.c_void_p(native.address(block)))
+        return lambda block: entry(ctypes.c_void_p(x64.address(block)))
 
     def address(self, buffer):
-        at = native.address(buffer)
+        at = x64.address(buffer)
         self._poison(ctypes.c_void_p(at + len(buffer)), ctypes.c_size_t(1))  # Python's spare NUL
         return at

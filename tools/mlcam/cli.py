@@ -56,7 +56,7 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == wanted:
-            module = importlib.import_module(f"mlcam.{name}")
+            module = importlib.import_module(f"mlcam.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(command=module.run)
     return parser

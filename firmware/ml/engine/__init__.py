@@ -2,7 +2,6 @@
 
 import gc
 import struct
-import sys
 
 from ml import _platform
 from ml._platform import const
@@ -12,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ml.engine.planner import Plan
+    from ml.planner.assembly import Plan
     from ml.source import Source
     from ml.tflite import Graph
 
@@ -32,15 +31,15 @@ _STEPS = const(-1)
 
 def plan(graph: "Graph", stream: bool = False) -> "Plan":
     """How the engine would run a graph, and in how much `ram`. A ValueError says why not."""
-    from ml.engine.lowering import Lowering
-    from ml.engine.planner import Plan
+    from ml.planner.assembly import Plan
+    from ml.planner.lowering import Lowering
 
     return Plan(Lowering(graph, stream))
 
 
 def problems(graph: "Graph") -> list:
     """Every reason why this engine cannot run a graph."""
-    from ml.engine.lowering import Lowering
+    from ml.planner.lowering import Lowering
 
     found: list = []
     try:
@@ -166,9 +165,10 @@ class Engine:
 
     def _plan(self, source: "Source", graph: "Graph | None", stream: bool) -> int:
         """Leave the plan's draft in place of the program, and return the size of the arena."""
-        from ml import loader, tflite
-        from ml.engine import lowering
-        from ml.engine.planner import Plan
+        from ml import tflite
+        from ml.model import loader
+        from ml.planner import lowering
+        from ml.planner.assembly import Plan
 
         is_ours = not graph
         if not graph:
@@ -266,8 +266,7 @@ class Engine:
 
 def _forget_planner() -> None:
     """On a board, its code and its many small objects make way for the model's large ones."""
-    names = [name for name in sys.modules if name.startswith("ml.engine.")]
-    _platform.unload(*sorted(names, reverse=True))
+    _platform.unload("ml.planner")
     _collect()
 
 

@@ -6,7 +6,7 @@ The arena has a plan, which tensors and scratch blocks share, and records, which
 
 from ml._platform import const
 from ml.openmv import operands
-from ml.openmv.placement import Placement
+from ml.openmv.greedy import Placement
 from ml.tflite import FLOAT32, INT8, INT16, Graph, Operator, TensorInfo
 
 _INT4 = const(17)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _FAILED = "Failed to allocate tensors"
 _INVOKE_FAILED = "Invoke failed"
-_JUDGES = ("explain", "support", "arena", "placement", "operands")
+_JUDGES = ("explain", "support", "arena", "greedy", "operands")
 
 
 class Refusal(Exception):
@@ -86,16 +86,17 @@ def _needs(path: str) -> "tuple[int, int] | None":
     """(`ram`, the bytes of file that are copied). None if the firmware would misread or crash on
     the model. Raises for a damaged file."""
     # An import leaves names behind for good, so all come before the graph, and lie low.
-    from ml import operators, tflite  # noqa: F401
-    from ml.loader import describe
+    from ml import tflite
+    from ml.model.loader import describe
     from ml.openmv.arena import Arena
     from ml.openmv.operands import would_crash
+    from ml.tflite import names  # noqa: F401
 
     source = Source(path)
     try:
         copied = source.size if source.buffer is None else 0
         if not tflite.is_tflite(source) and _platform.loads_compiled_networks():
-            from ml.sniff import recognise
+            from ml.tflite.sniff import recognise
 
             if not recognise(source):
                 return 0, copied
@@ -120,7 +121,7 @@ def _obeys_load_to_fb() -> bool:
 
 
 def _forget_judges() -> None:
-    _platform.unload("ml.operators", *["ml.openmv." + name for name in _JUDGES])
+    _platform.unload("ml.tflite.names", *["ml.openmv." + name for name in _JUDGES])
 
 
 def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":

@@ -6,8 +6,8 @@ The camera, the emulator and `mlcam check` all ask here. Memory is for `arena` a
 from ml._platform import const
 from ml.openmv import operands
 from ml.openmv.arena import Arena
-from ml.operators import type_name
 from ml.tflite import FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
+from ml.tflite.names import type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

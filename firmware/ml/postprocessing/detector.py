@@ -1,6 +1,6 @@
 """The path that all detectors share: find the outputs, decode what passes, suppress, map back."""
 
-from ml.nms import NMS
+from ml.postprocessing.nms import NMS
 from ml.postprocessing.outputs import Output, outputs_of, wrong_model
 
 TYPE_CHECKING = False

@@ -3,9 +3,9 @@
 from array import array
 
 from ml import _platform
-from ml.nms import PIXEL
 from ml.postprocessing import log_odds, logistic
 from ml.postprocessing.detector import Detector, Found
+from ml.postprocessing.nms import PIXEL
 from ml.postprocessing.outputs import Output
 from ml.tensor import Tensor
 

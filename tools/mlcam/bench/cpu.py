@@ -13,7 +13,8 @@ from unicorn import arm_const as arm
 from unicorn import riscv_const as riscv
 from unicorn.unicorn_py3.unicorn import uclib
 
-from host_sim import blobs, native
+from host_sim.backend import x64
+from host_sim.boards import mpy
 
 _PAGE = 4096
 _CODE_BYTES = 1 << 18  # from address 0, but for the first page, so that a null pointer faults
@@ -83,7 +84,7 @@ class Cpu:
         self.by_label = np.zeros(1 << 16, np.uint64)
         self.by_halfword = np.zeros(_CODE_BYTES // 2, np.uint64)
         tables = (self._lengths, self.by_label, self.by_label, self.by_halfword)
-        self._counter: Any = (ctypes.c_void_p * 4)(*map(native.address, tables))
+        self._counter: Any = (ctypes.c_void_p * 4)(*map(x64.address, tables))
         self._count_blocks()
 
     @property
@@ -97,7 +98,7 @@ class Cpu:
 
     def load(self, name: str) -> Callable[[Any], int]:
         """The entry of a shipped blob."""
-        return self.function(blobs.code_of(name, self._target))
+        return self.function(mpy.code_of(name, self._target))
 
     def function(self, code: bytes) -> Callable[[Any], int]:
         """Any blob's code as a function of a block. As on a board, it is only word-aligned."""
@@ -112,7 +113,7 @@ class Cpu:
     def address(self, buffer: Any) -> int:
         """Where the guest sees a buffer, which is kept alive from now on."""
         view = np.frombuffer(buffer, np.uint8)
-        start, end = native.address(view), native.address(view) + max(view.size, 1)
+        start, end = x64.address(view), x64.address(view) + max(view.size, 1)
         for first, last, guest, _ in self._windows:
             if first <= start and end <= last:
                 return guest + start - first
@@ -131,12 +132,12 @@ class Cpu:
             self.unicorn.reg_write(register, value)
         self.unicorn.reg_write(family.stack_pointer, top)
         self.unicorn.reg_write(family.link, _RETURN | family.thumb_bit)
-        self._counter[1] = native.address(block)
+        self._counter[1] = x64.address(block)
         self.unicorn.emu_start(start | family.thumb_bit, _RETURN)
         return ctypes.c_int32(self.unicorn.reg_read(family.arguments[0])).value >> 1
 
     def _count_blocks(self) -> None:
-        if not native.available():
+        if not x64.available():
             self.unicorn.hook_add(unicorn.UC_HOOK_BLOCK, self._count_block)
             return
         # The bindings take only Python callbacks, so this one goes straight to the library.
@@ -160,4 +161,4 @@ class Cpu:
 
 @cache
 def _compiled_hook() -> int:
-    return native.install(blobs.unwrap(Path(__file__).with_name("counter_x64.mpy")))
+    return x64.install(mpy.unwrap(Path(__file__).with_name("counter_x64.mpy")))

@@ -7,12 +7,12 @@ from os import PathLike, fspath
 import numpy as np
 
 from host_sim.runtimes import open_runtime
-from host_sim.seeded import seeded_fills
+from host_sim.runtimes.seeded import seeded_fills
 from ml import tflite
 from ml.engine import Engine
 from ml.source import Source
+from mlcam.analysis.layers import layers
 from mlcam.bench.cpu import Cpu
-from mlcam.check.layers import layers
 from mlcam.errors import CommandError
 
 

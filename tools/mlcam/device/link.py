@@ -17,8 +17,8 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
 from mlcam.device import ports
-from mlcam.device.status import warn
 from mlcam.errors import CommandError
+from mlcam.terminal import warn
 
 SILENCE_SECONDS = 6  # a board at work on something long prints blank lines meanwhile
 _BOOT_SECONDS = 10
@@ -115,7 +115,7 @@ class Link:
         warn(f"boot.py was interrupted after {_BOOT_SECONDS} s; move its long work to main.py")
 
     def call(self, function: str, *args: object, seconds: float = 0) -> Any:
-        """Call "module.function" of mlcam.onboard, allowing it `seconds` more of silence."""
+        """Call "module.function" of `onboard`, allowing it `seconds` more of silence."""
         seconds += SILENCE_SECONDS
         output = self._execute(f"print();print(json.dumps({self._code(function, args)}))", seconds)
         try:
@@ -130,9 +130,11 @@ class Link:
             self._execute(code, 1)
 
     def load(self, module: str) -> None:
-        """Define the functions of a module of mlcam.onboard on the board."""
+        """Define the functions of a module of mlcam.device.onboard on the board."""
         if module not in self._loaded:
-            source = resources.files("mlcam.onboard").joinpath(f"{module}.py").read_text("utf-8")
+            source = (
+                resources.files("mlcam.device.onboard").joinpath(f"{module}.py").read_text("utf-8")
+            )
             self._execute("import json\n" + _compact(source), SILENCE_SECONDS)
             self._loaded.add(module)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mlcam.device.facts import Facts
 from mlcam.device.link import BoardError, Link, encode
-from mlcam.device.names import PART, beside
-from mlcam.device.status import progress
 from mlcam.errors import CommandError
+from mlcam.install.names import PART, beside
+from mlcam.terminal import progress
 
 _BATCH = 16  # files to a question
 

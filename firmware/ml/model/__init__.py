@@ -1,0 +1,145 @@
+"""A loaded model, on whichever engine runs it."""
+
+from ml import _platform
+from ml.frame import picture_of
+from ml.preprocessing import Normalization
+from ml.preprocessing.inputs import Input
+from ml.tensor import Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_UNSCALED = ((1, 0), 0)
+_PLAIN = Normalization()
+
+
+def _read_only(name: str) -> "Any":
+    return property(lambda model: model._facts[name])
+
+
+class Model:
+    """A .tflite model. Each `input_` and `output_` attribute has one item per tensor.
+
+    `layout` is "NHWC" or "NCHW", for an input whose shape leaves that open. `engine` is "openmv"
+    or "mlcam"; by default the firmware's runs the model if it can. `stream=True` leaves the
+    weights in the file. Older firmware's `load_to_fb` is accepted; any other keyword, with a
+    warning.
+    """
+
+    len = _read_only("len")
+    ram = _read_only("ram")
+    engine = _read_only("engine")
+    postprocess = _read_only("postprocess")
+    input_shape = _read_only("input_shape")
+    input_dtype = _read_only("input_dtype")
+    input_scale = _read_only("input_scale")
+    input_zero_point = _read_only("input_zero_point")
+    input_layout = _read_only("input_layout")
+    output_shape = _read_only("output_shape")
+    output_dtype = _read_only("output_dtype")
+    output_scale = _read_only("output_scale")
+    output_zero_point = _read_only("output_zero_point")
+
+    def __init__(
+        self,
+        path: "Any",
+        *,
+        postprocess: "Any" = None,
+        layout: "str | None" = None,
+        engine: "str | None" = None,
+        stream: "bool | None" = None,
+        **keywords: "Any",
+    ) -> None:
+        self._busy = False
+        _platform.alone(self._load, path, postprocess, layout, engine, stream, keywords)
+
+    def _load(
+        self,
+        path: "Any",
+        postprocess: "Any",
+        layout: "str | None",
+        engine: "str | None",
+        stream: "bool | None",
+        keywords: dict,
+    ) -> None:
+        from ml.model import labels, loader
+
+        path = loader.path_text(path)
+        loader.check_options(path, postprocess, layout, keywords)
+        self._engine, self._facts = _platform.tidily(loader.load, path, engine, stream, keywords)
+        self._inputs = [
+            Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
+            for index, shape in enumerate(self.input_shape)
+        ]
+        self._facts["postprocess"] = postprocess
+        self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
+        self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
+        _platform.unload("ml.model.labels", "ml.model.loader", "ml.tflite")
+
+    def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
+        """Run the model on a list with one picture, array, list or callable per input.
+
+        Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
+        overwrites those outputs. With neither, returns a list of dequantised float arrays.
+        """
+        if not isinstance(inputs, (list, tuple)):
+            raise ValueError("predict takes a list of inputs, as in predict([image])")
+        if len(inputs) != len(self._inputs):
+            raise ValueError(
+                "wrong number of inputs: expected %d, shaped %s, got %d"
+                % (len(self._inputs), self.input_shape, len(inputs))
+            )
+        if self._busy:
+            raise RuntimeError("predict was called again while this model was still running")
+        try:
+            self._busy = True
+            inputs = list(inputs)
+            fills = [self._fill(inputs, index) for index in range(len(inputs))]
+            outputs = self._engine.run(fills)
+            finish = callback or self.postprocess
+            if not finish:
+                return [self._dequantize(outputs, index) for index in range(len(outputs))]
+            for index, raw in enumerate(outputs):
+                if isinstance(raw, Tensor):
+                    outputs[index] = _platform.array(raw)
+            return finish(self, inputs, outputs)
+        finally:
+            self._busy = False
+
+    def _fill(self, inputs: list, index: int) -> "Any":
+        """The callable that fills one input. A picture's also takes its place in `inputs`."""
+        value, input = inputs[index], self._inputs[index]
+        picture = getattr(value, "shape", None) != input.shape and picture_of(value)
+        if picture and (len(input.shape) == 4 or not hasattr(value, "shape")):
+            value = _PLAIN(picture)
+        if isinstance(value, Normalization):
+            inputs[index] = value.aimed_at(input)
+            return inputs[index]
+        if callable(value):
+            return lambda *args: _platform.fill_as_bytearray(value, *args)
+        array = _platform.tensor(value)
+        if array is None:
+            from ml.preprocessing import lists
+
+            array = lists.tensor_of(value, input.shape)
+        return input.array_fill(array)
+
+    def _dequantize(self, outputs: list, index: int) -> "Any":
+        raw: Any = _platform.tensor(outputs[index])
+        real = Tensor(bytearray(4 * raw.size), raw.shape, "f")
+        _platform.imaging().convert(raw, real, *self._quantization("output", index))
+        return _platform.array(real)
+
+    def _quantization(self, side: str, index: int) -> tuple:
+        from ml.exact import from_float
+
+        facts = self._facts
+        if facts[side + "_dtype"][index] == "f":
+            return _UNSCALED
+        return from_float(facts[side + "_scale"][index]), facts[side + "_zero_point"][index]
+
+    def __repr__(self) -> str:
+        from ml.model import summary
+
+        return summary.summary(self, self._engine.model_addr, self._engine.ram_addr)

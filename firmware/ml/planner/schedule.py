@@ -1,0 +1,114 @@
+"""Groups steps into stages, so that as little memory as possible is in use at once.
+
+A stage is one step, or a chain of them.
+"""
+
+from ml._platform import const
+from ml.planner.chain import MAX_CHAIN, Chain
+from ml.planner.placement import set_lifetimes
+from ml.planner.steps import Buffer
+
+_CACHE_BYTES = const(16384)  # a usual Cortex-M7's data cache
+
+
+def stages(steps: list, inputs: list, outputs: list) -> list:
+    """Each stage as a list of steps. Times the steps, and shrinks the buffers that are rings."""
+    _share_buffers(steps, inputs, outputs)
+    buffers = set_lifetimes((step.operands for step in steps), inputs, outputs)
+    held = _held_before(buffers, len(steps))
+    # Whole layers run faster, so once the peak is known, look again for the shortest stages.
+    starts = _search(steps, held, _search(steps, held, 0)[0])[1]
+    result = []
+    end = len(steps)
+    while end:
+        result.append(_finish(steps, starts[end], end))
+        end = starts[end]
+    result.reverse()
+    return result
+
+
+def _search(steps: list, held: list, peak: int) -> tuple:
+    """The least peak, from `peak` up, and for each stage's end its start.
+
+    Takes the shortest stage within the peak, and goes back to lengthen stages when it is stuck.
+    Only if that fails too does it raise the peak. It tries no stage twice.
+    """
+    starts = {0: 0}
+    dearer: dict = {}  # end: (bytes, start, end) of the cheapest stage that is above the peak
+    chains = [Chain(steps, 0)]
+    furthest = 0
+    while furthest < len(steps):
+        if chains:
+            chain = chains[-1]
+            if not chain.grow():
+                chains.pop()
+                continue
+            while _is_fused(steps, chain.end) and chain.grow():
+                pass
+            nbytes, start, end = stage = held[chain.start] + chain.nbytes, chain.start, chain.end
+            if nbytes > peak:
+                dearer[end] = min(stage, dearer.get(end, stage))
+                continue
+        else:
+            near = range(furthest - MAX_CHAIN, furthest + MAX_CHAIN + 1)
+            nbytes, start, end = min(
+                [dearer[at] for at in near if at in dearer and at not in starts]
+            )
+            peak = max(peak, nbytes)
+        if end not in starts:
+            starts[end] = start
+            furthest = max(furthest, end)
+            chains.append(Chain(steps, end))
+            del chains[:-MAX_CHAIN]  # older ones could not reach this far
+    return peak, starts
+
+
+def _is_fused(steps: list, index: int) -> bool:
+    """Whether a step works over a large result of the one before, so should follow each row."""
+    if index == len(steps) or not steps[index].in_place:
+        return False
+    buffer = steps[index].operands[0][0]
+    return buffer is steps[index - 1].operands[0][0] and buffer.nbytes > _CACHE_BYTES
+
+
+def _finish(steps: list, start: int, end: int) -> list:
+    if end - start > 1:
+        chain = Chain(steps, start)
+        while chain.end < end:
+            step = steps[chain.end]
+            step.timing = chain.grow()
+        for buffer, nbytes in chain.rings.items():
+            buffer.nbytes = nbytes
+    return steps[start:end]
+
+
+def _share_buffers(steps: list, inputs: list, outputs: list) -> None:
+    """Let each step that can do so write over an input which nothing needs afterwards."""
+    set_lifetimes((step.operands for step in steps), inputs, outputs)
+    shared: dict[Buffer, Buffer] = {}
+    for index, step in enumerate(steps):
+        operands = step.operands
+        out, _, pitch = operands[0]
+        # In a chain, the input that was made last is the least likely to have other readers.
+        best = None
+        for buffer, _, input_pitch in operands[1 : 1 + step.in_place]:
+            fits = buffer.nbytes == out.nbytes and input_pitch == pitch and not buffer.file_at
+            if fits and buffer.last == index and not (best and best.first > buffer.first):
+                best = buffer
+        if best:
+            shared[out] = shared.get(best, best)
+        for position, (buffer, offset, pitch) in enumerate(operands):
+            if buffer in shared:
+                operands[position] = shared[buffer], offset, pitch
+    outputs[:] = [shared.get(buffer, buffer) for buffer in outputs]
+
+
+def _held_before(buffers: list, count: int) -> list:
+    """For each step, the bytes that earlier ones have left for it or for later ones."""
+    held = [0] * (count + 2)
+    for buffer in buffers:
+        held[buffer.first + 1] += buffer.nbytes
+        held[buffer.last + 1] -= buffer.nbytes
+    for index in range(count):
+        held[index + 1] += held[index]
+    return held

@@ -1,0 +1,92 @@
+"""Helpers for postprocessors, and for drawing their results."""
+
+import struct
+
+from ml import _platform
+from ml.postprocessing.nms import NMS
+from ml.tensor import Tensor
+from ml.utils.drawing import draw_keypoints, draw_predictions, draw_skeleton
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = (
+    "NMS",
+    "dequantize",
+    "draw_keypoints",
+    "draw_predictions",
+    "draw_skeleton",
+    "logit",
+    "quantize",
+    "sigmoid",
+    "threshold",
+)
+
+
+def sigmoid(x: "Any") -> "Any":
+    """1 / (1 + e**-x), of a number or an array."""
+    from ml import postprocessing
+
+    return _apply(postprocessing.logistic, x, lambda np: 1.0 / (1.0 + np.exp(x * -1.0)))
+
+
+def logit(x: "Any") -> "Any":
+    """ln(x / (1 - x)), of a number or an array."""
+    from ml import postprocessing
+
+    return _apply(postprocessing.log_odds, x, lambda np: np.log(x / (x * -1.0 + 1.0)))
+
+
+def quantize(model: "Any", value: "Any", index: int = 0) -> "Any":
+    """A real value on the scale of an output's raw values, not rounded."""
+    if model.output_dtype[index] == "f":
+        return value
+    scale, zero_point = model.output_scale[index], model.output_zero_point[index]
+    return _apply(lambda real: real / scale + zero_point, value)
+
+
+def dequantize(model: "Any", value: "Any", index: int = 0) -> "Any":
+    """The real value of an output's raw value."""
+    if model.output_dtype[index] == "f":
+        return value
+    # As a float, so that the subtraction cannot wrap in the array's own type.
+    scale, zero_point = model.output_scale[index], float(model.output_zero_point[index])
+    return _apply(lambda raw: (raw - zero_point) * scale, value)
+
+
+def threshold(
+    scores: "Any", threshold: float, scale: float, find_max: bool = False, find_max_axis: int = 1
+) -> "Any":
+    """The indices of the raw scores above a raw threshold, or below it if `scale` is not positive.
+
+    With `find_max`, a matrix is first reduced to its best score along `find_max_axis`.
+    """
+    matrix = _platform.tensor(scores)
+    if matrix is None:
+        raise TypeError("scores must be an array, not %s" % type(scores).__name__)
+    if find_max:
+        others = [axis for axis in range(matrix.ndim) if axis != find_max_axis % matrix.ndim]
+        matrix = matrix.transpose(others + [find_max_axis])
+    columns = matrix.shape[-1] if find_max else 1
+    rows = []
+    if matrix.size:
+        scan = _platform.imaging().scan
+        rows = list(scan(matrix.reshape((-1, columns)), threshold, 1 if scale > 0 else -1))
+    if rows and rows[-1] > 0xFFFF:
+        raise ValueError("the index %d does not fit an array of uint16" % rows[-1])
+    indices = bytearray(2 * len(rows) + 2)  # ulab refuses an empty buffer
+    struct.pack_into("%dH" % len(rows), indices, 0, *rows)
+    return _platform.array(Tensor(indices, (len(rows),), "H"))
+
+
+def _apply(function: "Any", value: "Any", vectorised: "Any" = None) -> "Any":
+    """A function of numbers, on a number or on any kind of array."""
+    if isinstance(value, Tensor):
+        result = bytearray(4 * value.size)
+        for index, element in enumerate(value.flatten().tolist()):
+            struct.pack_into("f", result, 4 * index, function(element))
+        return Tensor(result, value.shape, "f")
+    if vectorised and getattr(value, "shape", None):
+        return vectorised(_platform.numpy())
+    return function(value)

@@ -1,0 +1,1 @@
+"""What `ml._platform` needs of a PC."""

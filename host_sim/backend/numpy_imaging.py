@@ -1,0 +1,113 @@
+"""`ml.native.imaging` in NumPy, for a PC that cannot run the blob. The bytes match."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from ml import Frame, Tensor
+
+Axis = tuple[int, int, int, int]
+Sampling = tuple[Axis, Axis, bool]
+
+
+def resample(frame: "Frame", sampling: Sampling, target: "Tensor", tables: "Tensor") -> None:
+    """Stretch a frame over `target`, (height, width, channels), through a table per channel."""
+    height, width, channels = target.shape
+    pixels = np.ndarray(
+        (frame.height(), frame.width(), frame.pixel_bytes),
+        np.uint8,
+        frame.buffer,
+        strides=(frame.stride, frame.pixel_bytes, 1),
+    )
+    if frame.pixel_bytes == 2:
+        words = pixels.view(">u2" if frame.format() == "RGB565_BE" else "<u2")[..., 0]
+        values = widen(blend(split565(words), sampling, width, height, levels=32))
+    else:
+        values = blend(pixels, sampling, width, height, levels=256)
+    if frame.format() == "BGR888":
+        values = values[..., ::-1]
+    if channels < values.shape[2]:
+        values = grey(values)[..., None]
+    elif channels > values.shape[2]:
+        values = widen(values >> (3, 2, 3))
+    np.asarray(target)[...] = np.asarray(tables)[np.arange(channels) % len(tables), values]
+
+
+def blend(
+    pixels: np.ndarray, sampling: Sampling, width: int, height: int, levels: int
+) -> np.ndarray:
+    """Resample (h, w, channels) bilinearly, with weights in `levels` steps, as int32."""
+    x_axis, y_axis, blended = sampling
+
+    def taps(axis: Axis, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        start, step, low, high = axis
+        whole, fraction = np.divmod(start + step * np.arange(count), 65536)
+        weight = (fraction * levels >> 16).astype(np.int32) * blended
+        return whole.clip(low, high), (whole + 1).clip(low, high), weight[:, None]
+
+    def mix(a: np.ndarray, b: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        return (a * (levels - weight) + b * weight + levels // 2) // levels
+
+    upper, lower, down = taps(y_axis, height)
+    left, right, across = taps(x_axis, width)
+    rows = mix(pixels[upper], pixels[lower], down[:, None])
+    return mix(rows[:, left], rows[:, right], across)
+
+
+def split565(words: np.ndarray) -> np.ndarray:
+    """RGB565 words as (..., 3) fields of 5, 6 and 5 bits."""
+    return np.stack([words >> 11, words >> 5 & 63, words & 31], axis=-1)
+
+
+def widen(fields: np.ndarray) -> np.ndarray:
+    """Fields of 5, 6 and 5 bits as 8 bits each, with their high bits repeated."""
+    return fields << (3, 2, 3) | fields >> (2, 4, 2)
+
+
+def grey(rgb: np.ndarray) -> np.ndarray:
+    """The camera's grey of 8-bit (..., 3) colours."""
+    return rgb @ np.array([38, 75, 15]) >> 7
+
+
+def convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_point: int) -> None:
+    """Dequantise into a float target, or quantise into an integer one, rounding and saturating."""
+    values, into, step = np.asarray(source), np.asarray(target), math.ldexp(*scale)
+    with np.errstate(all="ignore"):
+        if target.dtype != "f":
+            steps = np.nan_to_num(values.astype(np.float64) / step)
+            nearest = np.trunc(steps + np.copysign(0.5, steps))
+            limits = np.iinfo(into.dtype)
+            values = np.clip(nearest + zero_point, limits.min, limits.max)
+        elif source.dtype != "f":
+            values = (values.astype(np.float64) - zero_point) * step
+        into[...] = values
+
+
+def fixed_point(
+    matrix: "Tensor", rows: list[int], scale: tuple[int, int], zero_point: int
+) -> memoryview:
+    """The real values of some rows, one row after another, in 65536ths. They saturate at 4096."""
+    with np.errstate(all="ignore"):
+        values = np.asarray(matrix, np.float64)[rows]
+        if matrix.dtype != "f":
+            values = ((values - zero_point) * math.ldexp(*scale)).astype(np.float32)
+        sizes = np.fmin(np.abs(values).astype(np.float64) * 65536, 2**28 - 1)
+    return np.copysign(sizes, values).astype(np.intc).ravel().data
+
+
+def scan(matrix: "Tensor", limit: float, sign: int = 1) -> list[int]:
+    """The rows that have an element above `limit`, or below it if `sign` is -1."""
+    if matrix.dtype == "f":
+        limit = float(np.float32(max(-3e38, min(limit, 3e38))))
+    return np.flatnonzero(_row_peaks(matrix, sign) > sign * limit).tolist()
+
+
+def peak(matrix: "Tensor", sign: int = 1) -> int:
+    """The first row that has the largest element, or the smallest if `sign` is -1."""
+    return int(_row_peaks(matrix, sign).argmax())
+
+
+def _row_peaks(matrix: "Tensor", sign: int) -> np.ndarray:
+    return np.fmax.reduce(np.asarray(matrix, np.float64) * sign, axis=1, initial=-np.inf)

@@ -1,0 +1,1 @@
+"""One run of one board: its modules, volumes, heap, clock and sensor."""

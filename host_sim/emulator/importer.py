@@ -1,0 +1,259 @@
+"""A run's own modules and builtins. Nothing here touches the host's `sys.modules`."""
+
+import builtins
+import importlib
+import sys
+from collections.abc import Sequence
+from functools import cache
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from host_sim.backend.host import Host
+from host_sim.builtin import not_emulated
+from host_sim.emulator import scripts
+from host_sim.emulator.timeline import EndOfRun
+from host_sim.paths import ML
+
+if TYPE_CHECKING:
+    from host_sim.emulator.session import Session
+
+_EMULATED = "gc io machine micropython os random sys time".split()
+_BORROWED = "array binascii cmath collections errno hashlib heapq json math re struct".split()
+_EVERY_BOARD = {name: f"host_sim.builtin.{name}" for name in _EMULATED} | {
+    name: name for name in _BORROWED
+}
+_OPENMV = {name: f"host_sim.builtin.{name}" for name in "audio csi omv pyb sensor".split()} | {
+    "image": "host_sim.builtin.image",
+    "ulab": "host_sim.builtin.ulab",
+    "uml": "host_sim.builtin.uml",
+    "tf": "host_sim.builtin.uml",
+}
+_SOME_OPENMV = ("audio", "pyb")
+_NOT_EMULATED = """
+    _thread aioble asyncio bluetooth cpufreq cryptolib deflate dht display ds18x20 fir framebuf gif
+    imu logging mjpeg mqtt neopixel network ntptime onewire platform requests rp2 rpc rtsp select
+    socket ssl stm tof tv uctypes vfs webrepl
+""".split()
+
+
+class Importer:
+    """Answers `import` as the board would: its firmware first, then the user's files."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+        self.modules: dict[str, Any] = {}
+        self.scripts = scripts.Scripts()
+        self._builtins = ModuleType("builtins")
+        vars(self._builtins).update(
+            vars(builtins),
+            __import__=self._import_for_script,
+            open=session.files.open,
+            print=self._print,
+            exit=sys.exit,  # CPython's two would close the host's standard input
+            quit=sys.exit,
+            # MicroPython's compiler knows these two without an import.
+            const=lambda value: value,
+            micropython=self.load("micropython"),
+            **{scripts.END: EndOfRun, scripts.TURN: session.timeline.turn},
+        )
+        self._ml_builtins = vars(self._builtins) | {"__import__": self._import_for_ml}
+
+    def run(self, source: str | bytes, filename: str) -> None:
+        """Run a script as `__main__`."""
+        main = self.modules["__main__"] = ModuleType("__main__")
+        vars(main).update(__builtins__=vars(self._builtins), __file__=Path(filename).name)
+        exec(self.scripts.compile(source, filename), vars(main))
+
+    def close(self) -> None:
+        """Drop the script's globals, so that its models do not wait for the host's collector."""
+        if "__main__" in self.modules:
+            vars(self.modules["__main__"]).clear()
+
+    def load(self, name: str) -> Any:
+        """The run's module of that full name."""
+        if name in self.modules:
+            return self.modules[name]
+        parent_name, _, leaf = name.rpartition(".")
+        if not parent_name:
+            return self._load_top(name)
+        parent = self.load(parent_name)
+        if name not in self.modules and not self._load_from(parent, name):
+            raise _missing(name)
+        setattr(parent, leaf, self.modules[name])
+        return self.modules[name]
+
+    def _load_top(self, name: str) -> Any:
+        if name == "builtins":
+            return self._builtins
+        if name == "ml":
+            return self._load_ml(name)
+        if self._has(name):
+            real = importlib.import_module((_EVERY_BOARD | _OPENMV)[name])
+            return self.modules.setdefault(name, Facade(name, real))
+        if name[:1] == "u" and name[1:] in _EVERY_BOARD:
+            return self.load(name[1:])
+        for folder in self.load("sys").path:
+            if module := self._load_users(name, folder):
+                return module
+        if name == "csi" and self._session.stock == "4.7":
+            raise _missing(name, "firmware 4.7 has only sensor; use that, or --stock 5.0")
+        if name in _OPENMV:
+            raise _missing(name, f"the firmware of {self._session.board.name} lacks it")
+        if name.removeprefix("u") in _NOT_EMULATED or name in _NOT_EMULATED:
+            raise _missing(name, "it is part of the firmware, but not emulated")
+        raise _missing(name)
+
+    def _has(self, name: str) -> bool:
+        board = self._session.board
+        if name == "csi" and self._session.stock == "4.7":
+            return False
+        if name in _SOME_OPENMV and name not in board.modules:
+            if not self._session.board_was_named:
+                self._session.warn(f"{board.name} has no {name}; choose a --board that has it")
+            return not self._session.board_was_named
+        return name in _EVERY_BOARD or (board.is_openmv and name in _OPENMV)
+
+    def _load_from(self, parent: Any, name: str) -> Any:
+        if isinstance(parent, Facade):
+            child = getattr(parent, name.rpartition(".")[2], None)
+            return isinstance(child, ModuleType) and self.modules.setdefault(name, child)
+        if not hasattr(parent, "__path__"):
+            return None
+        if name.startswith("ml."):
+            return self._load_ml(name)
+        return self._load_users(name, parent.__path__)
+
+    def _load_ml(self, name: str) -> Any:
+        stem = ML.joinpath(*name.split(".")[1:])
+        file = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+        if not file.is_file():
+            return None
+        if name == "ml.engine":
+            self._session.heap.import_engine()
+        code = _compiled(file, file.stat().st_mtime_ns)
+        names: dict[str, Any] = {"__builtins__": self._ml_builtins, "__file__": str(file)}
+        return self._execute(
+            name, code, names | ({"__path__": str(stem)} if stem.is_dir() else {})
+        )
+
+    def _load_users(self, name: str, folder: str) -> Any:
+        files = self._session.files
+        stem = f"{folder}/" * bool(folder) + name.rpartition(".")[2]
+        names: dict[str, Any] = {"__builtins__": vars(self._builtins)}
+        file = f"{stem}/__init__.py"
+        if not files.exists(file):
+            file = f"{stem}.py"
+        if not files.exists(file):
+            if files.exists(f"{stem}.mpy"):
+                raise _missing(name, f"compiled modules are not emulated; supply {stem}.py")
+            if not files.is_folder(stem):
+                return None
+            return self._execute(name, None, {"__path__": stem})
+        if file != f"{stem}.py":
+            names["__path__"] = stem  # as on a board, a relative one does not survive os.chdir
+        real = files.host_path(file)
+        code = self.scripts.compile(real.read_bytes(), str(real))
+        return self._execute(name, code, names | {"__file__": file})
+
+    def _execute(self, name: str, code: CodeType | None, names: dict[str, Any]) -> Any:
+        module = self.modules[name] = ModuleType(name)
+        vars(module).update(names)
+        try:
+            if code:
+                exec(code, vars(module))
+        except BaseException:
+            self.modules.pop(name, None)
+            raise
+        return self.modules.get(name, module)
+
+    def _import_for_script(
+        self,
+        name: str,
+        globals: Any = None,
+        locals: Any = None,
+        fromlist: Sequence[str] | None = None,
+        level: int = 0,
+    ) -> Any:
+        if globals is not None and globals is locals and fromlist in ([], ()):
+            # This is how CPython's C code imports, through the builtins of whoever called it.
+            return builtins.__import__(name)
+        if level:
+            name = _resolve(name, globals, level)
+        module = self.load(name)
+        if not fromlist:
+            return self.load(name.partition(".")[0])
+        for item in fromlist:
+            if item != "*" and not hasattr(module, item):
+                self._load_item(module, name, item)
+        return module
+
+    def _load_item(self, module: Any, name: str, item: str) -> None:
+        """Import a submodule, before CPython can look for it among the host's."""
+        try:
+            self.load(f"{name}.{item}")
+        except ImportError as error:
+            if error.name != f"{name}.{item}":
+                raise
+            why = f": {not_emulated(name, item)}" if isinstance(module, Facade) else ""
+            raise ImportError(f"can't import name {item} from {name}{why}", name=name) from None
+
+    def _import_for_ml(self, name: str, *args: Any, **keywords: Any) -> Any:
+        if name == "_host":
+            return Host(self._session)
+        if name.partition(".")[0] == "numpy":
+            return builtins.__import__(name, *args, **keywords)
+        return self._import_for_script(name, *args, **keywords)
+
+    def _print(self, *values: Any, file: Any = None, **keywords: Any) -> None:
+        try:
+            print(*values, file=file or self._session.stdout, **keywords)
+        except BrokenPipeError as error:  # the reader has gone, as with `| head`
+            self._session.timeline.end(error)
+
+
+class Facade(ModuleType):
+    """One run's view of a module of the host's. What a script sets on it ends with the run."""
+
+    def __init__(self, name: str, real: ModuleType) -> None:
+        super().__init__(name)
+        self.__real = real
+
+    def __dir__(self) -> list[str]:
+        public = getattr(self.__real, "__all__", None) or dir(self.__real)
+        return sorted({name for name in (*public, *vars(self)) if name[0] != "_"})
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return dir(self)
+        listed = getattr(self.__real, "__all__", None)
+        if name[0] == "_" or (listed and name not in listed):
+            if name[0] != "_" and "__getattr__" in vars(self.__real):
+                return self.__real.__getattr__(name)  # it may have more to say
+            if name != "__version__" or not hasattr(self.__real, name):
+                raise AttributeError(not_emulated(self.__name__, name))
+        value = getattr(self.__real, name)
+        if isinstance(value, ModuleType):
+            value = Facade(f"{self.__name__}.{name}", value)
+        setattr(self, name, value)
+        return value
+
+
+@cache
+def _compiled(file: Path, _modified: int) -> CodeType | None:
+    """Every run executes `ml` afresh, but it need not be compiled afresh."""
+    return SourceFileLoader(file.stem, str(file)).get_code(file.stem)
+
+
+def _missing(name: str, why: str = "") -> ImportError:
+    return ImportError(f"no module named '{name}'" + f": {why}" * bool(why), name=name)
+
+
+def _resolve(name: str, importing: dict[str, Any], level: int) -> str:
+    """The full name behind a relative import."""
+    parts = importing["__name__"].split(".")
+    depth = len(parts) - level + ("__path__" in importing)
+    if depth < 1:
+        raise ImportError("can't perform relative import")
+    return ".".join(parts[:depth] + [name] * bool(name))

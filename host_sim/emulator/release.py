@@ -1,0 +1,21 @@
+"""Which firmware release the emulated libraries follow."""
+
+from typing import TypeVar
+
+from host_sim.emulator.context import current
+
+OURS = "mlcam"  # in place of a version, for what no firmware has
+
+_Error = TypeVar("_Error", bound=Exception)
+
+
+def is_4_7() -> bool:
+    """Whether the running script asked for firmware 4.7. Otherwise it gets 5.0."""
+    session = current()
+    return session is not None and session.stock == "4.7"
+
+
+def written_for(version: str, error: _Error) -> _Error:
+    """Mark an error that the script would not have met on that firmware, for the hint."""
+    vars(error)["written_for"] = version
+    return error

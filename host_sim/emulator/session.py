@@ -1,0 +1,203 @@
+"""One run of a script on an emulated board, from boot to the end of its input."""
+
+import functools
+import os
+import random
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from host_sim.boards import DEFAULT_BOARD, Board, load_board
+from host_sim.emulator.context import activated
+from host_sim.emulator.heap import Heap
+from host_sim.emulator.image_sensor import Imager
+from host_sim.emulator.importer import Importer
+from host_sim.emulator.loans import Loans
+from host_sim.emulator.peripherals import Peripherals
+from host_sim.emulator.scripts import decode
+from host_sim.emulator.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
+from host_sim.emulator.volumes import Files, Folder
+from host_sim.media.sources import open_inputs
+
+if TYPE_CHECKING:
+    from host_sim.media.sinks import Sink
+
+OPTIONS = ("board", "stock", "runtime", "rom", "sdcard", "flash", "frames", "seconds")  # a user's
+STOCK_VERSIONS = ("5.0", "4.7")
+_PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
+
+
+class ScriptError(Exception):
+    """A script raised `error`, whose traceback has only the script's frames."""
+
+    def __init__(self, error: BaseException, hint: str | None) -> None:
+        super().__init__(f"{type(error).__name__}: {error}")
+        self.error = error
+        self.hint = hint
+
+
+class Session:
+    """A freshly booted board. Use it in a `with` block, and `run` one script.
+
+    `inputs` are what the camera sees and the microphone hears (see `sources.open_inputs`). The run
+    ends with them, or after `frames` snapshots, or `seconds` of virtual time. `home` stands for
+    the boot volume unless `sdcard` or `flash` names it; a volume with no folder is a scratch one.
+    Each frame goes to the `sinks` once it is drawn on, and they close with the session.
+    """
+
+    def __init__(
+        self,
+        *,
+        inputs: Sequence[Any] = (),
+        frames: int | None = None,
+        seconds: float | None = None,
+        board: str | os.PathLike[str] | Board | None = None,
+        stock: str | None = None,
+        runtime: str | None = None,
+        home: Folder | None = None,
+        rom: Folder | None = None,
+        sdcard: Folder | None = None,
+        flash: Folder | None = None,
+        stdout: TextIO | None = None,
+    ) -> None:
+        self.board = load_board(board or DEFAULT_BOARD)
+        self.board_was_named = board is not None
+        self.stock = _checked_stock(stock, self.board)
+        self.runtime = runtime
+        self.heap = Heap(self.board)
+        self.loans = Loans(self.warn)
+        self.timeline = Timeline(seconds, self._end_if_stuck)
+        self.random = random.Random(0)
+        self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
+        self.warnings: list[str] = []
+        self.footage, self.microphone = open_inputs(inputs, frames, seconds is not None, self.warn)
+        self.sinks: list[Sink] = []
+        self.imager = Imager(self)
+        self.peripherals = Peripherals(self.timeline)
+        self.registers: dict[Any, Any] = {}  # what the small modules remember
+        self.on_predict: Callable[[Any], object] | None = None
+        self._has_loaded = self._has_predicted = False
+        self._stdout = stdout
+        self._closing = ExitStack()
+        self.importer = Importer(self)
+
+    def __enter__(self) -> "Session":
+        with ExitStack() as stack:
+            stack.enter_context(activated(self))
+            stack.callback(self.files.close)
+            stack.callback(self.footage.close)
+            if self.stock:
+                import host_sim.stock
+
+                host_sim.stock.install(self)
+            self._closing = stack.pop_all()
+        return self
+
+    def __exit__(self, failed: object, *_: object) -> None:
+        if not failed:  # else a debugger may want to see them
+            self._closing.callback(self.importer.close)
+        for sink in self.sinks:
+            self._closing.callback(sink.close)
+        self._closing.close()
+
+    @property
+    def stdout(self) -> TextIO:
+        """Where the script prints."""
+        return self._stdout or sys.stdout
+
+    def load(self, name: str) -> Any:
+        """Import a module as the script would."""
+        return self.importer.load(name)
+
+    def warn(self, message: str) -> None:
+        """Say something on standard error, once in a run."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+            print(f"mlcam: warning: {message}", file=sys.stderr)
+
+    def run(self, script: str | os.PathLike[str]) -> int:
+        """Run a script's file. See `run_source`."""
+        source = Path(script).read_bytes()
+        if "\0" in decode(source):
+            raise ValueError(f"{script} is not Python source; give the path of a camera script")
+        return self.run_source(source, os.fspath(script))
+
+    def run_source(self, source: str | bytes, filename: str = "main.py") -> int:
+        """Run a script to its end or the input's, and return its exit status.
+
+        Raises ScriptError if it fails, and OSError or ValueError if an input or output does.
+        """
+        self._watch_models()
+        try:
+            self.importer.run(source, filename)
+        except EndOfRun:
+            self._warn_if_cut_short()
+        except SystemExit as exit:
+            return self._status(exit.code)
+        except Exception as error:
+            raise self._blame(error) from None
+        finally:
+            self.timeline.stop()
+            self.imager.deliver()
+            if self.timeline.failure:
+                raise self.timeline.failure
+        return 0
+
+    def _end_if_stuck(self) -> None:
+        """A script that is part of the way through its frames may only be waiting for the next."""
+        if self.footage.taken in (0, self.footage.count):
+            self.warn(
+                f"ended the script, which took no input for {IDLE_MINUTES} virtual minutes; "
+                "--seconds sets another limit"
+            )
+            self.timeline.end()
+
+    def _warn_if_cut_short(self) -> None:
+        """A script that throws its first snapshot away would otherwise end without a word."""
+        unused_model = self._has_loaded and not self._has_predicted
+        if unused_model and self.footage.taken == self.footage.count == 1:
+            self.warn("the input ran out before any predict; --frames N repeats a picture")
+
+    def _watch_models(self) -> None:
+        model = self.load("ml").Model
+        load, predict = model.__init__, model.predict
+
+        @functools.wraps(load)
+        def watched_load(*args: Any, **keywords: Any) -> None:
+            load(*args, **keywords)
+            self._has_loaded = True
+
+        @functools.wraps(predict)
+        def watched_predict(*args: Any, **keywords: Any) -> Any:
+            self._has_predicted = True
+            result = predict(*args, **keywords)
+            if self.on_predict:
+                self.on_predict(result)
+            self.timeline.spend(_PREDICT_TIME)
+            return result
+
+        model.__init__, model.predict = watched_load, watched_predict
+
+    def _status(self, code: object) -> int:
+        if code is None or isinstance(code, int):
+            return code or 0
+        print(code, file=sys.stderr)
+        return 1
+
+    def _blame(self, error: Exception) -> ScriptError:
+        import host_sim.stock
+
+        hint = host_sim.stock.hint(error, self)
+        return ScriptError(self.importer.scripts.trim(error), hint)
+
+
+def _checked_stock(stock: str | None, board: Board) -> str | None:
+    if stock is None:
+        return None
+    if str(stock) not in STOCK_VERSIONS:
+        raise ValueError(f"stock must be {' or '.join(STOCK_VERSIONS)}, not {stock!r}")
+    if not board.is_openmv:
+        raise ValueError(f"{board.name} does not run OpenMV's firmware; leave out --stock")
+    return str(stock)

@@ -1,0 +1,1 @@
+"""The PC's pictures, video, sound and window."""

@@ -1,0 +1,1 @@
+"""Whether a model fits a board, and why not."""

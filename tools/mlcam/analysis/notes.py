@@ -1,0 +1,217 @@
+"""What is worth knowing about a model on a board, whether it runs or not."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from host_sim.boards.refusals import compiler
+from ml.model import labels
+from ml.openmv.support import ACCELERATORS, WRONG, forgets_state
+from ml.preprocessing.inputs import infer_layout
+from ml.tflite import INT8, UINT8, Graph, TensorInfo
+from mlcam.analysis.layers import RESHAPES, Layer, layers
+from mlcam.analysis.subject import Subject
+from mlcam.analysis.verdicts import Outcome, Verdict
+
+# What models are commonly trained to take for black and for white.
+_PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
+_PICTURE_ASPECTS = ((1, 1), (4, 3), (3, 2), (8, 5), (16, 9))
+_MOST_LISTED = 12
+# The most that was seen, in loads on the emulated Cortex-M7. Where pointers have 64 bits, twice.
+_PLANNING_BYTES_PER_TENSOR = 450
+_PLANNING_BYTES_PER_OPERATOR = 700
+
+
+def model_notes(subject: Subject) -> list[str]:
+    """The notes that hold on any board."""
+    if subject.is_opaque:
+        return []
+    graph = subject.graph
+    if not subject.arena:  # such shapes are how a converter comes to write a malformed model
+        return list(_run_time_shapes(graph))
+    return [*_inputs(graph), *_labels(subject), *_moves(layers(graph)), *_run_time_shapes(graph)]
+
+
+def board_notes(verdict: Verdict) -> list[str]:
+    """The notes that depend on the board."""
+    subject, board = verdict.subject, verdict.board
+    if subject.is_opaque:
+        return [
+            "it is not a .tflite file, so it is taken for a network compiled for the NPU; "
+            "nothing inside it was checked"
+        ]
+    notes = []
+    if verdict.ok and board.is_openmv:
+        if reasons := needs_package(verdict):
+            notes.append(f"it needs mlcam's ml package on the camera, for {' and '.join(reasons)}")
+        else:
+            notes.append("it works with OpenMV's own ml package as well as with mlcam's")
+    if not verdict.ok and "mlcam" in verdict.engines and verdict.only("mlcam").ok:
+        notes.append('the firmware loads it and fails later, so give ml.Model engine="mlcam"')
+    if subject.compiled_as:
+        accelerator = ACCELERATORS[subject.compiled_as][0]
+        notes.append(f"it is already compiled for {accelerator}; keep the original for the PC")
+    elif board.npu:
+        how = "does that" if compiler(board) == "vela" else "prints the command"
+        notes.append(
+            f"it needs to be compiled with {compiler(board)} to use the {board.npu.name} NPU "
+            f"(`mlcam deploy --rom` {how}); these figures are for the CPU, and approximate"
+        )
+    if board.is_openmv and subject.arena:
+        if unmeasured := ", ".join(sorted(subject.arena.unmeasured)):
+            notes.append(
+                f"the firmware's ram is an estimate: it was not measured for {unmeasured}"
+            )
+        if forgets_state(subject.graph):
+            notes.append("the firmware starts an integer LSTM from zero state on every predict")
+    return notes
+
+
+def warnings(verdict: Verdict, way: Outcome) -> list[str]:
+    """What may go wrong with this way of running it, although nothing refuses it."""
+    subject = verdict.subject
+    if subject.is_opaque:
+        return []
+    wrong = [each for each in subject.firmware().problems if each.when == WRONG]
+    crowding = []
+    if way.engine == "mlcam":
+        wrong = [each for each in wrong if each.kind == "scale"]  # it has TFLite Micro's numbers
+        crowding = list(_crowding(verdict, way))
+    return [*crowding, *(f"with no error, {each}" for each in wrong)]
+
+
+def _crowding(verdict: Verdict, way: Outcome) -> Iterator[str]:
+    graph = verdict.subject.graph
+    spare = way.free - (way.ram or 0)
+    planning = (2 if verdict.board.mpy_arch == "x64" else 1) * max(
+        _PLANNING_BYTES_PER_TENSOR * len(graph.tensors),
+        _PLANNING_BYTES_PER_OPERATOR * len(graph.operators),
+    )
+    if way.ok and spare < planning:
+        yield (
+            f"it leaves {spare} bytes, and planning can cut up as many as {planning}, so the "
+            "load may fail; load it before anything else, and confirm with mlcam verify"
+        )
+
+
+def needs_package(verdict: Verdict) -> list[str]:
+    """What the model needs that OpenMV's own `ml` lacks."""
+    if verdict.subject.is_opaque:
+        return []
+    reasons = ["its engine"] if verdict.engine == "mlcam" else []
+    if "NCHW" in input_layouts(verdict.subject.graph):
+        reasons.append("images to an NCHW input")
+    return reasons
+
+
+def input_layouts(graph: Graph) -> tuple[str | None, ...]:
+    """As `model.input_layout`."""
+    return tuple(infer_layout(graph.tensors[index].shape) for index in graph.inputs)
+
+
+def label_arguments(subject: Subject) -> tuple[str, tuple[tuple[int, ...], ...], bool]:
+    """What `ml.model.labels.find` and `locate` take."""
+    graph = subject.graph
+    shapes = tuple(graph.tensors[index].shape for index in graph.outputs)
+    return subject.path, shapes, "NCHW" in input_layouts(graph)
+
+
+def _inputs(graph: Graph) -> Iterator[str]:
+    for position, (index, layout) in enumerate(zip(graph.inputs, input_layouts(graph))):
+        tensor = graph.tensors[index]
+        name = f"input {position} {tensor.shape}"
+        if layout == "NCHW":
+            yield f"{name} is NCHW: mlcam's ml transposes images for it, and OpenMV's refuses them"
+        elif not layout and len(tensor.shape) == 4 and tensor.shape[3] in (1, 3):
+            yield f"{name} could be NHWC or NCHW: to give it images, pass layout= to ml.Model"
+        if layout and _takes_pictures(tensor, layout) and (seen := _odd_pixel_range(tensor)):
+            yield (
+                f"{name} has a quantisation that does not suit the default of "
+                f"{'p - 128' if tensor.type == INT8 else 'p'} for a pixel p: the model would see "
+                f"black as {seen[0]:.3g} and white as {seen[1]:.3g}. Give Normalization the "
+                "scale, mean and stdev of its training; OpenMV's own ml would ignore them"
+            )
+
+
+def _takes_pictures(tensor: TensorInfo, layout: str) -> bool:
+    """A spectrogram has one channel too, but seldom the proportions of a picture."""
+    channels, *sides = tensor.shape[1:] if layout == "NCHW" else tensor.shape[:0:-1]
+    return channels > 1 or any(max(sides) * b == min(sides) * a for a, b in _PICTURE_ASPECTS)
+
+
+def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
+    if tensor.type not in (INT8, UINT8) or not tensor.scale_bits:
+        return None
+    black = ((-128 if tensor.type == INT8 else 0) - tensor.zero_point) * tensor.scale
+    white = black + 255 * tensor.scale
+    for low, high in _PIXEL_RANGES:
+        if max(abs(black - low), abs(white - high)) <= 0.02 * (high - low):
+            return None
+    return black, white
+
+
+def _labels(subject: Subject) -> Iterator[str]:
+    path, shapes, channels_first = label_arguments(subject)
+    counts = labels.class_counts(shapes, channels_first)
+    try:
+        found = labels.locate(path, shapes, channels_first)
+        beside = (
+            each for each in Path(path).parent.iterdir() if each.name.lower() == "labels.txt"
+        )
+        file = found or next(map(str, beside), None)
+        names = labels.by_number(labels.read(file), counts) if file else []
+    except (OSError, ValueError) as error:
+        yield f"its labels cannot be read: {error}"
+        return
+    if not file:
+        yield f"it has no labels; if it tells classes apart, list them in {Path(path).stem}.txt"
+        return
+    name = Path(file).name
+    if len(names) not in counts:
+        ignored = "" if found else ", so it is ignored"
+        yield f"{name} has the wrong count of labels{ignored}: {labels.miscount(names, counts)}"
+    if labels.as_unicode(Path(file).read_bytes()) is None:
+        yield (
+            f"{name} is not UTF-8, so its labels were read as Windows-1252, which garbles other "
+            "encodings such as GBK; save it as UTF-8"
+        )
+
+
+def _moves(layers: list[Layer]) -> Iterator[str]:
+    reshapes = [each for each in layers if each.operator in RESHAPES]
+    transposes = [each for each in layers if each.operator == "TRANSPOSE"]
+    for group, says in (
+        (reshapes, "RESHAPE copies {} on the openmv engine, and none on the mlcam engine"),
+        ([each for each in transposes if each.bytes_reordered], "TRANSPOSE moves {}"),
+        (
+            [each for each in transposes if not each.bytes_reordered],
+            "TRANSPOSE copies {} without changing their order, so a reshape would do",
+        ),
+    ):
+        if group:
+            total = f"{sum(each.bytes_copied for each in group):,} bytes"
+            where = _listed([f"{each.index} ({each.bytes_copied:,})" for each in group])
+            yield f"{says.format(total)}: {where}"
+
+
+def _run_time_shapes(graph: Graph) -> Iterator[str]:
+    if open_ended := [tensor for tensor in graph.tensors if tensor.dynamic]:
+        yield (
+            "it has a shape that is known only at run time; a board uses the one in the file, "
+            f"{open_ended[0].shape}, so export it with every input dimension fixed"
+        )
+    computed = [
+        str(index)
+        for index, operator in enumerate(graph.operators)
+        if operator.name == "RESHAPE"
+        and any(i >= 0 and not graph.tensors[i].data_at for i in operator.inputs[1:])
+    ]
+    if computed:
+        yield (
+            f"RESHAPE takes a shape that is known only at run time ({_listed(computed)}); a board "
+            "uses the one in the file, and exporting with a batch size of 1 removes that work"
+        )
+
+
+def _listed(items: list[str]) -> str:
+    rest = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return f"operator{'s' * (len(items) > 1)} {', '.join(items[:_MOST_LISTED])}{rest}"

@@ -1,0 +1,75 @@
+"""`mlcam bundle`: compile the ml package for a board."""
+
+import argparse
+import json
+from pathlib import Path
+
+import ml
+from host_sim.boards import DEFAULT_BOARD, Board, load_board
+from mlcam.advice import typed
+from mlcam.errors import CommandError
+from mlcam.install import folders, package
+from mlcam.install.names import PACKAGE
+from mlcam.terminal import warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add = parser.add_argument
+    add("--board", default=DEFAULT_BOARD, help="a name or a TOML file (default: %(default)s)")
+    add(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="gets ml/ and package.json"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    """Write DIR/ml/ and DIR/package.json, in place of any earlier bundle."""
+    board = load_board(args.board)
+    compiled = package.compile_for(board.mpy_arch)
+    files = {f"{PACKAGE}/{name}": data for name, data in compiled.items()}
+    index = args.output / "package.json"
+    for path in _earlier_bundle(index):
+        path.unlink(missing_ok=True)
+    listing = {"version": ml.__version__, "urls": [[name, name] for name in files]}
+    folders.write(args.output, files | {index.name: json.dumps(listing, indent=1).encode()}, True)
+
+    size = sum(map(len, files.values()))
+    print(f"{args.output / PACKAGE}: {len(files)} files, {size:,} bytes, for {board.name}")
+    for when, options in _installations(board, size).items():
+        print(f"{when} with `{typed('mpremote', 'mip', 'install', *options, index)}`")
+    if warning := package.missing_kernels(board.mpy_arch):
+        warn(warning)
+
+
+def _installations(board: Board, size: int) -> dict[str, list[str]]:
+    """The options of mip, by the words that say when to give them."""
+    if not board.is_openmv:
+        return {"Install it": []}
+    # OpenMV's own ml wins over the lib folder that mip would choose, but not over the boot folder.
+    # That is named in full, as mip fails on "." at the root of a FAT volume.
+    ways = {}
+    if not board.flash_size or size < board.flash_size:
+        ways["Install it"] = ["--target", "/flash"]
+    if board.sdcard:
+        ways["If a card is in, install it"] = ["--target", "/sdcard"]
+    return ways
+
+
+def _earlier_bundle(index: Path) -> list[Path]:
+    """Its files, which must not linger. Anything else in their place is an error."""
+    folder = index.with_name(PACKAGE)
+    present = [path for path in folder.rglob("*") if path.is_file() and path.name[0] != "."]
+    listed = _listed(index)
+    others = [path for path in present if path not in listed]
+    if index.exists() and folder / "__init__.mpy" not in listed:
+        others.append(index)
+    if others:
+        raise CommandError(f"{others[0]} is not part of a bundle; choose another folder")
+    return present
+
+
+def _listed(index: Path) -> list[Path]:
+    try:
+        return [index.parent / name for name, _ in json.loads(index.read_bytes())["urls"]]
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        return []

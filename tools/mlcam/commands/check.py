@@ -1,0 +1,65 @@
+"""`mlcam check`: whether a model runs on a board, and if not, why."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
+from mlcam.analysis.subject import Subject
+from mlcam.analysis.verdicts import ENGINES, Outcome, Verdict, verdict
+
+__all__ = ["Outcome", "Verdict", "add_arguments", "run", "verdict"]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument("models", nargs="+", metavar="MODEL", help="a .tflite file")
+    parser.add_argument(
+        "--board",
+        metavar="B",
+        help=f"a name or a TOML file; by default a table of all, then {DEFAULT_BOARD} in full",
+    )
+    parser.add_argument("--engine", choices=ENGINES, help="judge this engine alone")
+    parser.add_argument("--json", action="store_true", help="print an object per model and board")
+    parser.add_argument("--plot", metavar="FILE", help="draw memory against layers")
+
+
+def run(args: Namespace) -> int:
+    """Check each model. Returns 1 if any does not run on the board."""
+    from mlcam.analysis import notes, plot, report
+    from mlcam.terminal import show
+
+    board = load_board(args.board or DEFAULT_BOARD)
+    results: list[Verdict] = []
+    records: list[dict[str, Any]] = []
+    for path in args.models:
+        try:
+            result = verdict(path, board, args.engine)
+        except (OSError, ValueError) as error:  # the other models still get their answers
+            problem = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
+            print(f"mlcam: {problem}", file=sys.stderr)
+            records.append(report.unreadable(path, board, problem))
+            continue
+        subject = result.subject
+        wanted = args.json or not (args.board and result.ok)
+        everywhere = _on_all_boards(subject, args.engine) if wanted else []
+        runs_on = [each.board.name for each in everywhere if each.ok]
+        model_notes = notes.model_notes(subject)
+        if args.json:
+            shown = [result] if args.board else everywhere
+            records += [report.as_json(each, model_notes, runs_on) for each in shown]
+        else:
+            heading = [] if args.board else [path, "", report.overview(everywhere), ""]
+            show(*[""][: len(results)], *heading, *report.details(result, model_notes, runs_on))
+        results.append(result)
+    if args.json:
+        print(json.dumps(records, indent=2))
+    if args.plot and results:
+        plot.save(results, args.plot)
+    return int(len(results) < len(args.models) or not all(each.ok for each in results))
+
+
+def _on_all_boards(subject: Subject, engine: str | None) -> list[Verdict]:
+    boards: list[Board] = [] if subject.is_opaque else all_boards()
+    return [verdict(subject, board, engine) for board in boards]

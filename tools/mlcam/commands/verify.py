@@ -1,0 +1,137 @@
+"""`mlcam verify`: run a model on a board and on this PC, and compare the bytes."""
+
+import argparse
+import posixpath
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from host_sim.runtimes import Runtime, open_runtime, seeded
+from ml import tflite
+from ml.source import Source
+from mlcam.device import ports
+from mlcam.device.link import BoardError, Link, LinkLost
+from mlcam.device.remote import Fingerprint, Remote
+from mlcam.errors import CommandError
+from mlcam.install import installer, npu
+from mlcam.install.names import PART, ROM
+
+_CALLS = 2
+_INFERENCE_SECONDS = 600
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a .tflite on this PC, or else its path on the board")
+    ports.add_port_option(parser)
+    add("--on-board", metavar="PATH", help="the board's copy, such as one compiled for its NPU")
+    add("--engine", choices=("openmv", "mlcam"), help="default: the one that ml.Model chooses")
+    add("--stream", action="store_true", default=None, help="leave the weights in the file")
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print the engine, its RAM and its time. It is an error if a byte differs."""
+    data = Path(args.model).read_bytes() if Path(args.model).is_file() else None
+    with Link(ports.choose(args.port)) as link:
+        remote = Remote(link)
+        _need_package(remote)
+        on_board = args.on_board or (args.model if data is None else None)
+        if data is None and (data := remote.read(args.model)) is None:
+            raise CommandError(f"{args.model} is on neither this PC nor the board; check its path")
+        if npu.is_for_ethos_u(data):
+            raise CommandError(
+                f"{args.model} is compiled for an NPU, which this PC lacks; give the original,"
+                " and name the board's copy with --on-board"
+            )
+        try:
+            reference = open_runtime(data, "litert")
+        except ValueError as error:
+            raise CommandError(f"{args.model} does not run on this PC: {error}") from None
+        with _board_copy(remote, Path(args.model).name, data, on_board) as path:
+            _compare(remote, reference, data, path, args)
+
+
+def _need_package(remote: Remote) -> None:
+    _, version = installer.imported_ml(remote)
+    if not version:
+        problem = remote.facts.package_obstacle or "run `mlcam deploy` first"
+        raise CommandError(f"`import ml` on the board does not give mlcam's; {problem}")
+
+
+@contextmanager
+def _board_copy(remote: Remote, name: str, data: bytes, given: str | None) -> Iterator[str]:
+    """The path of the model on the board: the deployed copy, or else one made for the occasion."""
+    facts = remote.facts
+    places = [posixpath.join(folder, name) for folder in (ROM, facts.boot_folder, facts.home)]
+    same = (path for path in places if remote.fingerprint(path) == Fingerprint.of(data))
+    if path := given or next(same, None):
+        yield path
+        return
+    path = posixpath.join(facts.boot_folder, PART)
+    try:
+        remote.write(path, data, name)
+        yield path
+    finally:
+        if not isinstance(sys.exception(), LinkLost):
+            remote.link.reset()  # the model may hold the file open, and most of the heap
+            remote.remove(path)
+
+
+def _compare(
+    remote: Remote, reference: Runtime, data: bytes, path: str, args: argparse.Namespace
+) -> None:
+    graph = tflite.read(Source.of(data))
+    inputs = [graph.tensors[index] for index in graph.inputs]
+    link = remote.link
+    link.reset()
+    link.load("files")
+    remote.chunk_bytes = 512  # the model may leave little of the heap
+    try:
+        engine, ram = link.call(
+            "measure.load_model", path, args.engine, args.stream, seconds=_INFERENCE_SECONDS
+        )
+        runs = [_run_both(remote, reference, inputs, call) for call in range(_CALLS)]
+    except BoardError as error:
+        reason = error.reason.replace(path, "it") if path.endswith(PART) else error.reason
+        raise CommandError(f"{args.model} does not run on the board: {reason}") from None
+
+    print(f"model   {args.model if path.endswith(PART) else path}")
+    print(f"engine  {engine}")
+    print(f"ram     {ram:,} bytes")
+    milliseconds = min(microseconds for microseconds, _ in runs) / 1000
+    where = " on this PC, as the board is virtual; a real one is far slower"
+    print(f"time    {milliseconds:.1f} ms per inference{where if remote.facts.is_virtual else ''}")
+    if differences := [text for _, found in runs for text in found]:
+        raise CommandError(f"the board and LiteRT's reference kernels differ: {differences[0]}")
+    size = sum(output.nbytes for output in reference.outputs)
+    print(f"result  identical to LiteRT's reference kernels: {_CALLS} runs of {size:,} bytes")
+
+
+def _run_both(
+    remote: Remote, reference: Runtime, inputs: list[tflite.TensorInfo], call: int
+) -> tuple[int, list[str]]:
+    """The board's time in microseconds, and how each output that differs does so."""
+    seeds = [seeded.seed(index, call) for index in range(len(inputs))]
+    microseconds = remote.link.call(
+        "measure.infer", seeds, seeded.MULTIPLIER, seeded.INCREMENT, seconds=_INFERENCE_SECONDS
+    )
+    for buffer, seed, info in zip(reference.inputs, seeds, inputs):
+        buffer[:] = seeded.seeded_input(seed, info.shape, info.dtype).tobytes()
+    reference.invoke()
+    differences = []
+    for index, ours in enumerate(reference.outputs):
+        found = Fingerprint(*remote.link.call("measure.select_output", index))
+        if found.size != ours.nbytes:
+            differences.append(f"output {index} has {found.size:,} bytes, not {ours.nbytes:,}")
+        elif found != Fingerprint.of(ours.tobytes()):
+            data = remote.fetch(f"output {index}", found, "measure.read_output")
+            gaps = np.abs(np.frombuffer(data, ours.dtype).astype(float) - ours.ravel())
+            differences.append(
+                f"in output {index}, {np.count_nonzero(gaps):,} of {ours.size:,} values,"
+                f" by up to {gaps.max():g}"
+            )
+    return microseconds, differences

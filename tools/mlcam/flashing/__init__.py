@@ -1,0 +1,1 @@
+"""Bootloaders, and the images that they take."""

@@ -1,0 +1,1 @@
+"""What goes on a board, and the steps that put it there."""
