@@ -21,6 +21,8 @@ from host_sim.boards import mpy
 ZIG_VERSION = "0.17.1"
 ROOT = Path(__file__).resolve().parents[1]
 KERNELS = ROOT / "firmware" / "kernels"
+SHARED = KERNELS / "blob"
+PROBE = KERNELS / "probe"
 
 FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -nostdinc -fvisibility=hidden
     -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -fomit-frame-pointer
@@ -59,30 +61,36 @@ class Blob:
 
 
 def all_blobs() -> list[Blob]:
-    """Every blob. The engine has each source file that is not another blob's."""
-    entry, runtime, imaging, probe = (
-        KERNELS / f"{name}.c" for name in ("entry", "runtime", "imaging", "probe")
-    )
-    engine = sorted(set(KERNELS.glob("*.c")) - {imaging, probe})
+    """Every blob. Each has a folder of its own, named as it is, beside the shared `blob`."""
+    folders = sorted({source.parent for source in KERNELS.glob("*/*.c")} - {SHARED, PROBE})
     bench = ROOT / "tools" / "mlcam" / "bench"
     return [
-        *(Blob("engine", target, engine) for target in TARGETS),
-        *(Blob("imaging", target, [entry, imaging, runtime]) for target in TARGETS),
-        *(Blob("probe", target, [entry, probe]) for target in ("m0", "x64")),
+        *(Blob(each.name, target, sources_of(each)) for each in folders for target in TARGETS),
+        *(Blob("probe", target, sources_of(PROBE)) for target in ("m0", "x64")),
         Blob("counter", "x64", [bench / "counter.c"], bench),
     ]
+
+
+def sources_of(folder: Path) -> list[Path]:
+    """The C files of a folder's blob. The linker drops the shared code that it never calls."""
+    return [*sorted(SHARED.glob("*.c")), *sorted(folder.glob("*.c"))]
+
+
+def include_flags(sources: Sequence[Path]) -> list[str]:
+    """A header is named from the top of the kernels, or from the folder of any of the sources."""
+    return [f"-I{each}" for each in dict.fromkeys([KERNELS, *(c.parent for c in sources)])]
 
 
 def machine_code(blob: Blob, symbols: Path | None = None) -> bytes:
     """Compile and link. An ELF file of the same code, for a profiler, may go to `symbols`."""
     with tempfile.TemporaryDirectory() as folder:
         flags = [*FLAGS.split(), *TARGETS[blob.target][1].split(), f"-DENTRY={blob.name}_entry"]
-        includes = [f"-isystem{_zig_folder() / 'lib' / 'include'}", f"-I{KERNELS}"]
+        includes = [f"-isystem{_zig_folder() / 'lib' / 'include'}", *include_flags(blob.sources)]
         _zig(folder, "clang", *flags, *includes, "-c", *blob.sources)
         objects = [f"{source.stem}.o" for source in blob.sources]
 
         def link(base: int, *options: str | Path) -> None:
-            script = [f"--script={KERNELS / 'blob.ld'}", f"--defsym=BASE={base}"]
+            script = [f"--script={SHARED / 'blob.ld'}", f"--defsym=BASE={base}"]
             _zig(folder, "ld.lld", *script, "--gc-sections", *objects, *options)
 
         link(0, "--oformat=binary", "-o", "low")

@@ -49,8 +49,8 @@ def files_for(architecture: str) -> list[Path]:
 
     known = _ARCHITECTURES.split()
     chosen = targets(known.index(architecture) + 1) if architecture in known else ()
-    files = [FOLDER / f"{name}_{each}.mpy" for name in ("engine", "imaging") for each in chosen]
-    return [*files, FOLDER / f"probe_{chosen[0]}.mpy"] if len(chosen) > 1 else files
+    files = sorted(file for each in chosen for file in FOLDER.glob(f"*_{each}.mpy"))
+    return [file for file in files if len(chosen) > 1 or not file.name.startswith("probe_")]
 
 
 def _head(architecture: int) -> bytes:

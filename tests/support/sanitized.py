@@ -23,12 +23,13 @@ def run(*arguments, timeout=600):
     """What Python prints, given these arguments. It fails the test unless it exits with 0."""
     gcc = need("gcc")
     sources = [
-        c for c in (ROOT / "firmware" / "kernels").glob("*.c") if c.stem not in _ONLY_IN_BLOBS
+        c for c in (ROOT / "firmware" / "kernels").glob("*/*.c") if c.stem not in _ONLY_IN_BLOBS
     ]
+    includes = {f"-I{source.parent}" for source in sources} | {f"-I{ROOT}/firmware/kernels/blob"}
     runtime = subprocess.check_output([gcc, "-print-file-name=libasan.so"], text=True).strip()
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "engine.so")
-        subprocess.run([gcc, *_FLAGS, "-o", library, *sources], check=True)
+        subprocess.run([gcc, *_FLAGS, *includes, "-o", library, *sources], check=True)
         environment = {
             "LD_PRELOAD": runtime,
             "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",

@@ -4,6 +4,7 @@ import image
 
 from ml import _platform
 from ml.frame import Frame
+from ml.preprocessing import sampling
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -23,26 +24,24 @@ def whole(picture: "Any") -> Frame:
     return _draw(_canvas(width, height * repeats, grey), picture, region, repeats)
 
 
-def stretch(
-    picture: "Any", region: tuple, sampling: tuple, target: Tensor, tables: Tensor
-) -> None:
-    """What `imaging.resample` does for a frame, given the region that `sampling` covers."""
+def stretch(picture: "Any", region: tuple, samples: tuple, target: Tensor, tables: Tensor) -> None:
+    """What `imaging.resample` does for a frame, given the region that `samples` cover."""
     x, y, w, h = region
     if x + w > picture.width() or y + h > picture.height():
         raise ValueError("the image was made smaller while it was being used as an input")
     copy = _platform.imaging().resample
     if picture.format() in _NAMES:
-        copy(_frame(picture), sampling, target, tables)
+        copy(_frame(picture), samples, target, tables)
         return
     # Rows that are drawn twice go in two halves, so the canvas is never larger than the input.
     height, width, channels = target.shape
     repeats = _repeats(picture, region, width, height)
     rows, h = -(-height // repeats), -(-h // repeats)
     canvas = _canvas(width, rows * repeats, channels == 1)
-    sampling = sampling.copying(w, h, width, rows)
+    copying = sampling.copying(w, h, width, rows)
     for top in (0, height - rows)[:repeats]:
         frame = _draw(canvas, picture, (x, y + top, w, h), repeats)
-        copy(frame, sampling, target[top : top + rows], tables)
+        copy(frame, copying, target[top : top + rows], tables)
 
 
 def _repeats(picture: "Any", region: tuple, width: int, height: int) -> int:

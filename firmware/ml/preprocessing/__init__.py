@@ -108,13 +108,13 @@ class Normalization:
             black = Frame(b"\0", 1, 1, "GRAYSCALE")
             stretch(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
             target = target[top : top + h, left : left + w]
-        picture, sampling = self._picture, input.cached(sampling.sampling, self._region, w, h)
+        picture, samples = self._picture, input.cached(sampling.sampling, self._region, w, h)
         if isinstance(picture, Frame):
-            stretch(picture, sampling, target, tables)
+            stretch(picture, samples, target, tables)
         else:
             from ml.frame import images
 
-            images.stretch(picture, self._region, sampling, target, tables)
+            images.stretch(picture, self._region, samples, target, tables)
 
     def _tables(self, channels: int, dtype: str, quantization: "Any") -> Tensor:
         from ml.preprocessing import pixel_tables
