@@ -19,7 +19,7 @@ from host_sim.media.stills import NO_DECODER, as_rgb, check_size, lacks_decoder,
 from host_sim.paths import MODELS
 
 SAMPLE_PHOTO = MODELS / "astronaut.jpg"
-_PICTURE_SUFFIXES = """
+PICTURE_SUFFIXES = """
     .avif .bmp .gif .heic .heif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp
 """.split()
 _WAV_SUFFIXES = [".wav", ".wave"]
@@ -97,7 +97,7 @@ def _played(clips: Iterable[Clip | Recording]) -> Generator[np.ndarray, None, No
 
 def _open(item: Any, warn: Warn) -> list[Clip | Recording]:
     if isinstance(item, str | os.PathLike):
-        return _open_name(os.path.expanduser(item), warn)
+        return open_name(os.path.expanduser(item), warn)
     if isinstance(item, Image.Image) or (isinstance(item, np.ndarray) and item.ndim < 4):
         frame = _as_frame(item)
         return [Clip(lambda: [frame], 1, still=True)]
@@ -106,7 +106,8 @@ def _open(item: Any, warn: Warn) -> list[Clip | Recording]:
     return [Clip(lambda: _played(clip for each in item for clip in _open(each, warn)), None)]
 
 
-def _open_name(name: str, warn: Warn) -> list[Clip | Recording]:
+def open_name(name: str, warn: Warn) -> list[Clip | Recording]:
+    """What a path, a glob or a webcam's name stands for."""
     if os.path.isdir(name):
         return _open_all(Path(name).iterdir(), f"{name} holds no pictures", warn)
     if os.path.isfile(name):
@@ -126,8 +127,8 @@ def _open_all(candidates: Iterable[Path], if_none: str, warn: Warn) -> list[Clip
     """The pictures among some files, or if there are none, the videos and WAV files."""
     # A hidden file may be the ._photo.jpg that macOS leaves on a card.
     files = [path for path in candidates if not path.name.startswith(".") and path.is_file()]
-    files.sort(key=_natural_order)
-    if pictures := [path for path in files if path.suffix.lower() in _PICTURE_SUFFIXES]:
+    files.sort(key=natural_order)
+    if pictures := [path for path in files if path.suffix.lower() in PICTURE_SUFFIXES]:
         return [_stills(_decodable(pictures, warn))]
     if others := [path for path in files if path.suffix.lower() in _WAV_SUFFIXES + video.SUFFIXES]:
         return [_open_file(path) for path in others]
@@ -140,7 +141,7 @@ def _decodable(pictures: list[Path], warn: Warn) -> list[Path]:
     if len(lacking) == len(pictures):
         raise ValueError(f"{pictures[0]} {NO_DECODER}")
     if lacking:
-        first = min(lacking, key=_natural_order)
+        first = min(lacking, key=natural_order)
         warn(f"passing over {len(lacking)} of {len(pictures)} pictures: {first} {NO_DECODER}")
     return [path for path in pictures if path not in lacking]
 
@@ -148,7 +149,7 @@ def _decodable(pictures: list[Path], warn: Warn) -> list[Path]:
 def _open_file(path: Path) -> Clip | Recording:
     if path.suffix.lower() in _WAV_SUFFIXES:
         return Recording(path)
-    is_picture = path.suffix.lower() in _PICTURE_SUFFIXES or _looks_like_picture(path)
+    is_picture = path.suffix.lower() in PICTURE_SUFFIXES or _looks_like_picture(path)
     if is_picture and not _is_animated_gif(path):
         return _stills([path], True)
     count, rate = video.describe(path)
@@ -168,7 +169,7 @@ def _is_animated_gif(path: Path) -> bool:
     return False
 
 
-def _natural_order(path: Path) -> tuple[list[Any], str]:
+def natural_order(path: Path) -> tuple[list[Any], str]:
     """frame2 comes before frame10, in any letter case."""
     pieces = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], str(path)

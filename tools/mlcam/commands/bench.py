@@ -6,6 +6,7 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from mlcam.bundled import MODEL_HELP, model_path
 from mlcam.errors import CommandError
 from mlcam.terminal import show, table
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     add = parser.add_argument
-    add("model", metavar="MODEL", help="an int8 .tflite file")
+    add("model", type=model_path, metavar="MODEL", help=MODEL_HELP)
     add("--cpu", choices=("m0", "m7", "rv32"), default="m7", help="m7 (the default) has DSP")
     add("--json", action="store_true", help="print one object")
 

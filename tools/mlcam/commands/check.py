@@ -8,13 +8,14 @@ from typing import Any
 from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import ENGINES, Outcome, Verdict, verdict
+from mlcam.bundled import MODEL_HELP, model_path
 
 __all__ = ["Outcome", "Verdict", "add_arguments", "run", "verdict"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.add_argument("models", nargs="+", metavar="MODEL", help="a .tflite file")
+    parser.add_argument("models", nargs="+", type=model_path, metavar="MODEL", help=MODEL_HELP)
     parser.add_argument(
         "--board",
         metavar="B",

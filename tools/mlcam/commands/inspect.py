@@ -13,6 +13,7 @@ from mlcam.analysis.layers import layers
 from mlcam.analysis.notes import input_layouts, label_arguments
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import has_odd_outputs
+from mlcam.bundled import MODEL_HELP, model_path
 from mlcam.terminal import show, table
 
 _MOST_LABELS = 12
@@ -20,7 +21,7 @@ _MOST_LABELS = 12
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.add_argument("model", metavar="MODEL", help="a .tflite file")
+    parser.add_argument("model", type=model_path, metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("--json", action="store_true", help="print one object")
 
 
