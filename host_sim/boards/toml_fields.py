@@ -3,7 +3,6 @@
 A field is annotated with a function that checks and converts its value, or is another dataclass.
 """
 
-import codecs
 import difflib
 import re
 import tomllib
@@ -12,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args
+
+from host_sim.text import read_text
 
 MAX_BYTES = 64 * 1024
 
@@ -23,11 +24,7 @@ _SIZE = re.compile(r"(\d{1,10}(?:\.\d{1,10})?)\s*(?:([KMG])I?)?B?", re.IGNORECAS
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with their keys in lower case and `_` for `-`."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_BYTES} bytes")
-    text = re.sub(r"\r+\n?", "\n", _decode(data)).replace("\xa0", " ").rstrip("\x1a")
+    text = re.sub(r"\r+\n?", "\n", read_text(path, MAX_BYTES)).replace("\xa0", " ").rstrip("\x1a")
     try:
         return _plain_keys(tomllib.loads(text))
     except RecursionError:
@@ -117,19 +114,6 @@ def _convert(annotation: Any, value: Any, key: str) -> Any:
 
 def _shown(value: Any) -> str:
     return "a very long number" if isinstance(value, int) and value >> 99 else f"{value!r:.60}"
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if 0 in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:

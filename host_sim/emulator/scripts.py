@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Iterator
 from types import CodeType, TracebackType
 
+from host_sim.text import decode
+
 END = "__end_of_run__"  # the names under which the importer supplies EndOfRun and Timeline.turn
 TURN = "__loop_turn__"
 
@@ -48,16 +50,6 @@ class Scripts:
             if link.__cause__ and not link.__cause__.__traceback__:
                 link.__cause__ = None
         return error
-
-
-def decode(source: bytes) -> str:
-    """A script's text, however an editor saved it."""
-    if source[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return source.decode("utf-16", "replace")
-    try:
-        return source.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return source.decode("cp1252", "replace")
 
 
 def _parse(text: str, filename: str) -> ast.Module:

@@ -6,7 +6,6 @@ import random
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from host_sim.boards import DEFAULT_BOARD, Board, load_board
@@ -16,10 +15,10 @@ from host_sim.emulator.image_sensor import Imager
 from host_sim.emulator.importer import Importer
 from host_sim.emulator.loans import Loans
 from host_sim.emulator.peripherals import Peripherals
-from host_sim.emulator.scripts import decode
 from host_sim.emulator.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
 from host_sim.emulator.volumes import Files, Folder
 from host_sim.media.sources import open_inputs
+from host_sim.text import read_text
 
 if TYPE_CHECKING:
     from host_sim.media.sinks import Sink
@@ -119,8 +118,9 @@ class Session:
 
     def run(self, script: str | os.PathLike[str]) -> int:
         """Run a script's file. See `run_source`."""
-        source = Path(script).read_bytes()
-        if "\0" in decode(source):
+        try:
+            source = read_text(script)
+        except ValueError:
             raise ValueError(f"{script} is not Python source; give the path of a camera script")
         return self.run_source(source, os.fspath(script))
 
