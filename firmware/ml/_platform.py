@@ -3,12 +3,14 @@
 On a PC, `host` stands in for what only a board has. On a board it is None.
 """
 
+import gc
 import sys
 
 from ml.tensor import Tensor, dense_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -93,10 +95,10 @@ def firmware_runtime() -> "Any":
     return host.firmware_runtime() if host else _optional("uml")
 
 
-def loads_compiled_networks() -> bool:
-    """Whether the firmware takes ST's compiled networks, as the N6 does, and no flatbuffers."""
+def camera() -> "tuple[str, str]":
+    """What an OpenMV camera calls itself, and its firmware's version. Both are "" elsewhere."""
     omv = _optional("omv")
-    return bool(omv) and "N6" in omv.board_type() + omv.arch()
+    return (omv.board_type() + omv.arch(), omv.version_string()) if omv else ("", "")
 
 
 def allocate(nbytes: int) -> bytearray:
@@ -104,18 +106,33 @@ def allocate(nbytes: int) -> bytearray:
     return host.allocate(nbytes) if host else bytearray(nbytes)
 
 
+def reserve(nbytes: int) -> object:
+    """Room on the heap until this is dropped, or MemoryError. A PC spends no memory on it."""
+    return host.reserve(nbytes) if host else bytearray(nbytes)
+
+
+def collect() -> None:
+    """Collect garbage on a board. A PC has freed it already."""
+    if not host:
+        gc.collect()
+
+
+def free_bytes() -> int:
+    """No allocation can be larger. On a board this is all free blocks together."""
+    collect()
+    return host.largest_free() if host else gc.mem_free()  # type: ignore[attr-defined]
+
+
 def tidily(function: "Any", *args: "Any") -> "Any":
     """`function(*args)` with garbage collected early and often, on a board.
 
     Otherwise what it keeps ends up scattered all over the heap, and no arena fits between.
     """
-    gc = None if host else _optional("gc")
-    if not (gc and hasattr(gc, "threshold")):
+    if host or not hasattr(gc, "threshold"):
         return function(*args)
-    gc.collect()
     before = gc.threshold()
     try:
-        gc.threshold(max(gc.mem_free() // 8, 8192))
+        gc.threshold(max(free_bytes() // 8, 8192))
         return function(*args)
     finally:
         gc.threshold(before)
@@ -138,6 +155,16 @@ def imaging() -> "Any":
         blob_runs = not host or host.native.available()
         _imaging = submodule("ml.native", "imaging") if blob_runs else host.imaging
     return _imaging
+
+
+def pixels(value: object) -> "tuple[Any, int, int, str] | None":
+    """A PC's kind of picture as a Frame's arguments; None for anything else."""
+    return host and host.pixels(value)
+
+
+def warning_sink() -> "Callable[[str], None] | None":
+    """What takes warnings in place of standard error, as the emulator does."""
+    return host and host.warn
 
 
 def numpy() -> "Any":

@@ -2,7 +2,7 @@
 
 import sys
 
-from ml._platform import host
+from ml._platform import warning_sink
 
 _said: "set[str]" = set()
 
@@ -12,8 +12,9 @@ def warn(message: str) -> None:
     if message in _said:
         return
     _said.add(message)
-    if host and host.warn:
-        host.warn(message)
+    sink = warning_sink()
+    if sink:
+        sink(message)
     elif hasattr(sys, "stderr"):
         print("mlcam: warning:", message, file=sys.stderr)
     else:  # a firmware with a console, and no streams

@@ -38,6 +38,7 @@ except Exception as error:
 N6 = """
 class omv:
     board_type = arch = lambda: "N6"
+    version_string = lambda: "5.0.0"
 sys.modules["omv"] = omv
 """
 

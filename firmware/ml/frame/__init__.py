@@ -89,7 +89,7 @@ def picture_of(value: "Any") -> "Any":
     """A Frame or an `image.Image` as it is, a PC's picture as a Frame, and None for the rest."""
     if isinstance(value, Frame) or hasattr(value, "to_rgb565"):
         return value
-    pixels = _platform.host and _platform.host.pixels(value)
+    pixels = _platform.pixels(value)
     return pixels and Frame(*pixels)
 
 

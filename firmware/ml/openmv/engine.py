@@ -95,7 +95,7 @@ def _needs(path: str) -> "tuple[int, int] | None":
     source = Source(path)
     try:
         copied = source.size if source.buffer is None else 0
-        if not tflite.is_tflite(source) and _platform.loads_compiled_networks():
+        if not tflite.is_tflite(source) and _loads_compiled_networks():
             from ml.tflite.sniff import recognise
 
             if not recognise(source):
@@ -113,11 +113,14 @@ def _needs(path: str) -> "tuple[int, int] | None":
 
 
 def _obeys_load_to_fb() -> bool:
-    try:
-        import omv
-    except ImportError:
-        return False
-    return omv.version_string().startswith("4.")
+    _, version = _platform.camera()
+    return version.startswith("4.")
+
+
+def _loads_compiled_networks() -> bool:
+    """Whether the firmware takes ST's compiled networks, as the N6 does, and no flatbuffers."""
+    board, _ = _platform.camera()
+    return "N6" in board
 
 
 def _forget_judges() -> None:

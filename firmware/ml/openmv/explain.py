@@ -1,5 +1,6 @@
 """Finds the cause behind the firmware's "Failed to allocate tensors". Imported only then."""
 
+from ml import _platform
 from ml.openmv.room import SPARE_BYTES, largest_free
 from ml.openmv.support import LOAD, RUN, Problem, assess
 from ml.source import Source
@@ -74,8 +75,5 @@ def _joined(problems: list) -> str:
 
 
 def _ethos_u() -> str:
-    try:
-        import omv
-    except ImportError:
-        return ""
-    return "ethos-u55-256" if "AE3" in omv.board_type() + omv.arch() else ""
+    board, _ = _platform.camera()
+    return "ethos-u55-256" if "AE3" in board else ""

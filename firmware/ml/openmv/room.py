@@ -1,8 +1,7 @@
 """Whether the heap has room for the firmware to load a model. `mlcam check` asks here too."""
 
-import gc
-
-from ml._platform import const, host
+from ml import _platform
+from ml._platform import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +10,7 @@ if TYPE_CHECKING:
 # The firmware plans in the largest free block, frees it, and only then destroys its trial
 # interpreter. With less than about 6 KB to spare, that has been overwritten, and the CPU faults.
 SPARE_BYTES = const(16 * 1024)
+_BLOCK_BYTES = const(16)  # the unit of MicroPython's heap
 
 
 def fits(ram: int, copied: int, reserve: "Callable[[int], object]") -> bool:
@@ -35,26 +35,22 @@ def fits(ram: int, copied: int, reserve: "Callable[[int], object]") -> bool:
 
 def fits_now(ram: int, copied: int) -> bool:
     """`fits`, on this board's heap, which is left with no garbage: the firmware never collects."""
-    if host:
-        return fits(ram, copied, host.reserve)
-    gc.collect()
-    answer = fits(ram, copied, bytearray)
-    gc.collect()
+    _platform.collect()
+    answer = fits(ram, copied, _platform.reserve)
+    _platform.collect()
     return answer
 
 
 def largest_free() -> int:
     """The largest free block. MicroPython tells only the total, so this tries sizes, to 1%."""
-    if host:
-        return host.largest_free()
-    gc.collect()
-    low, high = 0, gc.mem_free()  # type: ignore[attr-defined]
-    while high - low > 16 + high // 100:
-        middle = (low + high) // 2
+    low = 0
+    size = high = _platform.free_bytes()
+    while high - low > _BLOCK_BYTES + high // 100:
         try:
-            bytearray(middle)
-            low = middle
+            _platform.reserve(size)
+            low = size
         except MemoryError:
-            high = middle
-        gc.collect()
+            high = size
+        _platform.collect()
+        size = (low + high) // 2
     return low

@@ -1,8 +1,6 @@
 """Collects boxes for suppression, and maps the kept ones from a model's input to the picture."""
 
-import gc
-
-from ml._platform import const, host, tidily
+from ml._platform import collect, const, tidily
 from ml.postprocessing.suppression import suppress
 
 TYPE_CHECKING = False
@@ -90,8 +88,8 @@ class NMS:
             return False
         x, y = (xmin + _NUDGE) // PIXEL, (ymin + _NUDGE) // PIXEL
         order = len(self._candidates)
-        if order % _MANY == _MANY - 1 and not host:
-            gc.collect()
+        if order % _MANY == _MANY - 1:
+            collect()
         self._candidates.append([score, -order, x, y, w, h, label, keypoints])
         return True
 
