@@ -10,14 +10,20 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests" / "golden"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models/README.md"]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    ROOT / "models/README.md",
+]
 CORPUS = Path(os.environ.get("MLCAM_CORPUS", ROOT.parent / "shared" / "corpus")).resolve()
+NO_CORPUS = f"no corpus at {CORPUS}; set MLCAM_CORPUS"
 
 
 def corpus(name=""):
     """A path in the corpus of other people's models and photos, which is not in this project."""
     if not CORPUS.is_dir():
-        pytest.skip(f"no corpus at {CORPUS}; set MLCAM_CORPUS")
+        pytest.skip(NO_CORPUS)
     return CORPUS / name
 
 
