@@ -11,6 +11,7 @@ from rich.table import Column, Table
 T = TypeVar("T")
 
 _LONG_COPY_BYTES = 64 * 1024
+_MANY_ITEMS = 500
 
 
 def console() -> Console:
@@ -46,6 +47,11 @@ def short_size(nbytes: int) -> str:
     return f"{nbytes:,}"
 
 
+def printable(text: object) -> str:
+    """A user's name for something, with escapes for whatever would steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
+
+
 def warn(message: str) -> None:
     """Say what is amiss, though the command goes on."""
     print(f"mlcam: {message}", file=sys.stderr)
@@ -56,6 +62,13 @@ def progress(pieces: Sequence[T], label: str, nbytes: int) -> Iterable[T]:
     if nbytes < _LONG_COPY_BYTES:
         return pieces
     return _with_bar(pieces, label) if sys.stderr.isatty() else _with_lines(pieces, label)
+
+
+def counted(items: Sequence[T], label: str) -> Iterable[T]:
+    """Items to work through, with a bar on a terminal, and elsewhere a few lines for many."""
+    if sys.stderr.isatty():
+        return _with_bar(items, label)
+    return items if len(items) < _MANY_ITEMS else _with_lines(items, label)
 
 
 def _with_bar(pieces: Sequence[T], label: str) -> Iterable[T]:
