@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from host_sim.boards import load_board
-from host_sim.emulator.peripherals import Event, Kind, Name
+from host_sim.emulator.peripherals import Event, Name
 from host_sim.emulator.session import OPTIONS, ScriptError, Session
 
 
@@ -25,7 +25,7 @@ class Run:
     output: str = ""  # what it printed
     predictions: list[Any] = field(default_factory=list, repr=False)  # each result of `predict`
     frames: list[np.ndarray] = field(default_factory=list, repr=False)  # (h, w, 3), as drawn on
-    events: list[Event] = field(default_factory=list, repr=False)  # LEDs, pins and UARTs, in order
+    events: list[Event] = field(default_factory=list, repr=False)  # all that it did, in order
     warnings: list[str] = field(default_factory=list)
     ms: int = 0  # virtual time at the end
     status: int = 0  # as given to `sys.exit`
@@ -38,19 +38,20 @@ class Run:
     @property
     def leds(self) -> dict[Name, list[Any]]:
         """The levels that each LED was set to, in order, such as `{"LED_RED": [1, 0]}`."""
-        return self._values("led")
+        return self.values("led")
 
     @property
     def pins(self) -> dict[Name, list[Any]]:
         """The levels that each pin was set to, in order."""
-        return self._values("pin")
+        return self.values("pin")
 
     @property
     def uart(self) -> dict[Name, bytes]:
         """All that was written to each port."""
-        return {port: b"".join(writes) for port, writes in self._values("uart").items()}
+        return {port: b"".join(writes) for port, writes in self.values("uart").items()}
 
-    def _values(self, kind: Kind) -> dict[Name, list[Any]]:
+    def values(self, kind: str) -> dict[Name, list[Any]]:
+        """The values of one kind of event, in order, for each name."""
         values: dict[Name, list[Any]] = {}
         for event in self.events:
             if event.kind == kind:
@@ -70,8 +71,8 @@ class Camera:
         self.last: Run | None = None  # the latest run, even if it raised
         self._scratch = tempfile.TemporaryDirectory(prefix="mlcam-")
         self._inputs: list[Any] = []
-        self._sent: list[tuple[Name, bytes]] = []
-        self._applied: dict[Name, int] = {}
+        self._supplied: list[Event] = []
+        self._held_pins: dict[Name, Event] = {}
 
     def __enter__(self) -> "Camera":
         return self
@@ -90,14 +91,23 @@ class Camera:
             self._inputs += item if isinstance(item, list | tuple) else [item]
         return self
 
-    def send(self, port: Name, data: bytes | str) -> "Camera":
-        """Have bytes wait in a UART when the next run starts."""
-        self._sent.append((port, data.encode() if isinstance(data, str) else data))
+    def supply(self, kind: str, name: Name, value: object, *, at_ms: int = 0) -> "Camera":
+        """Have a value reach the script in the next run. The name None stands for any.
+
+        A function is called with each value that the script sends there, and gives the reply.
+        """
+        self._supplied.append(Event(at_ms, kind, name, value))
         return self
 
-    def set_pin(self, name: Name, level: int) -> "Camera":
-        """Hold an input pin at a level from now on."""
-        self._applied[name] = int(bool(level))
+    def send(self, port: Name, data: bytes | str, *, at_ms: int = 0) -> "Camera":
+        """Have bytes reach a UART in the next run."""
+        return self.supply("uart", port, data, at_ms=at_ms)
+
+    def set_pin(self, name: Name, level: int, *, at_ms: int = 0) -> "Camera":
+        """Hold an input pin at a level from now on, or from `at_ms` in the next run."""
+        if at_ms:
+            return self.supply("pin", name, level, at_ms=at_ms)
+        self._held_pins[name] = Event(0, "pin", name, int(bool(level)))
         return self
 
     def run(self, script: str | os.PathLike[str], **options: Any) -> Run:
@@ -134,7 +144,7 @@ class Camera:
     def _boot(self, run: Run, home: Path | None, options: dict[str, Any]) -> Session:
         if unknown := ", ".join(sorted(options.keys() - set(OPTIONS))):
             raise TypeError(f"no option {unknown}; use {', '.join(OPTIONS)}, or feed() for input")
-        inputs, sent, self._inputs, self._sent = self._inputs, self._sent, [], []
+        inputs, supplied, self._inputs, self._supplied = self._inputs, self._supplied, [], []
         has_card = options.get("board") is None or load_board(options["board"]).sdcard
         if has_card or home is None:
             options = {"flash": self._folder("flash")} | options
@@ -144,9 +154,8 @@ class Camera:
         session.sinks.append(_Album(run.frames))
         session.on_predict = lambda result: run.predictions.append(_plain(result))
         session.peripherals.listener = run.events.append
-        session.peripherals.applied.update(self._applied)
-        for port, data in sent:
-            session.peripherals.received[port] += data
+        for event in (*self._held_pins.values(), *supplied):
+            session.peripherals.supply(event)
         return session
 
     def _folder(self, name: str) -> Path:

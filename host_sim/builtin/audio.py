@@ -42,7 +42,7 @@ def start_streaming(callback: Callable[[bytearray], Any]) -> None:
     def deliver() -> None:
         buffer = microphone.read(samples, frequency, channels)
         if buffer is not None:
-            timeline.idle = 0
+            timeline.note_input()
             callback(buffer)
         elif microphone.recordings or (
             timeline.now > _SILENCE and not session.imager.frame_buffer

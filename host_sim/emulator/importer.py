@@ -19,15 +19,20 @@ from host_sim.paths import ML
 if TYPE_CHECKING:
     from host_sim.emulator.session import Session
 
-_EMULATED = "gc io machine micropython os random sys time".split()
+
+def _within(package: str, names: str) -> dict[str, str]:
+    return {name: f"{package}.{name}" for name in names.split()}
+
+
 _BORROWED = "array binascii cmath collections errno hashlib heapq json math re struct".split()
-_EVERY_BOARD = {name: f"host_sim.builtin.{name}" for name in _EMULATED} | {
-    name: name for name in _BORROWED
+_EVERY_BOARD = {
+    **{name: name for name in _BORROWED},
+    **_within("host_sim.builtin.core", "gc io micropython os random sys time"),
+    **_within("host_sim.builtin.hardware", "machine"),
 }
-_OPENMV = {name: f"host_sim.builtin.{name}" for name in "audio csi omv pyb sensor".split()} | {
-    "image": "host_sim.builtin.image",
-    "ulab": "host_sim.builtin.ulab",
-    "uml": "host_sim.builtin.uml",
+_OPENMV = {
+    **_within("host_sim.builtin", "audio csi image omv sensor ulab uml"),
+    **_within("host_sim.builtin.hardware", "pyb"),
     "tf": "host_sim.builtin.uml",
 }
 _SOME_OPENMV = ("audio", "pyb")

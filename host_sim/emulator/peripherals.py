@@ -1,22 +1,27 @@
-"""The state of a board's LEDs, pins and serial ports, and what a script did to them."""
+"""The board's edge. Whatever crosses it, in either direction, is an `Event`.
 
-from collections import defaultdict
+A device calls `record` for what the script did, and a test calls `supply` for what reaches the
+script. A device reads a state, such as a pin's level, with `latest`, and takes a series, such as
+a UART's bytes, from `inbox`.
+"""
+
+from collections import defaultdict, deque
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from host_sim.emulator.timeline import MILLISECOND, Timeline
 
-Kind = Literal["led", "pin", "uart"]
-Name = str | int
+Name = str | int | None  # of a pin, a port, a topic or a URL. An input for None is for any
+Address = tuple[str, Name]  # a kind and a name
 
 
 class Event(NamedTuple):
-    """An LED or a pin that was set to 0 or 1, or bytes that were written to a UART."""
+    """Something that the script did, or that reaches it, at a time since boot."""
 
     ms: int
-    kind: Kind
+    kind: str
     name: Name
-    value: int | bytes
+    value: Any
 
 
 class Peripherals:
@@ -25,16 +30,53 @@ class Peripherals:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self.listener: Callable[[Event], object] | None = None
-        self.levels: dict[tuple[Kind, Name], int] = {}  # as the script last set them
-        self.applied: dict[Name, int] = {}  # to input pins, from outside
-        self.received: defaultdict[Name, bytearray] = defaultdict(bytearray)  # and not yet read
+        self.on_input: dict[Address, Callable[[Any], object]] = {}  # told of each new value
+        self._latest: dict[Address, Any] = {}
+        self._inboxes: defaultdict[Address, deque[Any]] = defaultdict(deque)
+        self._responders: dict[Address, Callable[[Any], Any]] = {}
 
-    def set_level(self, kind: Kind, name: Name, level: object) -> None:
-        """Drive an LED or a pin."""
-        self.levels[kind, name] = int(bool(level))
-        self.record(kind, name, self.levels[kind, name])
-
-    def record(self, kind: Kind, name: Name, value: int | bytes) -> None:
-        """Report an event at the present time."""
+    def record(self, kind: str, name: Name, value: object) -> None:
+        """Report what the script did just now."""
         if self.listener:
             self.listener(Event(self._timeline.now // MILLISECOND, kind, name, value))
+        if respond := self._responders.get((kind, name)) or self._responders.get((kind, None)):
+            try:
+                reply = respond(value)
+            except Exception as error:  # the test's fault, so not the script's to catch
+                self._timeline.end(error)
+            if reply is not None:
+                self._arrive(kind, name, reply)
+
+    def supply(self, event: Event) -> None:
+        """Have a value arrive at its time. A function answers each `record` from then on."""
+        delay = round(event.ms * MILLISECOND) - self._timeline.now
+        if delay > 0:
+            self._timeline.call_after(delay, lambda: self.supply(event), hard=True)
+        elif callable(event.value):
+            self._responders[event.kind, event.name] = event.value
+        else:
+            self._responders.pop((event.kind, event.name), None)
+            self._timeline.note_input()
+            self._arrive(event.kind, event.name, event.value)
+
+    def latest(self, kind: str, name: Name, default: Any = None) -> Any:
+        """The value that arrived last. An exception is raised."""
+        value = self._latest.get((kind, name), self._latest.get((kind, None), default))
+        if isinstance(value, Exception):
+            raise value.with_traceback(None)
+        return value
+
+    def inbox(self, kind: str, name: Name) -> deque[Any]:
+        """The values that have arrived and that no device has taken yet, oldest first."""
+        return self._inboxes[kind, name] or self._inboxes[kind, None]
+
+    def names(self, kind: str) -> list[Name]:
+        """The names for which something has been supplied."""
+        return [name for each, name in self._latest | self._responders if each == kind]
+
+    def _arrive(self, kind: str, name: Name, value: object) -> None:
+        value = value.encode() if isinstance(value, str) else value
+        self._latest[kind, name] = value
+        self._inboxes[kind, name].append(value)
+        if notice := self.on_input.get((kind, name)):
+            notice(value)

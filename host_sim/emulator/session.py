@@ -147,7 +147,7 @@ class Session:
 
     def _end_if_stuck(self) -> None:
         """A script that is part of the way through its frames may only be waiting for the next."""
-        if self.footage.taken in (0, self.footage.count):
+        if self.footage.taken in (0, self.footage.count) or self.timeline.starved:
             self.warn(
                 f"ended the script, which took no input for {IDLE_MINUTES} virtual minutes; "
                 "--seconds sets another limit"

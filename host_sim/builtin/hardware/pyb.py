@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from host_sim.builtin import machine
-from host_sim.builtin.machine import LED, UART, Pin
-from host_sim.builtin.machine import idle as wfi
-from host_sim.builtin.machine import reset as hard_reset
-from host_sim.builtin.time import sleep_ms as delay
-from host_sim.builtin.time import sleep_us as udelay
-from host_sim.builtin.time import ticks_diff
-from host_sim.builtin.time import ticks_ms as millis
-from host_sim.builtin.time import ticks_us as micros
+from host_sim.builtin.core.time import sleep_ms as delay
+from host_sim.builtin.core.time import sleep_us as udelay
+from host_sim.builtin.core.time import ticks_diff
+from host_sim.builtin.core.time import ticks_ms as millis
+from host_sim.builtin.core.time import ticks_us as micros
+from host_sim.builtin.hardware import machine
+from host_sim.builtin.hardware.machine import LED, UART, Pin
+from host_sim.builtin.hardware.machine import idle as wfi
+from host_sim.builtin.hardware.machine import reset as hard_reset
 
 __all__ = [
     "LED",

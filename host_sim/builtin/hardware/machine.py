@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from host_sim.builtin import Emulated, stream_bytes
-from host_sim.builtin.time import sleep_ms
+from host_sim.builtin.core.time import sleep_ms
 from host_sim.emulator.context import running
-from host_sim.emulator.peripherals import Kind, Name
+from host_sim.emulator.peripherals import Name
 from host_sim.emulator.timeline import MILLISECOND, SECOND, Alarm
 
 __all__ = [
@@ -27,7 +27,7 @@ LED_NAMES = ("LED_RED", "LED_GREEN", "LED_BLUE", "LED_IR")
 
 
 class _Output(Emulated):
-    _kind: Kind
+    _kind: str
 
     def __init__(self, name: Name) -> None:
         self._name = name
@@ -37,7 +37,8 @@ class _Output(Emulated):
         """Set the level, or with no argument read it."""
         if level is None:
             return self._level()
-        self._peripherals.set_level(self._kind, self._name, level)
+        running().registers["level", self._kind, self._name] = int(bool(level))
+        self._peripherals.record(self._kind, self._name, int(bool(level)))
         return None
 
     __call__ = value
@@ -55,7 +56,7 @@ class _Output(Emulated):
         self.value(not self._level())
 
     def _level(self) -> int:
-        return self._peripherals.levels.get((self._kind, self._name), 0)
+        return running().registers.get(("level", self._kind, self._name), 0)
 
 
 class LED(_Output):
@@ -97,7 +98,8 @@ class Pin(_Output):
     def _level(self) -> int:
         mode, pull = running().registers.get(("pin", self._name), (self.OUT, None))
         own = int(pull == self.PULL_UP) if mode == self.IN else super()._level()
-        return self._peripherals.applied.get(self._name, own)
+        running().timeline.poll()
+        return self._peripherals.latest("pin", self._name, own)
 
 
 class UART(Emulated):
@@ -106,7 +108,9 @@ class UART(Emulated):
     def __init__(self, port: Name, baudrate: int = 115200, *format: Any, **options: Any) -> None:
         self._port = port
         self._peripherals = running().peripherals
-        self._received = self._peripherals.received[port]
+        self._received = running().registers.setdefault(("uart", port), bytearray())
+        while inbox := self._peripherals.inbox("uart", port):
+            self._received += inbox.popleft()
 
     def init(self, baudrate: int = 115200, *format: Any, **options: Any) -> None:
         """Accepted."""

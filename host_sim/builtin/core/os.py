@@ -7,7 +7,7 @@ import stat as modes
 from collections import namedtuple
 from collections.abc import Iterator
 
-from host_sim.builtin.sys import RELEASE, machine_name, platform_name
+from host_sim.builtin.core.sys import RELEASE, machine_name, platform_name
 from host_sim.emulator.context import running
 from host_sim.emulator.volumes import as_on_board, os_error
 

@@ -1,0 +1,1 @@
+"""The modules of MicroPython itself, which every board has."""
