@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from host_sim.boards.refusals import compiler
-from ml.model import labels
+from ml.model.labels import as_unicode
 from ml.openmv.support import ACCELERATORS, WRONG, forgets_state
 from ml.preprocessing.inputs import infer_layout
 from ml.tflite import INT8, UINT8, Graph, TensorInfo
 from mlcam.analysis.layers import RESHAPES, Layer, layers
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import Outcome, Verdict
+from mlcam.formats import labels
 
 # What models are commonly trained to take for black and for white.
 _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
@@ -108,13 +109,6 @@ def input_layouts(graph: Graph) -> tuple[str | None, ...]:
     return tuple(infer_layout(graph.tensors[index].shape) for index in graph.inputs)
 
 
-def label_arguments(subject: Subject) -> tuple[str, tuple[tuple[int, ...], ...], bool]:
-    """What `ml.model.labels.find` and `locate` take."""
-    graph = subject.graph
-    shapes = tuple(graph.tensors[index].shape for index in graph.outputs)
-    return subject.path, shapes, "NCHW" in input_layouts(graph)
-
-
 def _inputs(graph: Graph) -> Iterator[str]:
     for position, (index, layout) in enumerate(zip(graph.inputs, input_layouts(graph))):
         tensor = graph.tensors[index]
@@ -150,26 +144,24 @@ def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
 
 
 def _labels(subject: Subject) -> Iterator[str]:
-    path, shapes, channels_first = label_arguments(subject)
-    counts = labels.class_counts(shapes, channels_first)
+    graph, model = subject.graph, Path(subject.path)
     try:
-        found = labels.locate(path, shapes, channels_first)
-        beside = (
-            each for each in Path(path).parent.iterdir() if each.name.lower() == "labels.txt"
-        )
-        file = found or next(map(str, beside), None)
-        names = labels.by_number(labels.read(file), counts) if file else []
+        found = labels.of_model(graph, subject.labels_file)
+        beside = (each for each in model.parent.iterdir() if each.name.lower() == "labels.txt")
+        nearest = found or labels.of_model(graph, next(beside, None))
     except (OSError, ValueError) as error:
         yield f"its labels cannot be read: {error}"
         return
-    if not file:
-        yield f"it has no labels; if it tells classes apart, list them in {Path(path).stem}.txt"
+    if not nearest:
+        yield f"it has no labels; if it tells classes apart, list them in {model.stem}.txt"
         return
-    name = Path(file).name
-    if len(names) not in counts:
+    name = nearest.path.name
+    if miscount := labels.miscount(nearest, graph):
         ignored = "" if found else ", so it is ignored"
-        yield f"{name} has the wrong count of labels{ignored}: {labels.miscount(names, counts)}"
-    if labels.as_unicode(Path(file).read_bytes()) is None:
+        yield f"{name} has the wrong count of labels{ignored}: {miscount}"
+    if nearest.path == model:
+        yield "a board does not read the labels inside it, so `mlcam deploy` writes them out"
+    elif name.lower().endswith(".txt") and as_unicode(nearest.path.read_bytes()) is None:
         yield (
             f"{name} is not UTF-8, so its labels were read as Windows-1252, which garbles other "
             "encodings such as GBK; save it as UTF-8"

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from ml import tflite
 from ml.openmv.arena import Arena
 from ml.openmv.support import ACCELERATORS, TO_INT8, Problem, assess, remedy_for
-from ml.source import Source
 from ml.tflite import sniff
+from mlcam.formats.models import open_source
 
 _FIX_BATCH = "export the model again with a batch size of 1, for which Keras needs no such layer"
 _OUR_REMEDIES = {
@@ -36,19 +37,15 @@ class Subject:
     tools, which have their own format. Then `is_opaque` is true, and `graph` raises.
     """
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], labels_file: Path | None = None) -> None:
         self.path = fspath(path)
+        self.labels_file = labels_file
         self._assessments: dict[str, tuple[list[Problem], Arena | None]] = {}
-        self._source = source = Source(self.path)
-        try:
-            self.size = source.size
-            self.is_opaque = not tflite.is_tflite(source) and not sniff.recognise(source)
-            if self.size <= tflite.MAX_FILE_BYTES:
-                self._source = Source.of(source.read(0, self.size), self.path)
-            if not self.is_opaque or self.size > tflite.MAX_FILE_BYTES:
-                self.graph  # noqa: B018
-        finally:
-            source.close()
+        self._source = source = open_source(path)
+        self.size = source.size
+        self.is_opaque = not tflite.is_tflite(source) and not sniff.recognise(source)
+        if not self.is_opaque:
+            self.graph  # noqa: B018
 
     @cached_property
     def graph(self) -> tflite.Graph:

@@ -15,8 +15,8 @@ def verdict(model: Item, board: Board, in_rom: bool, why_no_package: str | None)
 
     with tempfile.TemporaryDirectory() as folder:
         path = model.path
-        if path.read_bytes() != model.data:  # compiled since it was read
-            path = Path(folder, path.name)
+        if path.read_bytes() != model.data:  # compiled, or taken out of a C array
+            path = Path(folder, Path(model.name).name)
             path.write_bytes(model.data)
         result = check.verdict(path, board)
     outcome = result.at(in_rom)

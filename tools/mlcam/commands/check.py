@@ -9,6 +9,7 @@ from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import ENGINES, Outcome, Verdict, verdict
 from mlcam.bundled import MODEL_HELP, model_path
+from mlcam.formats.labels import add_labels_option
 
 __all__ = ["Outcome", "Verdict", "add_arguments", "run", "verdict"]
 
@@ -24,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--engine", choices=ENGINES, help="judge this engine alone")
     parser.add_argument("--json", action="store_true", help="print an object per model and board")
     parser.add_argument("--plot", metavar="FILE", help="draw memory against layers")
+    add_labels_option(parser)
 
 
 def run(args: Namespace) -> int:
@@ -36,7 +38,7 @@ def run(args: Namespace) -> int:
     records: list[dict[str, Any]] = []
     for path in args.models:
         try:
-            result = verdict(path, board, args.engine)
+            result = verdict(Subject(path, args.labels), board, args.engine)
         except (OSError, ValueError) as error:  # the other models still get their answers
             problem = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
             print(f"mlcam: {problem}", file=sys.stderr)

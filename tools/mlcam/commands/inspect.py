@@ -6,14 +6,14 @@ from dataclasses import asdict
 from typing import Any
 
 from ml import exact
-from ml.model import labels
 from ml.openmv.support import LOAD
 from ml.tflite.names import type_name
 from mlcam.analysis.layers import layers
-from mlcam.analysis.notes import input_layouts, label_arguments
+from mlcam.analysis.notes import input_layouts
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import has_odd_outputs
 from mlcam.bundled import MODEL_HELP, model_path
+from mlcam.formats import labels
 from mlcam.terminal import show, table
 
 _MOST_LABELS = 12
@@ -23,11 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("model", type=model_path, metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("--json", action="store_true", help="print one object")
+    labels.add_labels_option(parser)
 
 
 def run(args: Namespace) -> None:
     """Describe the model, even one that no engine loads."""
-    subject = Subject(args.model)
+    subject = Subject(args.model, args.labels)
     needs, engine = subject.firmware(), "openmv"
     if needs.ram is None:
         raise ValueError(f"{args.model}: {needs.problems[0]}")
@@ -68,10 +69,8 @@ def _tensors(subject: Subject) -> dict[str, Any]:
             f"{side}_scale": tuple(exact.reported_scale(t.scale_bits) for t in tensors),
             f"{side}_zero_point": tuple(t.zero_point for t in tensors),
         }
-    return facts | {
-        "input_layout": input_layouts(graph),
-        "labels": labels.find(*label_arguments(subject)),
-    }
+    found = labels.for_use(graph, subject.labels_file)
+    return facts | {"input_layout": input_layouts(graph), "labels": found and found.names}
 
 
 def _text(name: str, value: Any) -> str:

@@ -5,14 +5,16 @@ import errno
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from host_sim.boards import Board
 from ml import tflite
-from ml.model import labels
+from ml.model.labels import locate
 from ml.source import Source
 from mlcam.errors import CommandError
+from mlcam.formats import c_array, labels
 from mlcam.install import npu, romimage
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -31,7 +33,7 @@ class Item:
     @property
     def is_model(self) -> bool:
         """Judged by its name, so that a damaged model is still checked."""
-        return self.path.suffix.lower() in (".tflite", ".lite")
+        return posixpath.splitext(self.name)[1].lower() in (".tflite", ".lite")
 
 
 def add_compile_option(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +43,15 @@ def add_compile_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def gather(paths: Iterable[Path]) -> list[Item]:
-    """The named files, each model's labels, and the contents of folders under their own name."""
+def gather(paths: Iterable[Path], labels_file: Path | None = None) -> list[Item]:
+    """The named files, each model's labels, and the contents of folders under their own name.
+
+    A named C array becomes its model. `labels_file` holds the labels of the only named model.
+    """
     items: dict[str, Item] = {}
     for path in paths:
         name = Path(os.path.abspath(path)).name
-        found = _folder(path, f"{name}/") if path.is_dir() else _with_labels(_item(name, path))
+        found = _folder(path, f"{name}/") if path.is_dir() else _named(name, path, labels_file)
         for item in found:
             first = items.setdefault(item.name, item)
             if first.data != item.data:
@@ -54,7 +59,7 @@ def gather(paths: Iterable[Path]) -> list[Item]:
                     f"{first.path} and {item.path} would both be {item.name} on the board;"
                     " rename one"
                 )
-    return [*items.values(), *_labels_for_scripts(items)]
+    return [*items.values(), *_labels_for_scripts(items), *_written_labels(items, labels_file)]
 
 
 def folder_files(folder: Path) -> list[Item]:
@@ -106,13 +111,35 @@ def _folder(folder: Path, prefix: str) -> Iterator[Item]:
             yield _item(prefix + path.name, path)
 
 
-def _with_labels(item: Item) -> Iterator[Item]:
+def _named(name: str, path: Path, labels_file: Path | None) -> Iterator[Item]:
+    item = _item(name, path)
+    if c_array.is_c(path):
+        with suppress(c_array.NoModel):
+            item = Item(c_array.model_name(name), path, c_array.read(path))
     yield item
-    if item.is_model and (found := _labels_of(item)):
+    if item.is_model and not labels_file and (found := _labels_of(item)):
         path = Path(found)
         # Two models may each come with a labels.txt, so that one takes its model's name.
         shared = path.name.lower() == _SHARED_LABELS
-        yield _item(posixpath.splitext(item.name)[0] + ".txt" if shared else path.name, path)
+        yield _item(_labels_name(item) if shared else path.name, path)
+
+
+def _written_labels(items: dict[str, Item], labels_file: Path | None) -> Iterator[Item]:
+    """The plain .txt, for labels that are in the given file or inside their model."""
+    models = [item for item in items.values() if item.is_model]
+    if labels_file and len(models) != 1:
+        raise CommandError(f"--labels is for one model, and there are {len(models)}; give one")
+    taken = {name.lower() for name in items}
+    for model in models:
+        name, graph = _labels_name(model), _graph(model)
+        if labels_file and name.lower() in taken:
+            raise CommandError(f"{name} and --labels both give labels to {model.name}; drop one")
+        if graph and name.lower() not in taken and (labels_file or not labels.beside(graph)):
+            found = labels.for_use(graph, labels_file)
+        else:
+            found = labels.Labels(labels.read(labels_file), labels_file) if labels_file else None
+        if found:
+            yield Item(name, found.path, found.as_text())
 
 
 def _labels_for_scripts(items: dict[str, Item]) -> list[Item]:
@@ -121,20 +148,25 @@ def _labels_for_scripts(items: dict[str, Item]) -> list[Item]:
     renamed = {
         item.path: replace(item, name=item.path.name)
         for item in items.values()
-        if "/" not in item.name and item.path.name not in items
+        if "/" not in item.name and item.path.name not in items and not item.is_model
     }
     if len(renamed) == 1 and any(_SHARED_LABELS.encode() in text.lower() for text in scripts):
         return list(renamed.values())
     return []
 
 
-def _labels_of(model: Item) -> str | None:
-    from ml.preprocessing.inputs import infer_layout
+def _labels_name(model: Item) -> str:
+    return posixpath.splitext(model.name)[0] + ".txt"
 
+
+def _labels_of(model: Item) -> str | None:
+    graph = _graph(model)
+    return labels.beside(graph) if graph else locate(str(model.path), (), False)
+
+
+def _graph(model: Item) -> tflite.Graph | None:
+    """None for a model that is compiled for an NPU, or will be refused later."""
     try:
-        graph = tflite.read(Source.of(model.data))
+        return tflite.read(Source.of(model.data, str(model.path)))
     except ValueError:
-        return labels.locate(str(model.path), (), False)  # compiled for an NPU, or refused later
-    shapes = tuple(graph.tensors[index].shape for index in graph.outputs)
-    layouts = [infer_layout(graph.tensors[index].shape) for index in graph.inputs]
-    return labels.locate(str(model.path), shapes, "NCHW" in layouts)
+        return None

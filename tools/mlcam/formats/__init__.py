@@ -1,0 +1,1 @@
+"""Models, labels and tables in the forms that other tools write them."""
