@@ -11,28 +11,42 @@ if TYPE_CHECKING:
 Axis = tuple[int, int, int, int]
 Sampling = tuple[Axis, Axis, bool]
 
+_FROM_UV = np.array([[0, -88, 454], [359, -183, 0]])  # what U and V add to R, G and B, in 256ths
+
 
 def resample(frame: "Frame", sampling: Sampling, target: "Tensor", tables: "Tensor") -> None:
     """Stretch a frame over `target`, (height, width, channels), through a table per channel."""
     height, width, channels = target.shape
+    values = colours(frame, sampling, width, height, channels)
+    if channels < values.shape[2]:
+        values = grey(values)[..., None]
+    elif channels > values.shape[2]:
+        values = widen(values >> (3, 2, 3))
+    np.asarray(target)[...] = np.asarray(tables)[np.arange(channels) % len(tables), values]
+
+
+def colours(
+    frame: "Frame", sampling: Sampling, width: int, height: int, channels: int
+) -> np.ndarray:
+    """A frame resampled to (height, width, 3) of 8 bits, or to one channel if it holds grey."""
     pixels = np.ndarray(
         (frame.height(), frame.width(), frame.pixel_bytes),
         np.uint8,
         frame.buffer,
         strides=(frame.stride, frame.pixel_bytes, 1),
     )
-    if frame.pixel_bytes == 2:
+    if frame.format().startswith("RGB565"):
         words = pixels.view(">u2" if frame.format() == "RGB565_BE" else "<u2")[..., 0]
-        values = widen(blend(split565(words), sampling, width, height, levels=32))
-    else:
-        values = blend(pixels, sampling, width, height, levels=256)
-    if frame.format() == "BGR888":
-        values = values[..., ::-1]
-    if channels < values.shape[2]:
-        values = grey(values)[..., None]
-    elif channels > values.shape[2]:
-        values = widen(values >> (3, 2, 3))
-    np.asarray(target)[...] = np.asarray(tables)[np.arange(channels) % len(tables), values]
+        return widen(blend(split565(words), sampling, width, height, levels=32))
+    if frame.format() == "YUV422":
+        chroma = pixels[..., 1].reshape(frame.height(), -1, 2).repeat(2, axis=1)
+        yuv = blend(np.dstack([pixels[..., 0], chroma]), sampling, width, height, levels=256)
+        luma = yuv[..., :1]
+        if channels == 1:
+            return luma
+        return (luma + ((yuv[..., 1:] - 128) @ _FROM_UV + 128 >> 8)).clip(0, 255)
+    values = blend(pixels, sampling, width, height, levels=256)
+    return values[..., ::-1] if frame.format() == "BGR888" else values
 
 
 def blend(

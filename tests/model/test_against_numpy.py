@@ -75,7 +75,9 @@ def test_the_blob_and_numpy_resample_alike():
     rng = np.random.default_rng(3)
     for _ in range(300):
         width, height, out_w, out_h = rng.integers(1, 90, 4).tolist()
-        frame = ml.Frame(rng.bytes(3 * 91 * height), width, height, rng.choice(FORMATS), 3 * 91)
+        format = rng.choice(FORMATS)
+        width += width % 2 if format == "YUV422" else 0
+        frame = ml.Frame(rng.bytes(3 * 91 * height), width, height, format, 3 * 91)
         x, y = int(rng.integers(width)), int(rng.integers(height))
         region = x, y, int(rng.integers(width - x)) + 1, int(rng.integers(height - y)) + 1
         dtype, channels = rng.choice(["B", "f"]), int(rng.choice([1, 3]))

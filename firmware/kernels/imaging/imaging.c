@@ -43,7 +43,7 @@ INLINE int32_t load_element(const uint8_t *at, int32_t dtype) {
 
 // ---- Resampling
 
-enum { GRAYSCALE, RGB565, RGB565_BE, RGB888, BGR888 };
+enum { GRAYSCALE, RGB565, RGB565_BE, RGB888, BGR888, YUV422 };
 enum { STRIP = 64 };  // columns done together, so that their taps are worked out only once
 
 typedef struct {
@@ -99,6 +99,20 @@ INLINE uint32_t blend8(const rows_t *rows, int32_t left, int32_t right, uint32_t
                 mix8(rows->upper[right], rows->lower[right], t), weight >> 8);
 }
 
+// Two pixels are Y0 U Y1 V, in the full range of JPEG. The factors are in 256ths.
+INLINE uint32_t blend_yuv(const rows_t *rows, int32_t left, int32_t right, uint32_t weight,
+                          int32_t channels) {
+    int32_t y = blend8(rows, 2 * left, 2 * right, weight);
+    if (channels == 1) return y * 0x010101;
+    int32_t left_pair = 4 * (left >> 1), right_pair = 4 * (right >> 1);
+    int32_t u = (int32_t)blend8(rows, left_pair + 1, right_pair + 1, weight) - 128;
+    int32_t v = (int32_t)blend8(rows, left_pair + 3, right_pair + 3, weight) - 128;
+    int32_t red = clamp(y + ((359 * v + 128) >> 8), 0, 255);
+    int32_t green = clamp(y + ((-88 * u - 183 * v + 128) >> 8), 0, 255);
+    int32_t blue = clamp(y + ((454 * u + 128) >> 8), 0, 255);
+    return red | green << 8 | blue << 16;
+}
+
 INLINE uint32_t blend_pixel(const rows_t *rows, int32_t left, int32_t right, uint32_t weight,
                             int format, int32_t channels) {
     if (format == RGB565 || format == RGB565_BE) {
@@ -113,6 +127,7 @@ INLINE uint32_t blend_pixel(const rows_t *rows, int32_t left, int32_t right, uin
         // A colour model sees grey by way of RGB565, as on OpenMV.
         return channels == 1 ? grey * 0x010101 : widen((grey >> 3) * 0x801 | (grey >> 2) << 21);
     }
+    if (format == YUV422) return blend_yuv(rows, left, right, weight, channels);
     uint32_t pixel = 0;
     for (int32_t i = 0; i < 3; i++) {
         int32_t channel = format == RGB888 ? 2 - i : i;

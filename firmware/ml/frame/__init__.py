@@ -1,5 +1,7 @@
 """Camera pixels, for a board that has no `image` module."""
 
+import struct
+
 from ml import _platform
 from ml._platform import const
 from ml.tensor import byte_length
@@ -9,9 +11,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 # In the order in which the C code numbers them.
-FORMATS = ("GRAYSCALE", "RGB565", "RGB565_BE", "RGB888", "BGR888")
-_PIXEL_BYTES = b"\1\2\2\3\3"
+FORMATS = ("GRAYSCALE", "RGB565", "RGB565_BE", "RGB888", "BGR888", "YUV422")
+_PIXEL_BYTES = b"\1\2\2\3\3\2"
 _LONGEST_SIDE = const(32767)  # positions are 16.16 fixed point
+_JPEG_START = const(0xFFD8)
 
 
 class Frame:
@@ -37,14 +40,20 @@ class Frame:
             buffer, stride = whole.buffer, whole.stride
             width, height, format = whole.width(), whole.height(), whole.format()
         if format not in FORMATS:
+            _refuse_jpeg(buffer, format)
             raise ValueError("format must be one of %s, not %r" % (", ".join(FORMATS), format))
         for side in (width, height):
             if not (isinstance(side, int) and 0 < side <= _LONGEST_SIDE):
                 raise ValueError("a side must be 1 to %d pixels, not %r" % (_LONGEST_SIDE, side))
+        if format == "YUV422" and width % 2:
+            raise ValueError("YUV422 pixels come in pairs, so the width cannot be %d" % width)
         self.buffer: Any = buffer
         self._width, self._height, self._format = width, height, format
         self.pixel_bytes = _PIXEL_BYTES[FORMATS.index(format)]
         self.stride: int = width * self.pixel_bytes if stride is None else stride
+        # Pixels too can begin as a JPEG does, so this is only a reason to look closer.
+        if byte_length(buffer) > 1 and struct.unpack_from(">H", buffer)[0] == _JPEG_START:
+            _refuse_jpeg(buffer, format, width * height * self.pixel_bytes)
         self.check()
 
     def check(self) -> None:
@@ -65,6 +74,13 @@ class Frame:
 
         return files.load(str(path))
 
+    def save(self, path: "Any") -> "Frame":
+        """Write a BMP, PPM or PGM file, as the name's suffix says."""
+        from ml.frame import saving
+
+        saving.save(self, str(path))
+        return self
+
     def width(self) -> int:
         return self._width
 
@@ -78,7 +94,7 @@ class Frame:
         if name.startswith("draw_") or name == "set_pixel":
             from ml.frame import canvas
 
-            return getattr(canvas.Canvas(self), name)
+            return getattr(canvas.canvas_of(self), name)
         raise AttributeError("a Frame has no attribute '%s'" % name)
 
     def __repr__(self) -> str:
@@ -93,9 +109,16 @@ def picture_of(value: "Any") -> "Any":
     return pixels and Frame(*pixels)
 
 
+def _refuse_jpeg(*args: "Any") -> None:
+    from ml.frame import jpeg
+
+    jpeg.refuse(*args)
+
+
 def _whole(value: "Any") -> Frame:
     picture = picture_of(value)
     if not picture:
+        _refuse_jpeg(value)
         raise ValueError("a Frame needs a picture, or a buffer, width, height and format")
     if isinstance(picture, Frame):
         return picture

@@ -23,7 +23,7 @@ class Canvas:
     """A colour is (r, g, b), or a pixel's value. Each method returns the frame."""
 
     def __init__(self, frame: "Any") -> None:
-        self._frame = frame
+        self.frame = frame
 
     def set_pixel(self, point: "Any", color: "Any") -> "Any":
         return self._fill(point[0], point[1], 1, 1, self._pixel(color))
@@ -40,7 +40,7 @@ class Canvas:
             self._fill(x, edge, w + thickness - 1, thickness, pixel)
         for edge in (x, x + w - 1):
             self._fill(edge, y, thickness, h + thickness - 1, pixel)
-        return self._frame
+        return self.frame
 
     def draw_line(self, line: "Any", color: "Any" = _WHITE, thickness: int = 1) -> "Any":
         x, y, dx, dy = line[0], line[1], line[2] - line[0], line[3] - line[1]
@@ -49,7 +49,7 @@ class Canvas:
         for step in range(steps + 1):
             across, down = (dx * step + steps // 2) // steps, (dy * step + steps // 2) // steps
             self._fill(x + across, y + down, thickness, thickness, pixel)
-        return self._frame
+        return self.frame
 
     def draw_circle(
         self, circle: "Any", color: "Any" = _WHITE, thickness: int = 1, fill: bool = False
@@ -61,7 +61,7 @@ class Canvas:
             inner = -1 if fill else _half_chord(radius - thickness, dy)
             self._fill(x - outer, y + dy, outer - inner, 1, pixel)
             self._fill(x + inner + 1, y + dy, outer - inner, 1, pixel)
-        return self._frame
+        return self.frame
 
     def draw_string(
         self, point: "Any", text: str, color: "Any" = _WHITE, scale: float = 1
@@ -75,10 +75,10 @@ class Canvas:
                     if int(_GLYPHS[glyph + row]) & 4 >> column:
                         x = point[0] + (4 * place + column) * dot + dot // 2
                         self._fill(x, point[1] + row * dot, dot, dot, pixel)
-        return self._frame
+        return self.frame
 
     def _pixel(self, color: "Any") -> bytes:
-        format = self._frame.format()
+        format = self.frame.format()
         if not isinstance(color, int):
             red, green, blue = color
             if format == "GRAYSCALE":
@@ -88,23 +88,39 @@ class Canvas:
             else:
                 color = red << 16 | green << 8 | blue
         order: Any = "big" if format in ("RGB565_BE", "RGB888") else "little"
-        return color.to_bytes(self._frame.pixel_bytes, order)
+        return color.to_bytes(self.frame.pixel_bytes, order)
 
     def _fill(self, x: int, y: int, w: int, h: int, pixel: bytes) -> "Any":
-        frame = self._frame
-        left = max(x, 0)
-        run = pixel * max(min(x + w, frame.width()) - left, 0)
-        if run:
+        frame = self.frame
+        left, right = max(x, 0), min(x + w, frame.width())
+        if left < right:
+            runs = self._runs(left, right, pixel)
             for row in range(max(y, 0), min(y + h, frame.height())):
-                at = row * frame.stride + left * len(pixel)
-                try:
-                    struct.pack_into("%ds" % len(run), frame.buffer, at, run)
-                except TypeError:
-                    raise TypeError(
-                        "cannot draw on %r, whose pixels are read-only; make it from a copy, such"
-                        " as bytearray(pixels), or numpy.array(picture) on a PC" % frame
-                    )
+                for at, run in runs:
+                    self.put(row * frame.stride + at, run)
         return frame
+
+    def _runs(self, left: int, right: int, pixel: bytes) -> "list[tuple[int, bytes]]":
+        """What colours these columns of a row: bytes, each with their place in the row."""
+        return [(left * len(pixel), pixel * (right - left))]
+
+    def put(self, at: int, run: bytes) -> None:
+        """All drawing ends here, where the emulator can see it."""
+        try:
+            struct.pack_into("%ds" % len(run), self.frame.buffer, at, run)
+        except TypeError:
+            raise TypeError(
+                "cannot draw on %r, whose pixels are read-only; make it from a copy, such"
+                " as bytearray(pixels), or numpy.array(picture) on a PC" % self.frame
+            )
+
+
+def canvas_of(frame: "Any") -> Canvas:
+    if frame.format() != "YUV422":
+        return Canvas(frame)
+    from ml.frame.yuv import YuvCanvas
+
+    return YuvCanvas(frame)
 
 
 def _half_chord(radius: int, dy: int) -> int:

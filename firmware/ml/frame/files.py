@@ -24,12 +24,18 @@ def load(path: str) -> Frame:
             return _bmp(source, head)
         if head[:2] in (b"P2", b"P3", b"P5", b"P6"):
             return _pnm(source, head)
-        problem = "it is not a BMP, PPM or PGM file; save it as one"
+        problem = "it is not a BMP, PPM or PGM file" + _advice(head)
     except ValueError as error:
         problem = str(error)
     finally:
         source.close()
     raise ValueError("cannot read the picture %s: %s" % (path, problem))
+
+
+def _advice(head: bytes) -> str:
+    from ml.frame import jpeg
+
+    return " but " + jpeg.ADVICE if head.startswith(jpeg.START) else "; save it as one"
 
 
 def _check(source: Source, width: int, height: int, end: int) -> None:

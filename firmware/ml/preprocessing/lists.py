@@ -15,6 +15,9 @@ _MOST_AXES = const(8)
 def tensor_of(values: "Any", input_shape: tuple) -> Tensor:
     """Nested sequences have a shape of their own. A flat one takes the input's."""
     if not isinstance(values, (list, tuple, array)):
+        from ml.frame import jpeg
+
+        jpeg.refuse(values)
         raise ValueError(
             "Unsupported input type %s: expected an image, an array, a list of numbers or a"
             " callable" % type(values).__name__
