@@ -58,12 +58,16 @@ def many_tables():
 @every_machine
 @pytest.mark.parametrize("data", [BLAZEFACE, many_tables()], ids=["blazeface", "tables"])
 def test_the_heap_bears_ram_out_and_only_a_copy_costs_len(machine, data):
+    # The collector takes any word for a pointer. A multiplier or an instruction that happens to
+    # equal the address of some garbage keeps it, so the least of three loads is the true cost.
     script = """
-models = [ml.Model("/sdcard/m.tflite", stream=True), None, None, None]  # does the imports
-for index, path, stream in ((1, "/rom", None), (2, "/sdcard", None), (3, "/sdcard", True)):
+models = [ml.Model("/sdcard/m.tflite", stream=True)] * 10  # does the imports
+def held(index, path, stream):
     before = used()
     models[index] = ml.Model(path + "/m.tflite", stream=stream)
-    print(used() - before, models[index].ram)
+    return used() - before
+for first, path, stream in ((1, "/rom", None), (4, "/sdcard", None), (7, "/sdcard", True)):
+    print(min([held(first + n, path, stream) for n in range(3)]), models[first].ram)
 """
     lines = on(machine, script, data=data).splitlines()
     graph = engines.read(data)
