@@ -8,8 +8,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_EIO = const(5)
 _PAGE = const(256)
 _MOST_PAGES = const(8)
+_SLICE_LIMIT = const(1 << 24)  # on 32 bits, a slice of a memoryview cannot start this far in
 
 
 class Source:
@@ -54,12 +56,14 @@ class Source:
     def readinto(self, offset: int, into: "Any") -> None:
         nbytes = len(into)
         self.check(offset, nbytes)
-        if self.buffer is not None:
+        if self.buffer is None:
+            self._file.seek(offset)
+            if self._file.readinto(into) != nbytes:
+                raise OSError(_EIO, "%s became shorter while it was in use" % self.path)
+        elif offset < _SLICE_LIMIT:
             into[:] = self.buffer[offset : offset + nbytes]
-            return
-        self._file.seek(offset)
-        if self._file.readinto(into) != nbytes:
-            raise OSError(5, "%s became shorter while it was in use" % self.path)
+        else:
+            into[:] = struct.unpack_from("%ds" % nbytes, self.buffer, offset)[0]
 
     def forget(self) -> None:
         """Let go of the cached pages."""

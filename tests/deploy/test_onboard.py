@@ -108,6 +108,27 @@ def digest(pieces):
     assert on_m7("files partition", f"rom_digest({size})", setup=follow) == [size]
 
 
+FAR = 20 * MIB + 3
+FAR_BYTES = random.Random(2).randbytes(700)
+LARGE_BUFFER = f"""
+large = uctypes.bytearray_at(vfs.START, {PARTITION_BYTES})
+uctypes.bytearray_at(vfs.START + {FAR}, {len(FAR_BYTES)})[:] = {FAR_BYTES!r}
+"""
+
+
+def test_verify_reads_an_output_that_lies_beyond_16_mib():
+    output = f"import ml; state['outputs'] = [ml.Tensor(large, (1, 700), 'B', None, {FAR})]"
+    found = on_m7(
+        "files measure", "select_output(0)", "read_output(600, 50)", setup=LARGE_BUFFER + output
+    )
+    assert found == [(700, FAR_BYTES.hex()), FAR_BYTES[600:650].hex()]
+
+
+def test_a_model_in_rom_is_read_beyond_16_mib():
+    setup = LARGE_BUFFER + "from ml.source import Source"
+    assert on_m7("", f"Source('m', large).read({FAR}, 700)", setup=setup) == [FAR_BYTES]
+
+
 def test_a_block_that_was_not_erased_is_an_error():
     stuck = "class device:\n ioctl = lambda operation, block: {5: 4096, 6: 1}[operation]"
     with pytest.raises(AssertionError, match=r"OSError.*EIO"):

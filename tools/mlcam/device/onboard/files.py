@@ -32,7 +32,7 @@ def pack(data: "bytes | memoryview") -> str:
     return binascii.b2a_base64(data)[:-1].decode()
 
 
-def digest(pieces: "Iterator[memoryview]") -> str:
+def digest(pieces: "Iterator[bytes | memoryview]") -> str:
     sha = hashlib.sha256()
     for count, piece in enumerate(pieces):
         sha.update(piece)

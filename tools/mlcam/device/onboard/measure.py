@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     from mlcam.device.onboard.files import digest, pack
 
+_PIECE = 512
+
 state: "dict[str, Any]" = {}
 
 
@@ -85,15 +87,19 @@ def _since(began: int) -> int:
 
 
 def select_output(index: int) -> "tuple[int, str]":
-    """Its size and digest. Nothing is copied, as the model may have left no room."""
+    """Its size and digest. It is not copied whole, as the model may have left no room."""
     raw = state["outputs"][index]
-    if hasattr(raw, "buffer"):
-        data = memoryview(raw.buffer)[raw.offset : raw.offset + raw.size * raw.itemsize]
-    else:
-        data = memoryview(raw.tobytes())  # ulab's shares the array's memory
-    state["bytes"] = data
-    return len(data), digest(iter([data]))
+    size = raw.size * raw.itemsize
+    # ulab's `tobytes` shares the array's memory.
+    state["output"] = (raw.buffer, raw.offset) if hasattr(raw, "buffer") else (raw.tobytes(), 0)
+    return size, digest(_piece(at, min(_PIECE, size - at)) for at in range(0, size, _PIECE))
 
 
 def read_output(offset: int, size: int) -> str:
-    return pack(state["bytes"][offset : offset + size])
+    return pack(_piece(offset, size))
+
+
+def _piece(offset: int, size: int) -> bytes:
+    """A copy, since on 32 bits a slice of a memoryview cannot start beyond 16 MiB."""
+    buffer, start = state["output"]
+    return struct.unpack_from("%ds" % size, buffer, start + offset)[0]
