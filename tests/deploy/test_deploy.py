@@ -131,11 +131,11 @@ def test_the_users_files_are_replaced_only_on_request_and_never_removed(board, m
 def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
     new = package.compile_for("x64")
     with monkeypatch.context() as patch:
-        old = new | {"sniff.mpy": new["exact.mpy"], "gone.mpy": b"M"}
+        old = new | {"layout.mpy": new["exact.mpy"], "gone.mpy": b"M"}
         patch.setattr(package, "compile_for", lambda _: old)
         mlcam("deploy", "--port", board.port)
     out = mlcam("deploy", "--port", board.port).out
-    assert f"copy      /flash/lib/ml ({len(new['sniff.mpy']):,} bytes)" in out
+    assert f"copy      /flash/lib/ml ({len(new['layout.mpy']):,} bytes)" in out
     found = {path: digest for path, digest in board.files("/flash/lib").items() if digest}
     assert found == {f"/flash/lib/ml/{name}": sha(data) for name, data in new.items()}
 

@@ -94,18 +94,21 @@ except ValueError:
 """
 
 
-def on_an_h7s_heap(path, engine, ram, held):
-    """The engine that loads a model on the M7, when the script holds `held` KB."""
+def on_an_h7s_heap(path, engine, ram, held, more=0):
+    """The engine that loads a model on the M7, with `more` KB of heap and `held` KB in use."""
     volume, name = path.strip("/").split("/")
     files = {volume: {name: corpus(f"models/{name}")}}
     script = ON_BOARD % ((path, engine, ram, held),)
-    return run("m7", script, heap=(64 + 264) * KB, **files).strip()
+    return run("m7", script, heap=(64 + 264 + more) * KB, **files).strip()
 
 
 @pytest.mark.slow
 def test_a_real_heap_keeps_the_margin():
-    engines = [on_an_h7s_heap(f"/rom/{FOMO}", None, FOMO_RAM, held) for held in range(0, 40, 4)]
-    assert set(engines) == {"openmv", "mlcam"}
+    """The steps are narrower than the window in which this `uml` fails, so one falls in it."""
+    engines = [
+        on_an_h7s_heap(f"/rom/{FOMO}", None, FOMO_RAM, 0, more) for more in range(-10, 61, 10)
+    ]
+    assert (engines[0], engines[-1]) == ("mlcam", "openmv")
 
 
 @pytest.mark.slow
