@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from host_sim.backend.host import Host
 from host_sim.builtin import not_emulated
 from host_sim.emulator import scripts
+from host_sim.emulator.release import UP_TO_4_7
 from host_sim.emulator.timeline import EndOfRun
 from host_sim.paths import ML
 
@@ -33,7 +34,6 @@ _EVERY_BOARD = {
 _OPENMV = {
     **_within("host_sim.builtin", "audio csi image omv sensor ulab uml"),
     **_within("host_sim.builtin.hardware", "pyb"),
-    "tf": "host_sim.builtin.uml",
 }
 _SOME_OPENMV = ("audio", "pyb")
 _NOT_EMULATED = """
@@ -102,8 +102,10 @@ class Importer:
         for folder in self.load("sys").path:
             if module := self._load_users(name, folder):
                 return module
-        if name == "csi" and self._session.stock == "4.7":
-            raise _missing(name, "firmware 4.7 has only sensor; use that, or --stock 5.0")
+        if name == "csi" and self._session.stock in UP_TO_4_7:
+            raise _missing(name, "firmware up to 4.7 has only sensor; use that, or --stock 5.0")
+        if name == "tf":  # which `mlcam deploy` adds
+            return self.modules.setdefault(name, self.load("ml.tf"))
         if name in _OPENMV:
             raise _missing(name, f"the firmware of {self._session.board.name} lacks it")
         if name.removeprefix("u") in _NOT_EMULATED or name in _NOT_EMULATED:
@@ -112,7 +114,7 @@ class Importer:
 
     def _has(self, name: str) -> bool:
         board = self._session.board
-        if name == "csi" and self._session.stock == "4.7":
+        if name == "csi" and self._session.stock in UP_TO_4_7:
             return False
         if name in _SOME_OPENMV and name not in board.modules:
             if not self._session.board_was_named:

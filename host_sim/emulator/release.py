@@ -4,15 +4,17 @@ from typing import TypeVar
 
 from host_sim.emulator.context import current
 
+STOCK_VERSIONS = ("5.0", "4.7", "4.5")
+UP_TO_4_7 = ("4.7", "4.5")
 OURS = "mlcam"  # in place of a version, for what no firmware has
 
 _Error = TypeVar("_Error", bound=Exception)
 
 
 def is_4_7() -> bool:
-    """Whether the running script asked for firmware 4.7. Otherwise it gets 5.0."""
+    """Whether the running script asked for firmware 4.7 or older. Otherwise it gets 5.0."""
     session = current()
-    return session is not None and session.stock == "4.7"
+    return session is not None and session.stock in UP_TO_4_7
 
 
 def written_for(version: str, error: _Error) -> _Error:

@@ -26,15 +26,15 @@ class Scripts:
         text = source if isinstance(source, str) else decode(source)
         lines = io.StringIO(text, newline=None).readlines()
         linecache.cache[filename] = (len(text), None, lines, filename)
-        with warnings.catch_warnings(action="ignore"):  # MicroPython does not mind "\d" or `is 1`
-            tree = _parse(text, filename)
-            for node in list(ast.walk(tree)):
-                _guard(node)
+        tree = parse(text, filename)
+        for node in list(ast.walk(tree)):
+            _guard(node)
+        with warnings.catch_warnings(action="ignore"):  # MicroPython does not mind `is 1`
             return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True)
 
     def trim(self, error: BaseException) -> BaseException:
         """Leave only the user's frames in an error's traceback, and in those of its causes."""
-        for link in _chain(error):
+        for link in chain(error):
             entries, entry = [], link.__traceback__
             while entry:
                 if entry.tb_frame.f_code.co_filename in self._filenames:
@@ -43,7 +43,7 @@ class Scripts:
             for kept in reversed(entries):
                 entry = TracebackType(entry, kept.tb_frame, kept.tb_lasti, kept.tb_lineno)
             link.__traceback__ = entry
-        for link in list(_chain(error)):
+        for link in list(chain(error)):
             # An error that the firmware raised and handled by itself is none of the script's.
             if link.__context__ and not link.__context__.__traceback__:
                 link.__context__ = None
@@ -52,12 +52,14 @@ class Scripts:
         return error
 
 
-def _parse(text: str, filename: str) -> ast.Module:
-    try:
+def parse(text: str, filename: str) -> ast.Module:
+    """The tree of a source that MicroPython accepts."""
+    with warnings.catch_warnings(action="ignore"):  # it does not mind "\d"
+        try:
+            return ast.parse(text, filename)
+        except TabError:  # and lets tabs and spaces mix, with a stop at every eighth column
+            text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(), text)
         return ast.parse(text, filename)
-    except TabError:  # MicroPython lets tabs and spaces mix, with a stop at every eighth column
-        text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(), text)
-    return ast.parse(text, filename)
 
 
 def _guard(node: ast.AST) -> None:
@@ -70,7 +72,8 @@ def _guard(node: ast.AST) -> None:
         node.body.insert(0, ast.copy_location(turn, node.test))
 
 
-def _chain(error: BaseException) -> Iterator[BaseException]:
+def chain(error: BaseException) -> Iterator[BaseException]:
+    """An error, and then every other that led to it."""
     seen, pending = set(), [error]
     while pending:
         link = pending.pop()

@@ -15,6 +15,7 @@ from host_sim.emulator.image_sensor import Imager
 from host_sim.emulator.importer import Importer
 from host_sim.emulator.loans import Loans
 from host_sim.emulator.peripherals import Peripherals
+from host_sim.emulator.release import STOCK_VERSIONS
 from host_sim.emulator.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
 from host_sim.emulator.volumes import Files, Folder
 from host_sim.media.sources import open_inputs
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from host_sim.media.sinks import Sink
 
 OPTIONS = ("board", "stock", "runtime", "rom", "sdcard", "flash", "frames", "seconds")  # a user's
-STOCK_VERSIONS = ("5.0", "4.7")
 _PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
 
 

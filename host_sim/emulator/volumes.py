@@ -100,6 +100,7 @@ class Files:
         self._rom_in_use: dict[Path, int] = {}
         self._spellings: dict[tuple[Path, bool], dict[str, str]] = {}
         self.cwd = self.boot_volume = "/sdcard" if board.sdcard else "/flash"
+        self.root_is_boot_volume = False  # as on old firmware, where /a.txt is on the card
         volumes = {"flash": flash if board.sdcard else flash or home}
         volumes |= {"rom": rom} if board.romfs else {}
         volumes |= {"sdcard": sdcard or home} if board.sdcard else {}
@@ -180,6 +181,8 @@ class Files:
     def _parts(self, path: str) -> list[str]:
         if not isinstance(path, str):
             raise TypeError(f"can't convert '{type(path).__name__}' object to str implicitly")
+        if self.root_is_boot_volume and path[:1] == "/" and path.split("/")[1] not in self.volumes:
+            path = self.boot_volume + path
         parts: list[str] = []
         for part in (path if path.startswith("/") else f"{self.cwd}/{path}").split("/"):
             if part == "..":

@@ -4,8 +4,10 @@ The board package holds only the correct behaviour. Each run has a private copy 
 puts the differences into that copy.
 """
 
+from types import ModuleType
 from typing import TYPE_CHECKING
 
+from host_sim.emulator.release import UP_TO_4_7
 from host_sim.stock.hints import hint
 
 if TYPE_CHECKING:
@@ -29,5 +31,10 @@ def install(session: "Session") -> None:
     )  # edges cut labels
     boxes.install(session)
     detectors.install(session)
-    if session.stock == "4.7":
+    if session.stock in UP_TO_4_7:
         firmware_4_7.install(session)
+    if session.stock == "4.5":
+        session.files.root_is_boot_volume = True
+    else:  # tf has become a second name for the built-in module
+        tf = session.importer.modules["tf"] = ModuleType("tf")
+        vars(tf).update(Model=session.load("uml").Model)

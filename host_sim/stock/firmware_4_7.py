@@ -30,7 +30,7 @@ class ml_model(uml.Model):
 
 def install(session: "Session") -> None:
     """Patch a session that already has the `ml` of 5.0."""
-    session.load("uml").Model = session.load("tf").Model = ml_model
+    session.load("uml").Model = ml_model
     utils = session.load("ml.utils")
     darknet = session.load("ml.postprocessing.darknet")
     ultralytics = session.load("ml.postprocessing.ultralytics")

@@ -8,6 +8,7 @@ import numpy as np
 from host_sim.builtin.image import Image
 from host_sim.builtin.ulab import ndarray, unwrap
 from host_sim.builtin.ulab.dtypes import round_away
+from host_sim.emulator.release import UP_TO_4_7
 from host_sim.paths import MODELS
 from host_sim.stock import faults
 
@@ -23,11 +24,15 @@ def model_class(session: "Session", normalization: type) -> type:
 
     class Model:
         def __init__(self, path: Any, /, *, postprocess: Any = None, **ignored: Any) -> None:
+            given, path = path, _built_in(session, path)
             self._native = session.load("uml").Model(path, postprocess)
-            self.labels = _labels(session, path) if isinstance(path, str) else None
+            if path != given:  # the labels were built in too
+                self.labels = session.load("ml.model.labels").find(path, self.output_shape, False)
+            else:
+                self.labels = _labels(session, path) if isinstance(path, str) else None
             if isinstance(path, str) and session.files.find(path).parent == MODELS:
                 stand_ins.add(self._native)
-            if session.stock == "4.7" and postprocess:
+            if session.stock in UP_TO_4_7 and postprocess:
                 faults.warn("ignores postprocess=; pass it to predict as callback=")
             for keyword in sorted(ignored.keys() - {"load_to_fb"}):
                 faults.warn(f"ignores {keyword}=")
@@ -50,6 +55,16 @@ def model_class(session: "Session", normalization: type) -> type:
 
     Model.__module__, Model.__qualname__ = "builtins", "Model"
     return Model
+
+
+def _built_in(session: "Session", path: Any) -> Any:
+    """A bare name as the file that stands in for it. Scripts for 4.6 run as 4.7, and have them."""
+    if session.stock not in UP_TO_4_7 or not isinstance(path, str):
+        return path
+    file = session.load("ml.model.loader").path_text(path)
+    if file != path and session.stock != "4.5":
+        faults.warn(faults.BARE_NAME)
+    return file
 
 
 def _labels(session: "Session", model_path: str) -> list[str] | None:

@@ -177,11 +177,6 @@ def test_an_ordinary_mistake_gets_no_hint(camera, script, stock):
     assert not hasattr(caught.value, "__notes__")
 
 
-def test_the_oldest_api_is_named(camera):
-    with pytest.raises(AttributeError, match=r"ended with firmware 4\.5\.5"):
-        camera.run_source("import tf\ntf.load('trained.tflite')")
-
-
 def test_the_bundled_model_stands_in_for_the_cameras_but_a_copy_does_not(camera, tmp_path):
     script = FACE % "/rom/blazeface_front_128.tflite"
     stock, ours = (camera.run_source(script, stock=s) for s in ("5.0", None))

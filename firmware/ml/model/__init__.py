@@ -75,7 +75,7 @@ class Model:
         self._facts["postprocess"] = postprocess
         self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
-        _platform.unload("ml.model.labels", "ml.model.loader", "ml.tflite")
+        _platform.unload("ml.model.built_in", "ml.model.labels", "ml.model.loader", "ml.tflite")
 
     def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
         """Run the model on a list with one picture, array, list or callable per input.

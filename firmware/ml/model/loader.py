@@ -15,6 +15,10 @@ def path_text(path: "Any") -> str:
         path = path.decode()
     if not isinstance(path, str):
         raise TypeError("the model's path must be a string, not %s" % type(path).__name__)
+    if path and "." not in path and "/" not in path:
+        from ml.model import built_in
+
+        return built_in.file_of(path)
     return path
 
 

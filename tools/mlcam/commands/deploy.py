@@ -69,6 +69,8 @@ def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.
 
     folder, obstacle = installer.package_folder(remote), facts.package_obstacle
     has_package = not obstacle
+    if payload.lacks_module(items, names.TF) and not facts.has_own_tf:
+        on_disk[names.beside(folder, f"{names.TF}.mpy")] = package.compile_tf()
     if not obstacle:
         try:
             _add_package_and_files(plan, board, folder, on_disk)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from host_sim.emulator.release import STOCK_VERSIONS
 from mlcam.errors import CommandError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sdcard", metavar="DIR", help="the folder behind /sdcard (default: the script's)")
     add("--flash", metavar="DIR", help="the folder behind /flash (default: a scratch folder)")
     add("--board", metavar="B", help="a name from `mlcam boards`, or a TOML file")
-    add("--stock", choices=("5.0", "4.7"), help="behave as OpenMV's own ml of that version")
+    add("--stock", choices=STOCK_VERSIONS, help="behave as OpenMV's own ml of that version")
     add(
         "--runtime",
         choices=("litert", "tflite-micro", "kernels"),

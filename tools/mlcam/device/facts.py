@@ -9,6 +9,7 @@ from mlcam.device.link import Link
 # In the order of the numbers that MicroPython gives them.
 _ARCHES = ",x86,x64,armv6,armv6m,armv7m,armv7em,armv7emsp,armv7emdp,xtensa,xtensawin,rv32imc"
 _MPY_VERSION = (6, 3)
+_LAST_WITH_TF = [4, 5]
 _FIRST_OPENMV = [4, 8]
 
 
@@ -73,6 +74,11 @@ class Facts:
                 " `mlcam flash` can write MicroPython 1.23 or later"
             )
         return None
+
+    @property
+    def has_own_tf(self) -> bool:
+        """Whether the firmware is of the years in which OpenMV's `tf` API was built in."""
+        return self.omv_version is not None and self.omv_version <= _LAST_WITH_TF
 
     def is_on_fat(self, path: str) -> bool:
         """Whether a file is known to lie on a FAT volume."""

@@ -8,6 +8,7 @@ from mlcam.device.facts import Facts
 from mlcam.errors import CommandError
 
 PACKAGE = "ml"
+TF = "tf"  # a module beside the package, for a board whose scripts import it
 ROM = "/rom"
 RECORD = ".mlcam.json"
 PART = ".mlcam-part"  # a file's name until it is whole and verified

@@ -9,23 +9,26 @@ from pathlib import Path
 from host_sim.boards import mpy
 from host_sim.paths import ML
 from mlcam.errors import CommandError
-from mlcam.install.names import PACKAGE
+from mlcam.install.names import PACKAGE, TF
+
+_TF = Path(f"{TF}.py")
 
 
 def compile_for(mpy_arch: str) -> dict[str, bytes]:
     """Each file of the package by its path inside it: bytecode, and this CPU's kernels."""
-    if not find_spec("mpy_cross"):
-        raise CommandError(
-            "compiling the ml package needs mpy-cross; run `pip install mpy-cross`"
-            " (on Windows it exists only for an x64 Python)"
-        )
     sources = sorted(path.relative_to(ML) for path in ML.rglob("*.py"))
+    sources.remove(_TF)
     with ThreadPoolExecutor(4) as pool:
         names = [source.with_suffix(".mpy").as_posix() for source in sources]
         files = dict(zip(names, pool.map(_compile, sources)))
     for path in mpy.files_for(mpy_arch):
         files[path.relative_to(ML).as_posix()] = path.read_bytes()
     return files
+
+
+def compile_tf() -> bytes:
+    """The `tf` module, which is not part of the package on a board."""
+    return _compile(_TF)
 
 
 def missing_kernels(mpy_arch: str) -> str | None:
@@ -39,6 +42,11 @@ def missing_kernels(mpy_arch: str) -> str | None:
 
 
 def _compile(source: Path) -> bytes:
+    if not find_spec("mpy_cross"):
+        raise CommandError(
+            "compiling the ml package needs mpy-cross; run `pip install mpy-cross`"
+            " (on Windows it exists only for an x64 Python)"
+        )
     import mpy_cross
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """Gathers the user's files for a board: scripts, models, and the labels that go with them."""
 
 import argparse
+import ast
 import errno
 import os
 import posixpath
@@ -10,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from host_sim.boards import Board
+from host_sim.emulator.scripts import parse
+from host_sim.text import decode
 from ml import tflite
 from ml.model.labels import locate
 from ml.source import Source
@@ -67,6 +70,14 @@ def folder_files(folder: Path) -> list[Item]:
     return list(_folder(folder, ""))
 
 
+def lacks_module(items: list[Item], module: str) -> bool:
+    """Whether one of the scripts imports a module that is not among the files."""
+    own = (f"{module}.py", f"{module}.mpy")
+    if any(item.name.removeprefix("lib/") in own for item in items):
+        return False
+    return any(module in _imports(item) for item in items if item.path.suffix.lower() == ".py")
+
+
 def for_npu(items: list[Item], board: Board) -> list[Item]:
     """With each model compiled for the board's accelerator, where mlcam can do that."""
     return [
@@ -86,6 +97,15 @@ def rom_image(items: list[Item], board: Board) -> bytes:
             f" {board.romfs.size:,}; leave some files out"
         )
     return image
+
+
+def _imports(script: Item) -> set[str | None]:
+    try:
+        nodes = list(ast.walk(parse(decode(script.data), script.name)))
+    except (SyntaxError, ValueError):
+        return set()  # the board will say what is wrong with it
+    plain = {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
+    return plain | {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
 
 
 def _item(name: str, path: Path) -> Item:
