@@ -28,7 +28,7 @@ class Sink(Protocol):
 def open_saver(target: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Sink:
     """A sink for a video, a folder, a name with `%d` in it, or a picture. It spares `inputs`."""
     path, suffix = Path(target), Path(target).suffix.lower()
-    if path.is_dir() or not suffix or os.fspath(target).endswith(("/", os.sep)):
+    if is_folder(target):
         return Pictures(lambda n: path / f"frame_{n:06d}.png", inputs)
     if suffix in video.ENCODERS:
         _make_way(path, _identities(inputs))
@@ -40,6 +40,12 @@ def open_saver(target: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> S
             lambda n: path.with_name(path.name.replace(number[0], number[0] % n)), inputs
         )
     return Pictures(lambda n: path.with_stem(path.stem + f"-{n}" * (n > 1)), inputs)
+
+
+def is_folder(target: str | os.PathLike[str]) -> bool:
+    """Whether a place to save frames in is a folder, or is written as one."""
+    path = Path(target)
+    return path.is_dir() or not path.suffix or os.fspath(target).endswith(("/", os.sep))
 
 
 class Pictures:

@@ -14,6 +14,8 @@ from mlcam.errors import CommandError
 COMMANDS = {
     "demo": "find the face in the bundled photo, and save the annotated picture",
     "run": "run a camera script on this PC, unmodified",
+    "predict": "print a model's results for pictures, folders or a video",
+    "eval": "score a model on a folder of pictures, as a camera sees them",
     "inspect": "show a model's properties and layers",
     "check": "say whether a model runs on a board, and if not, why",
     "boards": "list the board profiles",

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any
 
+from host_sim import metadata
 from ml.preprocessing.inputs import infer_layout
 from ml.tflite import Graph
 
@@ -67,17 +68,18 @@ class Outputs:
     height: int = 0
     channels_first: bool = False
     label_count: int = 0
-    metadata: Mapping[str, Any] = field(default_factory=dict)  # as Ultralytics writes it
+    settings: Mapping[str, Any] = field(default_factory=dict)  # Ultralytics' metadata
 
     @classmethod
-    def of(cls, graph: Graph, label_count: int, metadata: Mapping[str, Any]) -> "Outputs":
+    def of(cls, graph: Graph, label_count: int) -> "Outputs":
         """Those of a graph."""
         shape = graph.tensors[graph.inputs[0]].shape if graph.inputs else ()
         layout = infer_layout(shape)
-        height, width = {"NHWC": shape[1:3], "NCHW": shape[2:]}.get(layout or "", (0, 0))
+        sides = shape[2:] if layout == "NCHW" else shape[1:3]
+        height, width = sides if layout else (0, 0)
         shapes = tuple(graph.tensors[index].shape for index in graph.outputs)
-        last = _last_operator(graph)
-        return cls(shapes, last, width, height, layout == "NCHW", label_count, metadata)
+        last, settings = _last_operator(graph), _settings(graph)
+        return cls(shapes, last, width, height, layout == "NCHW", label_count, settings)
 
     @property
     def sizes(self) -> list[int]:
@@ -169,6 +171,13 @@ def named(name: str) -> Head | None:
     """The postprocessor of that name, in any case, with or without its module."""
     wanted = name.removesuffix("()").rpartition(".")[2].casefold()
     return next((head for head in HEADS if head.short_name.casefold() == wanted), None)
+
+
+def _settings(graph: Graph) -> Mapping[str, Any]:
+    try:
+        return metadata.read(graph).settings
+    except metadata.Damaged:  # whoever reads the labels says so
+        return {}
 
 
 def _last_operator(graph: Graph) -> str:

@@ -8,6 +8,7 @@ from ml.model.labels import as_unicode
 from ml.openmv.support import ACCELERATORS, WRONG, forgets_state
 from ml.preprocessing.inputs import infer_layout
 from ml.tflite import INT8, UINT8, Graph, TensorInfo
+from mlcam.analysis import heads
 from mlcam.analysis.layers import RESHAPES, Layer, layers
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import Outcome, Verdict
@@ -29,7 +30,13 @@ def model_notes(subject: Subject) -> list[str]:
     graph = subject.graph
     if not subject.arena:  # such shapes are how a converter comes to write a malformed model
         return list(_run_time_shapes(graph))
-    return [*_inputs(graph), *_labels(subject), *_moves(layers(graph)), *_run_time_shapes(graph)]
+    return [
+        *_inputs(graph),
+        *_postprocessor(subject),
+        *_labels(subject),
+        *_moves(layers(graph)),
+        *_run_time_shapes(graph),
+    ]
 
 
 def board_notes(verdict: Verdict) -> list[str]:
@@ -141,6 +148,16 @@ def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
         if max(abs(black - low), abs(white - high)) <= 0.02 * (high - low):
             return None
     return black, white
+
+
+def _postprocessor(subject: Subject) -> Iterator[str]:
+    try:
+        found = labels.of_model(subject.graph, subject.labels_file)
+    except (OSError, ValueError):  # the next note says why
+        found = None
+    outputs = heads.Outputs.of(subject.graph, len(found.names) if found else 0)
+    if suited := [head.written(head.keywords(outputs)) for head in heads.suitable(outputs)]:
+        yield f"its outputs suit the postprocessor {' or '.join(suited)}"
 
 
 def _labels(subject: Subject) -> Iterator[str]:

@@ -10,14 +10,22 @@ _COLOURS = {"openmv": "#d55e00", "mlcam": "#0072b2"}
 _MOST_HEADROOM = 3  # a limit further above the peak than this would flatten the curves
 
 
+def check_target(path: str) -> None:
+    """Refuse a name that no plot can be saved under."""
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise CommandError(f"cannot tell the format of {path}; end its name in .png, .svg or .pdf")
+    if not Path(path).parent.is_dir():
+        raise CommandError(f"cannot save {path}: its folder does not exist; make that first")
+
+
 def save(results: list[Verdict], path: str) -> None:
     """A panel for each verdict. The file's extension chooses the format."""
     from matplotlib.figure import Figure  # slow to import
 
+    check_target(path)
     figure = Figure(figsize=(10, 4.6 * len(results)), layout="constrained")
-    formats = figure.canvas.get_supported_filetypes()
-    if Path(path).suffix[1:].lower() not in formats:
-        raise CommandError(f"cannot tell the format of {path}; end its name in .png, .svg or .pdf")
     for axes, result in zip(figure.subplots(len(results), squeeze=False)[:, 0], results):
         _draw(axes, result)
     figure.savefig(path, dpi=110)

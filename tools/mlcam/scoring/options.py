@@ -1,12 +1,42 @@
-"""The options that say how a picture reaches a model, for every command that takes pictures."""
+"""The options that say how a picture reaches a model, and how its outputs are read."""
 
 import math
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from host_sim.boards import DEFAULT_BOARD
+from mlcam.analysis import heads
+from mlcam.bundled import MODEL_HELP, model_path
+from mlcam.formats.labels import add_labels_option
 
+RAW = "raw"  # in place of a postprocessor's name
 _CHANNELS = 3
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    """Declare MODEL, its labels and its postprocessor."""
+    parser.add_argument("model", type=model_path, metavar="MODEL", help=MODEL_HELP)
+    add_labels_option(parser)
+    add = parser.add_argument_group("from the model's outputs to a result").add_argument
+    add(
+        "--postprocess",
+        type=_postprocessor,
+        metavar="NAME",
+        help=f"{_postprocessors()} (default: the one that suits the outputs)",
+    )
+    add("--threshold", type=_score, metavar="T", help="the score that a detection must pass")
+    add(
+        "--anchors",
+        type=_anchors,
+        metavar="W,H,...",
+        help="a darknet YOLO's anchors, as in its .cfg file",
+    )
+
+
+def postprocessor_keywords(args: Namespace) -> dict[str, Any]:
+    """The keywords for the postprocessor: only those given."""
+    names = ("threshold", "anchors", "top_k")
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def add_pixel_options(parser: ArgumentParser) -> None:
@@ -60,6 +90,31 @@ class _PerChannel(Action):
         if self.dest == "stdev" and 0 in values:
             raise ArgumentError(self, "it must not be zero")
         setattr(args, self.dest, tuple(values * (_CHANNELS // len(values))))
+
+
+def _postprocessors() -> str:
+    return f"{', '.join(head.short_name for head in heads.HEADS)} or {RAW}"
+
+
+def _postprocessor(name: str) -> str:
+    if name.casefold() in (RAW, "none"):
+        return RAW
+    if not heads.named(name):
+        raise ArgumentTypeError(f"there is no {name!r}; use {_postprocessors()}")
+    return name
+
+
+def _score(text: str) -> float:
+    if not 0 <= _finite(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not between 0 and 1")
+    return float(text)
+
+
+def _anchors(text: str) -> list[tuple[float, float]]:
+    sides = [_finite(word) for word in text.replace(",", " ").split()]
+    if not sides or len(sides) % 2 or min(sides) <= 0:
+        raise ArgumentTypeError("give a width and a height for each anchor, as in 10,14,23,27")
+    return list(zip(sides[::2], sides[1::2]))
 
 
 def _finite(text: str) -> float:

@@ -1,0 +1,1 @@
+"""Scores a model on a set of pictures, against their truth or against another model."""

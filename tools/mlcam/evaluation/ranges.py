@@ -1,0 +1,92 @@
+"""Tries the other usual ranges of pixels, since a wrong one ruins a model and raises no error."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from host_sim.media.stills import open_picture
+from mlcam.evaluation.sets import Example, plural
+from mlcam.evaluation.tallies import Tally
+from mlcam.evaluation.trial import Entrant, Trial
+from mlcam.terminal import counted
+
+_USUAL_RANGES: tuple[dict[str, tuple[float, ...]], ...] = (
+    {"scale": (0, 1)},
+    {"scale": (0, 255)},
+    {"scale": (-1, 1)},
+    {"mean": (0.485, 0.456, 0.406), "stdev": (0.229, 0.224, 0.225)},  # ImageNet's
+)
+_MOST_TRIED = 100  # pictures
+_CLEAR_GAIN = 0.1
+_CLEAR_DEVIATIONS = 2  # of the sign test
+_BEYOND_DOUBT = 1 - _CLEAR_GAIN
+
+
+@dataclass
+class Attempt:
+    """A model's score with one range, on a sample of the set."""
+
+    pixels: dict[str, Any]
+    tally: Tally
+    merits: list[float]
+
+    @property
+    def flags(self) -> str:
+        """As the user would type them."""
+        given = {name: values for name, values in self.pixels.items() if name != "fit"}
+        return " ".join(f"--{name} {' '.join(map(str, given[name]))}" for name in given)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A range that suits a model clearly better than the one in use."""
+
+    model: str
+    flags: str  # empty for the plain pixels of an integer input
+    text: str
+
+
+def advice(trial: Trial) -> list[Advice]:
+    """For each model that another range would clearly help."""
+    count = min(len(trial.scored), _MOST_TRIED)
+    sample = [trial.scored[at * len(trial.scored) // count] for at in range(count)]
+    found = (_better_range(trial, entrant, sample) for entrant in trial.entrants)
+    return [each for each in found if each]
+
+
+def _better_range(trial: Trial, entrant: Entrant, sample: list[Example]) -> Advice | None:
+    is_labelled, runner = trial.dataset.is_labelled, entrant.runner
+    accuracy = (entrant.tally if is_labelled else trial.agreement).accuracy
+    if accuracy is None or accuracy > _BEYOND_DOUBT:
+        return None
+    # An integer input takes plain pixels unless it is told otherwise, and they go first.
+    usual = _USUAL_RANGES if runner.is_float else ({}, *_USUAL_RANGES)
+    ranges = [each | {"fit": runner.pixels["fit"]} for each in usual if runner.can_take(each)]
+    attempts = [Attempt(pixels, trial.new_tally(), []) for pixels in (runner.pixels, *ranges)]
+    rival = next((each for each in trial.entrants if each is not entrant), entrant)
+    for example in counted(sample, "trying other ranges"):
+        picture = open_picture(example.path)
+        truth = example.truth_in(picture) if is_labelled else trial.answer(rival, picture)
+        for attempt in attempts:
+            answer = trial.answer(entrant, picture, attempt.pixels)
+            attempt.merits.append(attempt.tally.add(example.path, truth, answer))
+    in_use, best = attempts[0], max(attempts, key=lambda each: sum(each.merits))
+    if not _is_clear(np.subtract(best.merits, in_use.merits)):
+        return None
+    word = "accuracy" if is_labelled else "agreement"
+    how = f"with {best.flags}" if best.flags else "without --scale, --mean and --stdev"
+    some = "" if len(sample) == len(trial.scored) else "a sample of "
+    text = (
+        f"{runner.path} scores clearly better {how}: {best.tally.headline(word)}, on "
+        f"{some}{plural(len(sample), 'picture')}. Give Normalization that range on the camera too"
+    )
+    return Advice(runner.path, best.flags, text)
+
+
+def _is_clear(gains: np.ndarray) -> bool:
+    """Large, and won on too many pictures to be chance."""
+    wins, losses = int(np.sum(gains > 0)), int(np.sum(gains < 0))
+    is_large = gains.mean() >= _CLEAR_GAIN
+    return bool(is_large and wins - losses >= _CLEAR_DEVIATIONS * math.sqrt(wins + losses))
