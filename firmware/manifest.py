@@ -6,8 +6,10 @@
 # ruff: noqa: F821
 
 import pathlib
+import runpy
 
-ARCHES = "x86 x64 armv6 armv6m armv7m armv7em armv7emsp armv7emdp xtensa xtensawin rv32imc".split()
+cpus = runpy.run_path(str(pathlib.Path("..", "host_sim", "boards", "cpus.py")))
+LABEL_AT, FILE_NAME_AT = 2, 6  # in a .mpy file
 
 metadata(description="Run .tflite models, with the API of OpenMV's ml.")
 options.defaults(arch="armv7emdp")
@@ -15,15 +17,16 @@ package("ml")
 
 # The build takes a frozen .mpy's module name from inside it, and wants all machine code labelled
 # with one architecture. So it gets copies of the kernels that this CPU can run, relabelled.
-arch = ARCHES.index(options.arch) + 1
-lowest = ARCHES.index("armv6m") + 1 if options.arch.startswith("armv7") else arch
+arch = cpus["ARCHITECTURES"].index(options.arch)
+targets = [target.name for target in cpus["targets_for"](options.arch)]
 folder = pathlib.Path("..", "build", "frozen", options.arch).resolve()
 for blob in sorted(pathlib.Path("ml", "blobs").glob("*.mpy")):
-    data = bytearray(blob.read_bytes())
-    if lowest <= data[2] >> 2 <= arch:
+    if blob.stem.rpartition("_")[2] in targets:
+        data = bytearray(blob.read_bytes())
+        data[LABEL_AT] = arch << 2 | data[LABEL_AT] & 3
         name = blob.with_suffix(".py").as_posix().encode()
-        data[2] = arch << 2 | data[2] & 3
-        data[6 : 7 + data[6] // 2] = bytes([2 * len(name)]) + name
+        name_end = FILE_NAME_AT + 1 + data[FILE_NAME_AT] // 2  # after twice its length, in a byte
+        data[FILE_NAME_AT:name_end] = bytes([2 * len(name)]) + name
         copy = folder / blob
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(data)

@@ -1,14 +1,10 @@
-"""Compiles firmware/kernels into the .mpy files in firmware/ml/blobs.
-
-The compiler is the clang inside one release of the `ziglang` package, which has every target, so
-that any machine builds the same bytes.
-"""
+"""Compiles firmware/kernels into firmware/ml/blobs, for the targets in host_sim/boards/cpus.py."""
 
 import argparse
-import importlib.metadata
-import importlib.util
+import hashlib
+import importlib
 import os
-import subprocess
+import re
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -16,33 +12,33 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from host_sim.boards import mpy
+import platformdirs
 
-ZIG_VERSION = "0.17.1"
+from host_sim.boards import cpus, mpy
+from host_sim.boards.cpus import ARCHITECTURES, TARGETS, Feature
+from toolchains import KERNELS, LINKER_SCRIPT, BuildError
+
 ROOT = Path(__file__).resolve().parents[1]
-KERNELS = ROOT / "firmware" / "kernels"
+BLOBS = ROOT / "firmware" / "ml" / "blobs"
+BENCH = ROOT / "tools" / "mlcam" / "bench"
 SHARED = KERNELS / "blob"
 PROBE = KERNELS / "probe"
+CACHE = platformdirs.user_cache_path("mlcam") / "blobs"
 
-FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -nostdinc -fvisibility=hidden
+FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -fvisibility=hidden
     -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -fomit-frame-pointer
     -fno-strict-aliasing -ffunction-sections -fdata-sections"""
-_THUMB = "-Os -fropi -mfloat-abi=soft -meabi gnu"
-_RISCV = "-Os -mcmodel=medany -mno-relax -fno-jump-tables"  # the tables hold addresses
-_X64 = "--target=x86_64-none-elf -O2 -fPIE"
+_OTHER_BASE = 0x12345400
 
-# Per target: MicroPython's name for the oldest architecture that may load it, and its flags.
-TARGETS = {
-    "m0": ("armv6m", f"--target=thumbv6m-none-eabi -mcpu=cortex-m0plus {_THUMB}"),
-    "m4": ("armv7m", f"--target=thumbv7em-none-eabi -mcpu=cortex-m4 -munaligned-access {_THUMB}"),
-    "rv32": ("rv32imc", f"--target=riscv32-none-elf -march=rv32imc {_RISCV}"),
-    "x64": ("x64", _X64),
-    "avx2": ("x64", f"{_X64} -mavx2"),
-}
+_LOADERS_TABLE = """\
+# Written by tools/build_blobs.py, from host_sim/boards/cpus.py.
 
+FAMILIES = "{families}"
 
-class BuildError(Exception):
-    """The sources did not make a blob that can run anywhere in memory."""
+# Fastest first: the name, the first and last architecture that loads it, and its features.
+TARGETS = (
+{rows})
+"""
 
 
 @dataclass(frozen=True)
@@ -52,22 +48,34 @@ class Blob:
     name: str
     target: str
     sources: Sequence[Path]
-    folder: Path = ROOT / "firmware" / "ml" / "blobs"
+    folder: Path = BLOBS
 
     @property
     def path(self) -> Path:
         """Where it is committed."""
         return self.folder / f"{self.name}_{self.target}.mpy"
 
+    @property
+    def flags(self) -> list[str]:
+        """For the compiler, but for the folders to search."""
+        features = [f"-DHAS_{feature.name}={feature.value}" for feature in Feature]
+        own = [f"-DENTRY={self.name}_entry", *(features if self.name == PROBE.name else ())]
+        return [*FLAGS.split(), *TARGETS[self.target].flags.split(), *own]
+
 
 def all_blobs() -> list[Blob]:
     """Every blob. Each has a folder of its own, named as it is, beside the shared `blob`."""
-    folders = sorted({source.parent for source in KERNELS.glob("*/*.c")} - {SHARED, PROBE})
-    bench = ROOT / "tools" / "mlcam" / "bench"
+    folders = sorted({source.parent for source in KERNELS.rglob("*.c")} - {SHARED, PROBE})
+    probes = {target.name for target in map(cpus.probe_target, ARCHITECTURES) if target}
     return [
-        *(Blob(each.name, target, sources_of(each)) for each in folders for target in TARGETS),
-        *(Blob("probe", target, sources_of(PROBE)) for target in ("m0", "x64")),
-        Blob("counter", "x64", [bench / "counter.c"], bench),
+        *(
+            Blob(folder.name, target.name, sources_of(folder))
+            for folder in folders
+            for target in TARGETS.values()
+            if target.has(folder.name)
+        ),
+        *(Blob(PROBE.name, target, sources_of(PROBE)) for target in sorted(probes)),
+        Blob("counter", "x64", [BENCH / "counter.c"], BENCH),
     ]
 
 
@@ -83,58 +91,77 @@ def include_flags(sources: Sequence[Path]) -> list[str]:
 
 def machine_code(blob: Blob, symbols: Path | None = None) -> bytes:
     """Compile and link. An ELF file of the same code, for a profiler, may go to `symbols`."""
-    with tempfile.TemporaryDirectory() as folder:
-        flags = [*FLAGS.split(), *TARGETS[blob.target][1].split(), f"-DENTRY={blob.name}_entry"]
-        includes = [f"-isystem{_zig_folder() / 'lib' / 'include'}", *include_flags(blob.sources)]
-        _zig(folder, "clang", *flags, *includes, "-c", *blob.sources)
-        objects = [f"{source.stem}.o" for source in blob.sources]
-
-        def link(base: int, *options: str | Path) -> None:
-            script = [f"--script={SHARED / 'blob.ld'}", f"--defsym=BASE={base}"]
-            _zig(folder, "ld.lld", *script, "--gc-sections", *objects, *options)
-
-        link(0, "--oformat=binary", "-o", "low")
-        link(0x12345680, "--oformat=binary", "-o", "high")
-        if symbols:
-            symbols.mkdir(parents=True, exist_ok=True)
-            link(0, "-o", symbols.resolve() / f"{blob.path.stem}.elf")
-        code = Path(folder, "low").read_bytes()
-        if code != Path(folder, "high").read_bytes():
+    toolchain = importlib.import_module(f"toolchains.{TARGETS[blob.target].family.toolchain}")
+    elf = None
+    if symbols:
+        symbols.mkdir(parents=True, exist_ok=True)
+        elf = symbols.resolve() / f"{blob.path.stem}.elf"
+    with tempfile.TemporaryDirectory() as name:
+        folder, flags = Path(name), [*blob.flags, *include_flags(blob.sources)]
+        objects = toolchain.compile_all(folder, flags, blob.sources)
+        code = toolchain.link(folder, objects, 0, elf)
+        if code != toolchain.link(folder, objects, _OTHER_BASE):
             raise BuildError("the code depends on its address; is there a table of pointers?")
-        return code
+    return code
+
+
+def cached_code(blob: Blob) -> bytes:
+    """`machine_code`, which is compiled again only if something that it is made from changes."""
+    tools = [Path(__file__), *sorted((ROOT / "tools" / "toolchains").glob("*.py"))]
+    files = [*tools, LINKER_SCRIPT, *sorted(KERNELS.rglob("*.inc")), *_with_headers(blob.sources)]
+    recipe = blob.flags, [(file.name, file.read_bytes()) for file in files]
+    kept = CACHE / hashlib.sha256(repr(recipe).encode()).hexdigest()
+    if not kept.exists():
+        _write(kept, machine_code(blob))
+    return kept.read_bytes()
+
+
+def _with_headers(sources: Sequence[Path]) -> list[Path]:
+    """The sources, and every header that has the name of one that they include."""
+    beside = (header for source in sources for header in source.parent.glob("*.h"))
+    headers, files = sorted({*KERNELS.rglob("*.h"), *beside}), list(sources)
+    for file in files:  # which grows meanwhile
+        names = re.findall(rb'#include "(?:.*/)?(.*)"', file.read_bytes())
+        files += [each for each in headers if each.name.encode() in names and each not in files]
+    return files
+
+
+def loaders_table() -> str:
+    """As much of the table of targets as a board needs, as the module `ml.blobs`."""
+    rows = ""
+    for target in TARGETS.values():
+        numbers = [ARCHITECTURES.index(name) for name in target.architectures]
+        rows += f'    ("{target.name}", {numbers[0]}, {numbers[-1]}, {target.needs.value}),\n'
+    return _LOADERS_TABLE.format(families=cpus.families(), rows=rows)
 
 
 def build(blob: Blob, check: bool, symbols: Path | None) -> bool:
     """Write one blob, or compare it with the file that is there. True if all went well."""
     try:
-        code = machine_code(blob, symbols)
+        code = machine_code(blob, symbols) if check or symbols else cached_code(blob)
     except BuildError as error:
         print(f"{blob.path.name}: {error}", file=sys.stderr)
         return False
-    data = mpy.wrap(code, TARGETS[blob.target][0])
-    if not (blob.path.exists() and blob.path.read_bytes() == data):
-        if check:
-            print(f"{blob.path.name} is out of date; run `make blobs`", file=sys.stderr)
-            return False
-        partial = blob.path.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(data)
-        partial.replace(blob.path)
     print(f"{blob.path.name}: {len(code):,} bytes of code")
+    return update(blob.path, mpy.wrap(code, TARGETS[blob.target].architecture), check)
+
+
+def update(path: Path, data: bytes, check: bool) -> bool:
+    """Make a built file hold these bytes, or only tell whether it does."""
+    if path.exists() and path.read_bytes() == data:
+        return True
+    if check:
+        print(f"{path.name} is out of date; run `make blobs`", file=sys.stderr)
+        return False
+    _write(path, data)
     return True
 
 
-def _zig_folder() -> Path:
-    spec = importlib.util.find_spec("ziglang")
-    if not (spec and spec.origin) or importlib.metadata.version("ziglang") != ZIG_VERSION:
-        sys.exit(f"the blobs need their own compiler: pip install ziglang=={ZIG_VERSION}")
-    return Path(spec.origin).parent
-
-
-def _zig(folder: str, *arguments: str | Path) -> None:
-    command = [_zig_folder() / "zig", *arguments]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if result.returncode:
-        raise BuildError(result.stderr.strip())
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(data)
+    partial.replace(path)
 
 
 def main() -> int:
@@ -152,6 +179,7 @@ def main() -> int:
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda blob: build(blob, args.check, args.symbols), chosen))
+    results.append(update(BLOBS / "__init__.py", loaders_table().encode(), args.check))
     return 0 if all(results) else 1
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from host_sim.boards import mpy
+from host_sim.boards import cpus, mpy
 
 POINTER = "Q"
 
@@ -25,15 +25,25 @@ def available() -> bool:
     if sys.platform == "win32" or platform.machine().lower() not in ("x86_64", "amd64"):
         return False
     try:
-        return sys.maxsize > 2**32 and bool(target())
+        return sys.maxsize > 2**32 and bool(targets())
     except OSError:
         return False
 
 
 @cache
+def features() -> cpus.Feature:
+    """What the probe finds in this CPU."""
+    return cpus.Feature(function(mpy.code_of("probe", "x64"))(bytearray(4)))
+
+
+def targets() -> list[str]:
+    """Those that this CPU can run, fastest first."""
+    return [target.name for target in cpus.targets_for("x64", features())]
+
+
 def target() -> str:
-    """The faster of the two x86-64 targets that this CPU can run."""
-    return "avx2" if function(mpy.code_of("probe", "x64"))(bytearray(4)) else "x64"
+    """The fastest of them."""
+    return targets()[0]
 
 
 @cache
@@ -41,7 +51,7 @@ def load(name: str) -> Callable[[Any], int]:
     """The entry of the blob "engine" or "imaging", which takes a block of parameters."""
     if not available():
         raise ValueError(f"mlcam has no kernels for {platform.system()} on {platform.machine()}")
-    return function(mpy.code_of(name, target()))
+    return function(mpy.code_of(name, cpus.choose(name, "x64", features()).name))
 
 
 def address(buffer: Any) -> int:

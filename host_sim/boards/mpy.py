@@ -6,12 +6,11 @@ Such a file (version 6.3, MicroPython 1.23 and later) is a module of one viper f
 import io
 from pathlib import Path
 
+from host_sim.boards import cpus
 from host_sim.paths import ML
 
 FOLDER = ML / "blobs"
 
-# In the order of MicroPython's numbers for them, from 1.
-_ARCHITECTURES = "x86 x64 armv6 armv6m armv7m armv7em armv7emsp armv7emdp xtensa xtensawin rv32imc"
 _NAMES = (b"blob", b"<module>", b"run")
 # No arguments, the name "<module>"; then: make a function of child 0, store as `run`, return None.
 _MODULE = bytes([0x00, 0x02, 1, 0x32, 0, 0x16, 2, 0x51, 0x63])
@@ -21,7 +20,7 @@ _VIPER = 2
 
 def wrap(code: bytes, architecture: str) -> bytes:
     """The .mpy file whose `run` is this code."""
-    number = _ARCHITECTURES.split().index(architecture) + 1
+    number = cpus.ARCHITECTURES.index(architecture)
     return _head(number) + _vuint(len(code) << 3 | _VIPER) + code + _vuint(0)
 
 
@@ -45,12 +44,10 @@ def code_of(name: str, target: str) -> bytes:
 
 def files_for(architecture: str) -> list[Path]:
     """Every blob that firmware of an architecture, as mpy-cross names it, may choose."""
-    from ml.native import targets
-
-    known = _ARCHITECTURES.split()
-    chosen = targets(known.index(architecture) + 1) if architecture in known else ()
-    files = sorted(file for each in chosen for file in FOLDER.glob(f"*_{each}.mpy"))
-    return [file for file in files if len(chosen) > 1 or not file.name.startswith("probe_")]
+    names = [target.name for target in cpus.targets_for(architecture)]
+    files = sorted(file for name in names for file in FOLDER.glob(f"*_{name}.mpy"))
+    has_choice = cpus.probe_target(architecture)
+    return [file for file in files if has_choice or not file.name.startswith("probe_")]
 
 
 def _head(architecture: int) -> bytes:

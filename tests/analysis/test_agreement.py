@@ -19,7 +19,7 @@ from support.graphs import GraphBuilder, identity
 
 ODD = ROOT / "tests/cases/odd"
 PICO, H7, AE3, N6 = map(load_board, ("pico", "openmv-h7", "openmv-ae3", "openmv-n6"))
-NO_KERNELS = replace(load_board("pico2"), name="no-kernels", mpy_arch="xtensawin")
+NO_KERNELS = replace(load_board("pico2"), name="no-kernels", mpy_arch="xtensa")
 SMALL_FLASH = replace(PICO, name="small-flash", flash_size=128 * 1024)
 BOARDS = [*all_boards(), NO_KERNELS, SMALL_FLASH]
 

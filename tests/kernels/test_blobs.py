@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import build_blobs
-from host_sim.boards import mpy
+from host_sim.boards import cpus, mpy
+from host_sim.boards.cpus import Feature
 
 
 @pytest.mark.slow
@@ -18,7 +20,9 @@ def test_committed_blobs_rebuild_to_the_same_bytes():
 
 
 @pytest.fixture
-def blob_of(tmp_path):
+def blob_of(tmp_path, monkeypatch):
+    monkeypatch.setattr(build_blobs, "CACHE", tmp_path / "cache")
+
     def make(source, target="m4"):
         (tmp_path / "trial.c").write_text(source)
         return build_blobs.Blob("trial", target, [tmp_path / "trial.c"], tmp_path)
@@ -63,13 +67,40 @@ def test_code_comes_back_out_of_its_file(tmp_path, size):
 
 
 @pytest.mark.parametrize(
-    "architecture, names",
+    "architecture, builds, probes",
     [
-        ("armv6m", "engine_m0 imaging_m0"),
-        ("armv7emdp", "engine_m0 engine_m4 imaging_m0 imaging_m4 probe_m0"),
-        ("rv32imc", "engine_rv32 imaging_rv32"),
-        ("xtensawin", ""),
+        ("armv6m", "m0", ""),
+        ("armv7emdp", "m0 m4", "m0"),
+        ("rv32imc", "rv32", ""),
+        ("xtensa", "", ""),
     ],
 )
-def test_board_gets_the_blobs_it_may_choose(architecture, names):
-    assert [path.stem for path in mpy.files_for(architecture)] == names.split()
+def test_board_gets_the_blobs_it_may_choose(architecture, builds, probes):
+    files = [path.stem.rpartition("_") for path in mpy.files_for(architecture)]
+    assert [target for blob, _, target in files if blob == "engine"] == builds.split()
+    assert [target for blob, _, target in files if blob == "probe"] == probes.split()
+
+
+def test_the_loaders_table_is_the_built_one():
+    assert (mpy.FOLDER / "__init__.py").read_text() == build_blobs.loaders_table()
+
+
+def test_a_variant_serves_only_its_blobs_and_only_cpus_with_its_features(monkeypatch):
+    variant = replace(cpus.TARGETS["m4"], name="trial", needs=Feature.HELIUM, only=("imaging",))
+    monkeypatch.setattr(cpus, "_TARGETS", (variant, cpus.TARGETS["m4"], cpus.TARGETS["m0"]))
+    chosen = [
+        cpus.CPUS[cpu].target(blob).name
+        for cpu, blob in [("m55", "imaging"), ("m55", "engine"), ("m7", "imaging")]
+    ]
+    assert chosen == ["trial", "m4", "m4"]
+
+
+def test_a_blob_is_compiled_again_only_when_a_header_changes(blob_of, tmp_path, monkeypatch):
+    (tmp_path / "answer.h").write_text("#define ANSWER 1")
+    blob = blob_of('#include "answer.h"\nint start(void) { return ANSWER; }')
+    first = build_blobs.cached_code(blob)
+    with monkeypatch.context() as patch:
+        patch.delattr(build_blobs, "machine_code")
+        assert build_blobs.cached_code(blob) == first
+    (tmp_path / "answer.h").write_text("#define ANSWER 2")
+    assert first != build_blobs.cached_code(blob) == build_blobs.machine_code(blob)

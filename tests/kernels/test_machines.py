@@ -3,6 +3,7 @@
 import pytest
 
 from host_sim.backend import x64
+from host_sim.boards.cpus import CPUS, targets_for
 from support.machines import every_machine, run
 
 
@@ -62,17 +63,31 @@ print(cost(1000), cost(2000), cost(3000))
 
 @every_machine
 def test_machine_picks_its_blob(machine):
-    expected = "m4" if machine == "m7" else x64.target()
-    assert run(machine, "import ml.native as native; print(native.target())").strip() == expected
+    cpu = CPUS.get(machine)
+    expected = [t.name for t in targets_for(cpu.architecture, cpu.features)] if cpu else None
+    script = "import ml.native as native; print(*native.targets())"
+    assert run(machine, script).split() == (expected or x64.targets())
+
+
+@every_machine
+def test_blob_that_lacks_the_fastest_build_takes_the_next(machine):
+    script = """
+import sys, ml.native as native
+real = native.targets()
+native.targets = lambda: ["absent"] + real[-1:]
+native.load("imaging")
+print("ml.blobs.imaging_" + real[-1] in sys.modules)
+"""
+    assert run(machine, script) == "True\n"
 
 
 @every_machine
 @pytest.mark.parametrize(
     "damage, message",
     [
-        ("native.targets = lambda architecture: ()", "mlcam has no kernels for this"),
-        ("native.target = lambda: 'rv32'", "run `mlcam deploy` again"),
-        ("native.target = lambda: 'absent'", "run `mlcam deploy` again"),
+        ("native.TARGETS = ()", "mlcam has no kernels for this"),
+        ("native.targets = lambda: ['rv32']", "run `mlcam deploy` again"),
+        ("native.targets = lambda: ['absent']", "run `mlcam deploy` again"),
     ],
 )
 def test_board_without_its_blob_is_told_so(machine, damage, message):

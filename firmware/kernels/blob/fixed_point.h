@@ -11,8 +11,25 @@ void *memset(void *to, int byte, size_t count);
 
 #define INLINE static inline __attribute__((always_inline))
 
+// An ESP32 has a long multiply, but no emulator does, so nothing could test it.
+#if (defined(__thumb__) && !defined(__thumb2__)) || defined(__XTENSA__)
+#define NO_LONG_MULTIPLY
+#endif
+
+#ifdef __XTENSA__
+// An instruction of the ESP32 that its compiler does not know.
+#define XTENSA(name, a, b)                                            \
+    ({                                                                \
+        int32_t result;                                               \
+        __asm__(name " %0, %1, %2" : "=r"(result) : "r"(a), "r"(b)); \
+        result;                                                       \
+    })
+INLINE int32_t min32(int32_t a, int32_t b) { return XTENSA("min", a, b); }
+INLINE int32_t max32(int32_t a, int32_t b) { return XTENSA("max", a, b); }
+#else
 INLINE int32_t min32(int32_t a, int32_t b) { return a < b ? a : b; }
 INLINE int32_t max32(int32_t a, int32_t b) { return a > b ? a : b; }
+#endif
 INLINE int32_t clamp(int32_t x, int32_t low, int32_t high) { return min32(max32(x, low), high); }
 
 // A sum that wraps as the reference's does, where C would leave it undefined.
@@ -27,8 +44,8 @@ INLINE int32_t load32(const void *at) {
 
 // a * b / 2^31, halves up. The reference saturates INT32_MIN squared, which no caller may pass.
 INLINE int32_t doubling_high_multiply(int32_t a, int32_t b) {
-#if defined(__thumb__) && !defined(__thumb2__)
-    // No long multiply here. The low half of the lowest partial product cannot carry.
+#if defined(NO_LONG_MULTIPLY)
+    // The low half of the lowest partial product cannot carry.
     int32_t a_high = a >> 16, b_high = b >> 16, a_low = a & 0xFFFF, b_low = b & 0xFFFF;
     int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
     int32_t second = a_low * b_high + (first & 0x7FFF) + 0x4000;

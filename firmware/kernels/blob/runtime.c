@@ -39,11 +39,14 @@ void *memset(void *to, int byte, size_t count) {
     return to;
 }
 
-#if defined(__thumb__) && !defined(__thumb2__)
+#ifdef NO_LONG_MULTIPLY
 
-// The Cortex-M0+ can neither divide nor make a 64-bit product. A pair is returned in r0 and r1.
+// 64-bit numbers travel as two registers, the low half first.
 INLINE uint64_t pair(uint32_t low, uint32_t high) { return (uint64_t)high << 32 | low; }
 
+#ifdef __thumb__
+
+// The Cortex-M0+ cannot divide.
 uint64_t __aeabi_uidivmod(uint32_t rest, uint32_t divisor) {
     uint32_t quotient = 0, bit = 1;
     for (; divisor && divisor <= rest >> 1; bit <<= 1) divisor <<= 1;
@@ -62,7 +65,22 @@ uint64_t __aeabi_idivmod(int32_t a, int32_t b) {
 uint32_t __aeabi_uidiv(uint32_t a, uint32_t b) { return (uint32_t)__aeabi_uidivmod(a, b); }
 int32_t __aeabi_idiv(int32_t a, int32_t b) { return (int32_t)__aeabi_idivmod(a, b); }
 
-uint64_t __aeabi_lmul(uint32_t a, uint32_t a_high, uint32_t b, uint32_t b_high) {
+#define __muldi3 __aeabi_lmul
+#define __ashldi3 __aeabi_llsl
+#define __lshrdi3 __aeabi_llsr
+#define __ashrdi3 __aeabi_lasr
+
+#else
+
+// An ESP32 can divide, but its compiler does not know.
+uint32_t __udivsi3(uint32_t a, uint32_t b) { return XTENSA("quou", a, b); }
+uint32_t __umodsi3(uint32_t a, uint32_t b) { return XTENSA("remu", a, b); }
+int32_t __divsi3(int32_t a, int32_t b) { return XTENSA("quos", a, b); }
+int32_t __modsi3(int32_t a, int32_t b) { return XTENSA("rems", a, b); }
+
+#endif
+
+uint64_t __muldi3(uint32_t a, uint32_t a_high, uint32_t b, uint32_t b_high) {
     uint32_t low = (a & 0xFFFF) * (b & 0xFFFF);
     uint32_t first = (a >> 16) * (b & 0xFFFF) + (low >> 16);
     uint32_t second = (a & 0xFFFF) * (b >> 16) + (first & 0xFFFF);
@@ -70,17 +88,17 @@ uint64_t __aeabi_lmul(uint32_t a, uint32_t a_high, uint32_t b, uint32_t b_high) 
     return pair(second << 16 | (low & 0xFFFF), high + a * b_high + a_high * b);
 }
 
-uint64_t __aeabi_llsl(uint32_t low, uint32_t high, int bits) {
+uint64_t __ashldi3(uint32_t low, uint32_t high, int bits) {
     if (bits >= 32) return pair(0, low << (bits - 32));
     return pair(low << bits, high << bits | low >> 1 >> (31 - bits));
 }
 
-uint64_t __aeabi_llsr(uint32_t low, uint32_t high, int bits) {
+uint64_t __lshrdi3(uint32_t low, uint32_t high, int bits) {
     if (bits >= 32) return pair(high >> (bits - 32), 0);
     return pair(low >> bits | high << 1 << (31 - bits), high >> bits);
 }
 
-uint64_t __aeabi_lasr(uint32_t low, int32_t high, int bits) {
+uint64_t __ashrdi3(uint32_t low, int32_t high, int bits) {
     if (bits >= 32) return pair(high >> (bits - 32), high >> 31);
     return pair(low >> bits | (uint32_t)high << 1 << (31 - bits), high >> bits);
 }

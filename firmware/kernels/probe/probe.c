@@ -1,4 +1,4 @@
-// Answers 1 if this CPU has the vector instructions of its family's faster blob.
+// Answers with the features of this CPU. The build defines HAS_NAME for each, from cpus.py.
 #include <stdint.h>
 
 #ifdef __x86_64__
@@ -14,19 +14,46 @@ int32_t probe_entry(void *unused) {
     __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
     if ((a & 6) != 6) return 0;  // the system does not save the wide registers
     __cpuid_count(7, 0, a, b, c, d);
-    return (b & bit_AVX2) != 0;
+    return b & bit_AVX2 ? HAS_AVX2 : 0;
+}
+
+#elif defined(__XTENSA__)
+
+// CONFIGID0 is C2BCFFFE on the ESP32 and C2F0FFFE on the S3, which have MAC16 and loops, and
+// C2ECFAFE on the S2, which has neither. The same two bits tell QEMU's cores of that age apart.
+enum { MAC16_AND_LOOPS = 0x500 };
+
+int32_t probe_entry(void *unused) {
+    (void)unused;
+    uint32_t configuration;
+    __asm__("rsr %0, 176" : "=r"(configuration));
+    return (configuration & MAC16_AND_LOOPS) == MAC16_AND_LOOPS ? HAS_MAC16 : 0;
 }
 
 #else
 
-#define CPUID (*(volatile uint32_t *)0xE000ED00)
-#define ID_ISAR3 (*(volatile uint32_t *)0xE000ED6C)
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+#define CPUID REGISTER(0xE000ED00)
+#define ID_ISAR3 REGISTER(0xE000ED6C)
+#define CPACR REGISTER(0xE000ED88)
+#define FPCCR REGISTER(0xE000EF34)
+#define MVFR0 REGISTER(0xE000EF40)
+#define MVFR1 REGISTER(0xE000EF44)
 
-// The firmware's own label tells only of Thumb-2 and the FPU. An M33 may lack the DSP extension.
+static uint32_t field(uint32_t word, int32_t lowest_bit) { return word >> lowest_bit & 0xF; }
+
+// The firmware's own label tells only of Thumb-2 and the FPU. An M33 may lack the DSP extension,
+// and an M55 Helium.
 int32_t probe_entry(void *unused) {
     (void)unused;
-    if ((CPUID >> 16 & 0xF) != 0xF) return 0;  // an M0 or M23, which has no feature registers
-    return (ID_ISAR3 >> 4 & 0xF) >= 3;
+    if (field(CPUID, 16) != 0xF) return 0;  // an M0 or M23, which has no feature registers
+    int32_t features = field(ID_ISAR3, 4) >= 3 ? HAS_DSP : 0;
+    // The FPU's registers are Helium's too. The firmware must have switched them on, and have
+    // interrupts save them.
+    if (field(CPACR, 20) != 0xF || !(FPCCR >> 31)) return features;
+    if (field(MVFR0, 4)) features |= HAS_FPU;
+    if (field(MVFR1, 8)) features |= HAS_HELIUM;
+    return features;
 }
 
 #endif

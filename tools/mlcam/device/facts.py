@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from host_sim.boards import Board, Memory, all_boards
+from host_sim.boards.cpus import ARCHITECTURES
 from mlcam.device.link import Link
 
-# In the order of the numbers that MicroPython gives them.
-_ARCHES = ",x86,x64,armv6,armv6m,armv7m,armv7em,armv7emsp,armv7emdp,xtensa,xtensawin,rv32imc"
 _MPY_VERSION = (6, 3)
 _LAST_WITH_TF = [4, 5]
 _FIRST_OPENMV = [4, 8]
@@ -53,7 +52,7 @@ class Facts:
     @property
     def mpy_arch(self) -> str:
         """The machine code that the firmware loads, or "" for none that mlcam knows."""
-        return dict(enumerate(_ARCHES.split(","))).get(self.mpy >> 10 & 15, "")
+        return dict(enumerate(ARCHITECTURES)).get(self.mpy >> 10 & 15, "")
 
     @property
     def home(self) -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
-from host_sim.boards import mpy
+from host_sim.boards import cpus, mpy
 from host_sim.paths import ML
 from mlcam.errors import CommandError
 from mlcam.install.names import PACKAGE, TF
@@ -37,7 +37,7 @@ def missing_kernels(mpy_arch: str) -> str | None:
         return None
     return (
         f"mlcam has no kernels for {mpy_arch or 'this CPU'}, so its engine cannot run here;"
-        " it needs a Cortex-M, rv32imc or x86-64 board"
+        f" it needs a {cpus.families()} board"
     )
 
 
