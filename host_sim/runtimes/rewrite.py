@@ -16,20 +16,59 @@ from ml.source import Source
 from ml.tflite import FLOAT32, INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
 from ml.tflite.flatbuffer import Table
 
-_CONV_2D, _FULLY_CONNECTED, _RESHAPE = 3, 9, 22
-_CONV_OPTIONS, _FULLY_CONNECTED_OPTIONS = 1, 8
+_CONV_2D = 3  # BuiltinOperator.CONV_2D
+_FULLY_CONNECTED = 9  # BuiltinOperator.FULLY_CONNECTED
+_RESHAPE = 22  # BuiltinOperator.RESHAPE
+_NO_OPTIONS = 0  # BuiltinOptions.NONE
+_CONV_OPTIONS = 1  # BuiltinOptions.Conv2DOptions
+_DENSE_OPTIONS = 8  # BuiltinOptions.FullyConnectedOptions
+_NO_ACTIVATION = 0  # ActivationFunctionType.NONE
+
+_MODEL_VERSION = 0  # Model.version
+_MODEL_CODES = 1  # Model.operator_codes
+_MODEL_SUBGRAPHS = 2  # Model.subgraphs
+_MODEL_BUFFERS = 4  # Model.buffers
+_CODE_SMALL = 0  # OperatorCode.deprecated_builtin_code
+_CODE_LARGE = 3  # OperatorCode.builtin_code
+_BUFFER_DATA = 0  # Buffer.data
+_BUFFER_OFFSET = 1  # Buffer.offset
+_GRAPH_TENSORS = 0  # SubGraph.tensors
+_GRAPH_INPUTS = 1  # SubGraph.inputs
+_GRAPH_OUTPUTS = 2  # SubGraph.outputs
+_GRAPH_OPERATORS = 3  # SubGraph.operators
+_TENSOR_SHAPE = 0  # Tensor.shape
+_TENSOR_TYPE = 1  # Tensor.type
+_TENSOR_BUFFER = 2  # Tensor.buffer
+_TENSOR_QUANTIZATION = 4  # Tensor.quantization
+_SCALES = 2  # QuantizationParameters.scale
+_ZERO_POINTS = 3  # QuantizationParameters.zero_point
+_QUANTIZED_DIMENSION = 6  # QuantizationParameters.quantized_dimension
+_OPERATOR_CODE = 0  # Operator.opcode_index
+_OPERATOR_INPUTS = 1  # Operator.inputs
+_OPERATOR_OUTPUTS = 2  # Operator.outputs
+_OPERATOR_OPTIONS_TYPE = 3  # Operator.builtin_options_type
+_OPERATOR_OPTIONS = 4  # Operator.builtin_options
+_CONV_STRIDE_W = 1  # Conv2DOptions.stride_w
+_CONV_STRIDE_H = 2  # Conv2DOptions.stride_h
+_CONV_ACTIVATION = 3  # Conv2DOptions.fused_activation_function
+_DENSE_ACTIVATION = 0  # FullyConnectedOptions.fused_activation_function
+
+_SCHEMA_VERSION = 3
+_NO_OFFSET = 1  # a converter's placeholder, for weights that it did not append
+_DATA_ALIGNMENT = 16
+_ABSENT = -1  # as an operator's input
 
 
 def for_litert(data: bytes) -> bytes:
     """The model with those fixes."""
     patched = bytearray(data)
     graph = tflite.read(Source.of(patched))
-    subgraphs = _tables(Table(graph.source, 0), 2)
+    subgraphs = _tables(Table(graph.source, 0), _MODEL_SUBGRAPHS)
     for subgraph, table in zip((graph, *graph.others), subgraphs):
-        for tensor, entry in zip(subgraph.tensors, _tables(table, 0)):
-            quantization = entry.table(4)
+        for tensor, entry in zip(subgraph.tensors, _tables(table, _GRAPH_TENSORS)):
+            quantization = entry.table(_TENSOR_QUANTIZATION)
             if quantization and tensor.quantized_dimension and len(tensor.shape) == 1:
-                struct.pack_into("<i", patched, quantization.where(6), 0)
+                struct.pack_into("<i", patched, quantization.where(_QUANTIZED_DIMENSION), 0)
     if not any(_is_dense_int8(each, graph) or _lacks_bias(each) for each in graph.operators):
         return bytes(patched)
     return _Extension(graph).build()
@@ -42,7 +81,12 @@ def _is_dense_int8(operator: Operator, graph: Graph) -> bool:
 
 
 def _lacks_bias(operator: Operator) -> bool:
-    return operator.code == _CONV_2D and (*operator.inputs, -1)[2] < 0
+    return operator.code == _CONV_2D and _bias_index(operator) == _ABSENT
+
+
+def _bias_index(operator: Operator) -> int:
+    _data, _weights, *rest = operator.inputs
+    return rest[0] if rest else _ABSENT
 
 
 def _tables(parent: Table, field: int) -> list[Table]:
@@ -59,19 +103,22 @@ class _Extension:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._builder = flatbuffers.Builder(graph.source.size + 4096)
-        self._builder.Prep(16, graph.source.size)
+        self._builder.Prep(_DATA_ALIGNMENT, graph.source.size)
         self._old_start = self._builder.CreateByteVector(bytes(graph.source.buffer)) - 4
         root = Table(graph.source, 0)
-        self._main = _tables(root, 2)[0]
-        self._codes, self._subgraphs, self._buffers = (self._kept(root, n) for n in (1, 2, 4))
-        self._tensors = self._kept(self._main, 0)
+        self._main = _tables(root, _MODEL_SUBGRAPHS)[0]
+        self._codes = self._kept(root, _MODEL_CODES)
+        self._subgraphs = self._kept(root, _MODEL_SUBGRAPHS)
+        self._buffers = self._kept(root, _MODEL_BUFFERS)
+        self._tensors = self._kept(self._main, _GRAPH_TENSORS)
         self._code_index = {_CONV_2D: len(self._codes), _RESHAPE: len(self._codes) + 1}
-        self._codes += [self._table({}, {0: code, 3: code}) for code in self._code_index]
+        for code in self._code_index:
+            self._codes.append(self._table({}, {_CODE_SMALL: code, _CODE_LARGE: code}))
 
     def build(self) -> bytes:
         graph, builder = self._graph, self._builder
         operators = []
-        for operator, old in zip(graph.operators, self._kept(self._main, 3)):
+        for operator, old in zip(graph.operators, self._kept(self._main, _GRAPH_OPERATORS)):
             if _is_dense_int8(operator, graph):
                 operators += self._convolve(operator)
             elif _lacks_bias(operator) and operator.options:
@@ -82,14 +129,18 @@ class _Extension:
                 operators.append(old)
         self._subgraphs[0] = self._table(
             {
-                0: self._list(self._tensors),
-                1: self._array(graph.inputs),
-                2: self._array(graph.outputs),
-                3: self._list(operators),
+                _GRAPH_TENSORS: self._list(self._tensors),
+                _GRAPH_INPUTS: self._array(graph.inputs),
+                _GRAPH_OUTPUTS: self._array(graph.outputs),
+                _GRAPH_OPERATORS: self._list(operators),
             }
         )
-        lists = {1: self._codes, 2: self._subgraphs, 4: self._buffers}
-        builder.Finish(self._table({n: self._list(v) for n, v in lists.items()}, {0: 3}), b"TFL3")
+        links = {
+            _MODEL_CODES: self._list(self._codes),
+            _MODEL_SUBGRAPHS: self._list(self._subgraphs),
+            _MODEL_BUFFERS: self._list(self._buffers),
+        }
+        builder.Finish(self._table(links, {_MODEL_VERSION: _SCHEMA_VERSION}), b"TFL3")
         data = builder.Output()
         self._move_appended_weights(data, len(data) - self._old_start)
         return bytes(data)
@@ -105,8 +156,11 @@ class _Extension:
         values = source.read(weights.data_at, weights.nbytes) if weights.data_at else None
         shape = (units, 1, 1, depth)
         kernel = self._tensor(shape, weights.type, scales, weights.zero_point, values)
-        has_options = operator.options_type == _FULLY_CONNECTED_OPTIONS
-        options = self._table({}, {1: 1, 2: 1, 3: operator.option(0, "b") if has_options else 0})
+        activation = _NO_ACTIVATION
+        if operator.options_type == _DENSE_OPTIONS:
+            activation = operator.option(_DENSE_ACTIVATION, "b")
+        fields = {_CONV_STRIDE_W: 1, _CONV_STRIDE_H: 1, _CONV_ACTIVATION: activation}
+        options = self._table({}, fields)
         return [
             *([] if values else [self._reshape(operator.inputs[1], kernel, shape)]),
             self._reshape(operator.inputs[0], column, (1, rows, 1, depth)),
@@ -116,7 +170,7 @@ class _Extension:
 
     def _bias(self, operator: Operator) -> int:
         """The operator's own, or else zeros."""
-        if (bias := (*operator.inputs, -1)[2]) >= 0:
+        if (bias := _bias_index(operator)) != _ABSENT:
             return bias
         x, weights = (self._graph.tensors[index] for index in operator.inputs[:2])
         type, itemsize = {FLOAT32: (FLOAT32, 4), INT16: (INT64, 8)}.get(x.type, (INT32, 4))
@@ -133,8 +187,16 @@ class _Extension:
         return self._operator(_RESHAPE, (x, lengths), y)
 
     def _operator(self, code: int, inputs: Sequence[int], output: int, options: int = 0) -> int:
-        links = {1: self._array(inputs), 2: self._array([output]), 4: options}
-        return self._table(links, {0: self._code_index[code], 3: _CONV_OPTIONS if options else 0})
+        links = {
+            _OPERATOR_INPUTS: self._array(inputs),
+            _OPERATOR_OUTPUTS: self._array([output]),
+            _OPERATOR_OPTIONS: options,
+        }
+        numbers = {
+            _OPERATOR_CODE: self._code_index[code],
+            _OPERATOR_OPTIONS_TYPE: _CONV_OPTIONS if options else _NO_OPTIONS,
+        }
+        return self._table(links, numbers)
 
     def _tensor(
         self,
@@ -144,24 +206,27 @@ class _Extension:
         zero_point: int,
         values: bytes | None = None,
     ) -> int:
-        links = {0: self._array(shape)}
+        links = {_TENSOR_SHAPE: self._array(shape)}
         if len(scales):
             zero_points = self._array([zero_point] * len(scales), "<i8")
-            links[4] = self._table({2: self._array(scales, "<f4"), 3: zero_points})
+            quantization = {_SCALES: self._array(scales, "<f4"), _ZERO_POINTS: zero_points}
+            links[_TENSOR_QUANTIZATION] = self._table(quantization)
         buffer = {}
         if values:
-            self._builder.Prep(16, len(values))
-            buffer[0] = self._builder.CreateByteVector(values)
+            self._builder.Prep(_DATA_ALIGNMENT, len(values))
+            buffer[_BUFFER_DATA] = self._builder.CreateByteVector(values)
         self._buffers.append(self._table(buffer))
-        self._tensors.append(self._table(links, {1: type, 2: len(self._buffers) - 1}))
+        numbers = {_TENSOR_TYPE: type, _TENSOR_BUFFER: len(self._buffers) - 1}
+        self._tensors.append(self._table(links, numbers))
         return len(self._tensors) - 1
 
     def _table(self, links: dict[int, int], numbers: dict[int, int] | None = None) -> int:
         """Numbers are written in 32 bits; a narrower field reads their low bytes."""
-        self._builder.StartObject(5)
+        numbers = numbers or {}
+        self._builder.StartObject(1 + max([*links, *numbers], default=0))
         for field, offset in links.items():
             self._builder.PrependUOffsetTRelativeSlot(field, offset, 0)
-        for field, number in (numbers or {}).items():
+        for field, number in numbers.items():
             self._builder.PrependInt32Slot(field, number, 0)
         return self._builder.EndObject()
 
@@ -179,6 +244,6 @@ class _Extension:
 
     def _move_appended_weights(self, data: bytearray, shift: int) -> None:
         """Weights after the flatbuffer are found by their place in the file, which has moved."""
-        for buffer in _tables(Table(self._graph.source, 0), 4):
-            if (place := buffer.scalar(1, "Q")) > 1:
-                struct.pack_into("<Q", data, shift + buffer.where(1), shift + place)
+        for buffer in _tables(Table(self._graph.source, 0), _MODEL_BUFFERS):
+            if (place := buffer.scalar(_BUFFER_OFFSET, "Q")) > _NO_OFFSET:
+                struct.pack_into("<Q", data, shift + buffer.where(_BUFFER_OFFSET), shift + place)

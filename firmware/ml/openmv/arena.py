@@ -1,7 +1,13 @@
 """`model.ram` as OpenMV's firmware will report it, worked out from the file alone.
 
 The figures are those of the Cortex-M7 builds: TFLite Micro with CMSIS-NN, of September 2024.
-The arena has a plan, which tensors and scratch blocks share, and records, which stay.
+The arena has a plan, which tensors and scratch blocks share, and records, which stay:
+
+    ram = up(plan + records) + 512, where up() rounds up to a multiple of 16
+
+In the plan no operator works in place. The largest item goes first, each at the lowest offset
+that is free throughout its lifetime. The records are one running total, in the order that the
+runtime makes them. Their sizes are those of its structs on 32 bits, found by measurement.
 """
 
 from ml._platform import const
@@ -9,8 +15,42 @@ from ml.openmv import operands
 from ml.openmv.greedy import Placement
 from ml.tflite import FLOAT32, INT8, INT16, Graph, Operator, TensorInfo
 
-_INT4 = const(17)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_INT4 = const(17)  # TensorType.INT4
+_ADJOINT_X = const(0)  # BatchMatMulOptions.adj_x
+_ADJOINT_Y = const(1)  # BatchMatMulOptions.adj_y
+
 _SLACK = const(512)  # the firmware adds this to what it measured
+_ALIGNMENT = const(16)
+_WORD = const(4)
+
+# Bytes of the records that stay.
+_ALLOCATOR_BYTES = const(132)  # the allocators, and the list of subgraphs
+_TENSOR_BYTES = const(12)  # a TfLiteEvalTensor, which every tensor has
+_OPERATOR_BYTES = const(32)  # a node and its registration
+_EDGE_BYTES = const(32)  # a TfLiteTensor, which only an input or an output has
+_QUANTIZATION_BYTES = const(16)  # of an edge, before its zero points
+_SOFTMAX_TABLE_BYTES = const(2 * 513)
+_REWRITTEN_SHAPE_BYTES = const(_WORD + 4 * _WORD)
+_MATMUL_QUANTIZATION_BYTES = const(28)
+_FFT_STATE_BYTES = const(276)
+_UNMEASURED = (8, 64)  # a guess at the options and state of any other operator
+
+# Bytes that the runtime's planner needs only while it plans.
+_PLANNER_BYTES = const(148)
+_REQUEST_BYTES = const(12)  # for each scratch block
+_LIFETIME_BYTES = const(24)  # for each tensor and scratch block
+_ITEM_BYTES = const(40)  # for each of those that it places
+
+# Time 0 is for tensors that nothing touches. Each operator then has a time of its own.
+_INPUTS_TIME = const(1)
+_FIRST_OPERATOR_TIME = const(2)
+
+_ANYWHERE = const(-1)  # as an offset
+_OFFLINE_HEAD_WORDS = const(3)  # before the offsets that a compiler has fixed
 
 # Bytes of options and of state that each operator keeps.
 _RECORDS = (
@@ -62,114 +102,133 @@ class Arena:
 
     def __init__(self, graph: Graph) -> None:
         self.unmeasured = {"several subgraphs"} if graph.others else set()
-        self.records = 132
-        self.plan = 0
+        self.records = _ALLOCATOR_BYTES
+        nested_plan = 0
         for other in graph.others:
-            self._lay_out(other, {})
-        nested = self.plan
-        self.plan = 0
-        blocks, items = self._lay_out(graph, _fixed_offsets(graph))
-        self.plan += nested
-        held = _up(self.records) + _up(148 + 12 * blocks + 24 * (len(graph.tensors) + blocks))
+            nested_plan = max(nested_plan, self._lay_out(other, {})[0])
+        plan, blocks, items = self._lay_out(graph, _fixed_offsets(graph))
+        self.plan = plan + nested_plan
+        tables = _REQUEST_BYTES * blocks + _LIFETIME_BYTES * (len(graph.tensors) + blocks)
+        while_planning = _up(self.records) + _up(_PLANNER_BYTES + tables) + _ITEM_BYTES * items
 
-        for ends in (graph.inputs, graph.outputs):
-            self._reserve(4 * len(ends))
-            for index in ends:
+        for edges in (graph.inputs, graph.outputs):
+            self._reserve(_WORD * len(edges))
+            for index in edges:
                 scales = graph.tensors[index].scale_count
-                self.records += 32 + (16 + 4 * scales if scales else 0)
+                self.records += _EDGE_BYTES
+                if scales:
+                    self.records += _QUANTIZATION_BYTES + _WORD * scales
         self.ram = _up(self.plan + self.records) + _SLACK
-        self.shortfall = max(0, held + 40 * items - self.ram)
+        self.shortfall = max(0, while_planning - self.ram)
 
     def _reserve(self, nbytes: int) -> None:
         self.records = _up(self.records + nbytes)
 
-    def _lay_out(self, graph: Graph, fixed: dict) -> "tuple[int, int]":
-        """Add a subgraph's records and plan. Gives how many scratch blocks and items it has."""
+    def _lay_out(self, graph: Graph, fixed: "dict[int, int]") -> "tuple[int, int, int]":
+        """Add a subgraph's records. Gives its plan's bytes, its scratch blocks and its items."""
         scratch = self._record_operators(graph)
         if scratch:
-            self.records = _up(self.records + 4 * len(scratch), 4)
+            self.records = _up(self.records + _WORD * len(scratch), _WORD)
         lifetimes = _lifetimes(graph)
-        items = []
+        times = _FIRST_OPERATOR_TIME + len(graph.operators)
+        items = []  # (bytes, first time, last time, offset)
         for index, tensor in enumerate(graph.tensors):
             if tensor.variable and index not in fixed:
                 self._reserve(tensor.nbytes)
             elif tensor.nbytes and not tensor.data_at:
-                first, last = (
-                    (0, len(graph.operators) + 1) if tensor.variable else lifetimes[index]
-                )
-                items.append((_up(tensor.nbytes), first, last, fixed.get(index, -1)))
-        items += [(_up(nbytes), time, time, -1) for nbytes, time in scratch]
+                first, last = (0, times - 1) if tensor.variable else lifetimes[index]
+                items.append((_up(tensor.nbytes), first, last, fixed.get(index, _ANYWHERE)))
+        items += [(_up(nbytes), time, time, _ANYWHERE) for nbytes, time in scratch]
 
-        times = len(graph.operators) + 2
         live = [0] * (times + 1)
         for nbytes, first, last, _ in items:
             live[first] += nbytes
             live[last + 1] -= nbytes
         for time in range(1, times):
             live[time] += live[time - 1]
-        self.live = live[2:times]
+        self.live = live[_FIRST_OPERATOR_TIME:times]
 
         placement = Placement(times)
         # Fixed items go first, then the largest, and among equals the latest.
-        order = [(item[3] < 0, -item[0], -index) for index, item in enumerate(items)]
+        order = [
+            (offset == _ANYWHERE, -nbytes, -index)
+            for index, (nbytes, _, _, offset) in enumerate(items)
+        ]
         order.sort()
-        for _, _, index in order:
-            placement.place(*items[-index])
-        self.plan = max(self.plan, placement.end)
-        return len(scratch), len(items)
+        for _, _, negated_index in order:
+            placement.place(*items[-negated_index])
+        return placement.end, len(scratch), len(items)
 
-    def _record_operators(self, graph: Graph) -> list:
+    def _record_operators(self, graph: Graph) -> "list[tuple[int, int]]":
         """Add what the operators keep. Gives their scratch blocks, as (bytes, time)."""
-        table = {name: (a, b) for a, b, names in _RECORDS for name in names.split()}
+        table = {
+            name: (options, state) for options, state, names in _RECORDS for name in names.split()
+        }
         names = [operator.name for operator in graph.operators]
-        self.records += 12 * len(graph.tensors) + 32 * len(names)
+        self.records += _TENSOR_BYTES * len(graph.tensors) + _OPERATOR_BYTES * len(names)
         for name in names:
             if name not in table:
                 self.unmeasured.add(name)
-                table[name] = 8, 64
-            options = table[name][0]
-            self.records = _up(self.records + options, 4 if options and not options % 4 else 1)
+                table[name] = _UNMEASURED
+            options, _ = table[name]
+            self.records += options
+            if options and not options % _WORD:  # such a struct is aligned to a word
+                self.records = _up(self.records, _WORD)
         for name in names:
-            if table[name][1]:
-                self._reserve(table[name][1])
+            _, state = table[name]
+            if state:
+                self._reserve(state)
         scratch = []
         for index, operator in enumerate(graph.operators):
             extras, blocks = _needs(names[index], operator, graph.tensors)
             for nbytes in extras:
                 self._reserve(nbytes)
-            scratch += [(nbytes, index + 2) for nbytes in blocks]
+            scratch += [(nbytes, _FIRST_OPERATOR_TIME + index) for nbytes in blocks]
         return scratch
 
 
-def _up(nbytes: int, multiple: int = 16) -> int:
+def _up(nbytes: int, multiple: int = _ALIGNMENT) -> int:
     return (nbytes + multiple - 1) // multiple * multiple
 
 
-def _lifetimes(graph: Graph) -> list:
-    """Per tensor, its first and last time: 0 if untouched, 1 for the inputs, then per operator."""
+def _lifetimes(graph: Graph) -> "list[list[int]]":
+    """Each tensor's first and last time."""
     lifetimes = [[0, 0] for _ in graph.tensors]
     for index in graph.inputs:
-        lifetimes[index] = [1, 1]
-    for time, operator in enumerate(graph.operators, 2):
+        lifetimes[index] = [_INPUTS_TIME, _INPUTS_TIME]
+    for time, operator in enumerate(graph.operators, _FIRST_OPERATOR_TIME):
         for index in operator.inputs:
             if index >= 0:
-                lifetimes[index][1] = time
+                lifetimes[index][-1] = time
         for index in operator.outputs:
             lifetimes[index] = [time, time]
     for index in graph.outputs:
-        lifetimes[index][1] = len(graph.operators) + 1
+        lifetimes[index][-1] = _INPUTS_TIME + len(graph.operators)
     return lifetimes
 
 
-def _fixed_offsets(graph: Graph) -> dict:
+def _fixed_offsets(graph: Graph) -> "dict[int, int]":
     """The places that a compiler such as Vela has chosen, by tensor."""
     at, nbytes = graph.metadata.get("OfflineMemoryAllocation", (0, 0))
-    count = min(len(graph.tensors), nbytes // 4 - 3)
-    offsets = graph.source.unpack("<%di" % count, at + 12) if count > 0 else ()
+    count = min(len(graph.tensors), nbytes // _WORD - _OFFLINE_HEAD_WORDS)
+    if count <= 0:
+        return {}
+    offsets = graph.source.unpack("<%di" % count, at + _WORD * _OFFLINE_HEAD_WORDS)
     return {index: offset for index, offset in enumerate(offsets) if offset >= 0}
 
 
-def _needs(name: str, operator: Operator, tensors: list) -> "tuple[list, list]":
+def _per_channel(channels: int) -> "list[int]":
+    """The records of a multiplier and of a shift for each channel."""
+    return [_WORD * channels] * 2
+
+
+def _shape_bytes(tensor: TensorInfo) -> int:
+    return _WORD + _WORD * len(tensor.shape)
+
+
+def _needs(
+    name: str, operator: Operator, tensors: "Sequence[TensorInfo]"
+) -> "tuple[list[int], list[int]]":
     """The sizes of an operator's further records, and of its scratch blocks."""
     if not (operator.inputs and operator.outputs):
         return [], []
@@ -177,28 +236,28 @@ def _needs(name: str, operator: Operator, tensors: list) -> "tuple[list, list]":
     x, y = inputs[0], tensors[operator.outputs[0]]
     integer = x.type in (INT8, INT16)
     if name in ("CONV_2D", "DEPTHWISE_CONV_2D") and integer:
-        return [4 * y.shape[3]] * 2, _convolution_scratch(name, operator, x, inputs[1], y)
+        return _per_channel(y.shape[3]), _convolution_scratch(name, operator, x, inputs[1], y)
     if name == "FULLY_CONNECTED" and x.type == inputs[1].type == INT8:
         if len(y.shape) > 2 and not inputs[1].shape[-1] % 4:
-            return [4 * y.shape[-1]] * 2, []
+            return _per_channel(y.shape[-1]), []
     if name == "TRANSPOSE_CONV":
         weights, x = inputs[1].shape, inputs[2]
         columns = weights[0] * weights[1] * weights[2] * x.shape[1] * x.shape[2]
         blocks = {INT8: [4 * columns, 4 * y.size // y.shape[0]], INT16: [8 * y.size]}
-        return [4 * weights[0]] * 2, blocks.get(x.type, [])
+        return _per_channel(weights[0]), blocks.get(x.type, [])
     if name == "BATCH_MATMUL":
-        extras = ([28] if integer else []) + [4 + 4 * len(y.shape)]
+        extras = ([_MATMUL_QUANTIZATION_BYTES] if integer else []) + [_shape_bytes(y)]
         for copied, side in (
-            (not operator.option(1, "B"), inputs[1]),
-            (operator.option(0, "B"), x),
+            (not operator.option(_ADJOINT_Y, "B"), inputs[1]),
+            (operator.option(_ADJOINT_X, "B"), x),
         ):
             if copied:
-                extras += [12, 4 + 4 * len(side.shape), side.nbytes]
+                extras += [_TENSOR_BYTES, _shape_bytes(side), side.nbytes]
         return extras, []
     if name == "AVERAGE_POOL_2D" and integer:
         return [], [4 * x.shape[3]]
     if name == "SOFTMAX" and x.type == INT16:
-        return [1026, 1026], []
+        return [_SOFTMAX_TABLE_BYTES] * 2, []
     if name in ("MEAN", "SUM") and integer:
         return [], [4 * y.size]
     if name == "REDUCE_MAX":
@@ -208,17 +267,18 @@ def _needs(name: str, operator: Operator, tensors: list) -> "tuple[list, list]":
     if name == "MIRROR_PAD":
         return [], [4 * len(x.shape)] * 2
     if name == "GATHER":
-        return [4 + 4 * len(y.shape)], []
+        return [_shape_bytes(y)], []
     if name in ("DEPTH_TO_SPACE", "SPACE_TO_DEPTH"):
-        return [20], []
+        return [_REWRITTEN_SHAPE_BYTES], []
     if name == "UNIDIRECTIONAL_SEQUENCE_LSTM":
-        cell = inputs[19]
+        cell = inputs[operands.LSTM_CELL_STATE]
         if x.type == FLOAT32:
             return [], [cell.nbytes] * 4
-        return [(4 if x.type == INT8 else 8) * cell.shape[-1]] * 8, [cell.nbytes] * 3
+        bias_bytes = (4 if x.type == INT8 else 8) * cell.shape[-1]
+        return [bias_bytes] * 8, [cell.nbytes] * 3  # two for each of the four gates
     if name == "SignalRfft":
         nbytes = (y.shape[-1] - 2) * (y.nbytes // y.size)  # the output has fft_length + 2 items
-        return [276 + nbytes * 5 // 2], [nbytes]
+        return [_FFT_STATE_BYTES + nbytes * 5 // 2], [nbytes]
     if name == "SignalFilterBank":
         return [8 * (y.size + 1)], []
     if name == "SignalFilterBankSpectralSubtraction":
@@ -228,7 +288,7 @@ def _needs(name: str, operator: Operator, tensors: list) -> "tuple[list, list]":
 
 def _convolution_scratch(
     name: str, operator: Operator, x: TensorInfo, weights: TensorInfo, y: TensorInfo
-) -> list:
+) -> "list[int]":
     kernel = weights.shape[1:3]
     patch = kernel[0] * kernel[1] * x.shape[3]
     undilated = operands.dilation(name, operator) == (1, 1)

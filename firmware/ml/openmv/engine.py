@@ -6,7 +6,10 @@ from ml.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Array, Fill
 
 _FAILED = "Failed to allocate tensors"
 _INVOKE_FAILED = "Invoke failed"
@@ -38,7 +41,7 @@ class Engine:
             if not room.fits_now(ram, 0 if load_to_fb and _obeys_load_to_fb() else copied):
                 break
             try:
-                self._native = _construct(uml, path, load_to_fb)
+                self._model = _construct(uml, path, load_to_fb)
                 return
             except MemoryError:
                 load_to_fb = True  # where the file is what did not fit; 5.0 does this by itself
@@ -49,11 +52,11 @@ class Engine:
                 raise Refusal("%s: compile the model for this board's NPU" % error)
         raise Refusal(_FAILED, room.largest_free())
 
-    def facts(self) -> dict:
-        facts = {"engine": self.name, "len": self._native.len, "ram": self._native.ram}
+    def facts(self) -> "dict[str, Any]":
+        facts = {"engine": self.name, "len": self._model.len, "ram": self._model.ram}
         for side in ("input_", "output_"):
             for name in ("shape", "dtype", "scale", "zero_point"):
-                facts[side + name] = getattr(self._native, side + name)
+                facts[side + name] = getattr(self._model, side + name)
         return facts
 
     @property
@@ -64,9 +67,9 @@ class Engine:
     def ram_addr(self) -> int:
         return self._address("ram_addr: ")
 
-    def run(self, fills: list) -> list:
+    def run(self, fills: "Sequence[Fill]") -> "list[Array]":
         try:
-            return self._native.predict(fills, callback=_raw_outputs)
+            return self._model.predict(fills, callback=_raw_outputs)
         except ValueError as error:
             if str(error) != _INVOKE_FAILED:
                 raise
@@ -74,11 +77,11 @@ class Engine:
 
     def _address(self, label: str) -> int:
         # The firmware tells its addresses only in print.
-        text = str(self._native)
+        text = str(self._model)
         return int(text.split(label)[1].split(",")[0], 16) if label in text else 0
 
 
-def _raw_outputs(model: "Any", inputs: list, outputs: list) -> list:
+def _raw_outputs(model: object, inputs: object, outputs: "list[Array]") -> "list[Array]":
     return outputs
 
 
@@ -124,7 +127,9 @@ def _loads_compiled_networks() -> bool:
 
 
 def _forget_judges() -> None:
-    _platform.unload("ml.tflite.names", *["ml.openmv." + name for name in _JUDGES])
+    _platform.unload(
+        "ml.tflite.names", "ml.tflite.shapes", *["ml.openmv." + name for name in _JUDGES]
+    )
 
 
 def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":

@@ -8,7 +8,7 @@ from ml.tflite import FLOAT32, Graph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
 
 
 def explain(graph: Graph, source: Source, free: int = 0) -> str:
@@ -40,7 +40,9 @@ def explain_run(graph: Graph) -> str:
     return _joined([each for each in problems if each.when == RUN or each.kind == "npu"])
 
 
-def lack_of_memory(graph: Graph, ram: int, live: "Any", free: int, copied: int) -> Problem:
+def lack_of_memory(
+    graph: Graph, ram: int, live: "Sequence[int]", free: int, copied: int
+) -> Problem:
     """`free` is the largest free block before a file of `copied` bytes is copied to the heap."""
     cause = "it needs %d bytes" % ram
     if copied:
@@ -53,7 +55,7 @@ def lack_of_memory(graph: Graph, ram: int, live: "Any", free: int, copied: int) 
     return Problem("memory", cause, _shrink(graph, live))
 
 
-def _shrink(graph: Graph, live: "Any") -> str:
+def _shrink(graph: Graph, live: "Sequence[int]") -> str:
     """How to lower the memory peak, given the bytes in use at each operator."""
     if not live:
         return "use a smaller input"
@@ -65,7 +67,7 @@ def _shrink(graph: Graph, live: "Any") -> str:
     return remedy % (peak, operator.name)
 
 
-def _joined(problems: list) -> str:
+def _joined(problems: "list[Problem]") -> str:
     """One line, in which causes that share a remedy give it once."""
     parts = []
     for index, problem in enumerate(problems):

@@ -1,5 +1,9 @@
 """Places blocks in an arena where TFLite Micro's greedy planner would, in near-linear time."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 class Placement:
     """Which bytes are taken at which times.
@@ -14,14 +18,14 @@ class Placement:
         while self._leaves < times:
             self._leaves *= 2
         # Made whole now: on a board, small objects soon leave no long run for a table to grow in.
-        self._throughout: list = [()] * (2 * self._leaves)
-        self._sometimes: list = [()] * (2 * self._leaves)
+        self._throughout: list[Any] = [()] * (2 * self._leaves)
+        self._sometimes: list[Any] = [()] * (2 * self._leaves)
 
     def place(self, nbytes: int, first: int, last: int, offset: int = -1) -> int:
         """Take `nbytes` from time `first` to `last`, at `offset` or else the lowest free one."""
         within, around = self._nodes(first, last)
         if offset < 0:
-            taken: list = []
+            taken: list[tuple[int, int]] = []
             for node in within:
                 taken += self._sometimes[node]
             for node in around:
@@ -40,10 +44,10 @@ class Placement:
         self.end = max(self.end, span[1])
         return offset
 
-    def _nodes(self, first: int, last: int) -> "tuple[list, list]":
+    def _nodes(self, first: int, last: int) -> "tuple[list[int], list[int]]":
         """The nodes that together span a lifetime, and those that hold either of its ends."""
-        within: list = []
-        around: list = []
+        within: list[int] = []
+        around: list[int] = []
         left, right = first + self._leaves, last + self._leaves
         low, high = left, right + 1
         while left:
@@ -59,7 +63,7 @@ class Placement:
         return within, around
 
 
-def _merge(tree: list, node: int, span: tuple) -> None:
+def _merge(tree: "list[Any]", node: int, span: "tuple[int, int]") -> None:
     """Add a span to a node's sorted ranges, joining those that it touches."""
     ranges = tree[node] = tree[node] or []
     low, high = 0, len(ranges)

@@ -5,11 +5,40 @@ arena or divides by zero. A file that a converter wrote passes. Types are for `s
 """
 
 from ml._platform import const
-from ml.tflite import INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
+from ml.tflite import INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo, shapes
+from ml.tflite.shapes import require
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+_CONV_OPTIONS = const(1)  # BuiltinOptions.Conv2DOptions
+_DEPTHWISE_OPTIONS = const(2)  # BuiltinOptions.DepthwiseConv2DOptions
+_POOL_OPTIONS = const(5)  # BuiltinOptions.Pool2DOptions
+_TRANSPOSE_CONV_OPTIONS = const(49)  # BuiltinOptions.TransposeConvOptions
+
+# The options of all four begin with these three fields.
+_PADDING = const(0)  # Conv2DOptions.padding
+_STRIDE_W = const(1)  # Conv2DOptions.stride_w
+_STRIDE_H = const(2)  # Conv2DOptions.stride_h
+_CONV_DILATION_W = const(4)  # Conv2DOptions.dilation_w_factor
+_CONV_DILATION_H = const(5)  # Conv2DOptions.dilation_h_factor
+_DEPTHWISE_DILATION_W = const(5)  # DepthwiseConv2DOptions.dilation_w_factor
+_DEPTHWISE_DILATION_H = const(6)  # DepthwiseConv2DOptions.dilation_h_factor
+_POOL_WIDTH = const(3)  # Pool2DOptions.filter_width
+_POOL_HEIGHT = const(4)  # Pool2DOptions.filter_height
+_CONCATENATION_AXIS = const(0)  # ConcatenationOptions.axis
+_PACK_COUNT = const(0)  # PackOptions.values_count
+_PACK_AXIS = const(1)  # PackOptions.axis
+_UNPACK_COUNT = const(0)  # UnpackOptions.num
+_UNPACK_AXIS = const(1)  # UnpackOptions.axis
+
+# Places among an LSTM's inputs.
+_LSTM_OUTPUT_STATE = const(18)
+LSTM_CELL_STATE = const(19)
+
+_NOT_POSITIVE = "a stride, window or dilation is not positive"
 
 # Two scales whose bits are this close give no byte a meaning that differs by half a step.
 _UNNOTICED = const(1 << 14)
@@ -45,7 +74,7 @@ def would_crash(graph: Graph) -> bool:
     )
 
 
-def changes_scale(operator: Operator, tensors: list) -> bool:
+def changes_scale(operator: Operator, tensors: "list[TensorInfo]") -> bool:
     """Whether an input of the output's quantised type has another scale or zero point than it."""
     y = tensors[operator.outputs[0]]
     inputs = [tensors[index] for index in operator.inputs if index >= 0]
@@ -58,8 +87,10 @@ def changes_scale(operator: Operator, tensors: list) -> bool:
 
 def dilation(name: str, operator: Operator) -> "tuple[int, int]":
     """A convolution's, down and across."""
-    field = 4 if name == "CONV_2D" else 5
-    return operator.option(field + 1, "i", 1), operator.option(field, "i", 1)
+    option = operator.option
+    if name == "CONV_2D":
+        return option(_CONV_DILATION_H, "i", 1), option(_CONV_DILATION_W, "i", 1)
+    return option(_DEPTHWISE_DILATION_H, "i", 1), option(_DEPTHWISE_DILATION_W, "i", 1)
 
 
 class _Layer:
@@ -67,120 +98,111 @@ class _Layer:
 
     def __init__(self, graph: Graph, operator: Operator, name: str, count: int) -> None:
         given = operator.inputs
-        _need(len(given) >= count and min(given[:count]) >= 0, "an input is missing")
-        _need(operator.outputs, "it has no output")
+        require(len(given) >= count and min(given[:count]) >= 0, "an input is missing")
+        require(operator.outputs, "it has no output")
         self.graph, self.operator, self.name, self.option = graph, operator, name, operator.option
-        self.inputs: list = [graph.tensors[i] if i >= 0 else None for i in given]
+        self.inputs: list[Any] = [graph.tensors[i] if i >= 0 else None for i in given]
         self.outputs = [graph.tensors[i] for i in operator.outputs]
         self.x, self.y = self.inputs[0], self.outputs[0]
 
-    def numbers(self, position: int) -> "tuple | None":
+    def numbers(self, position: int) -> "tuple[int, ...] | None":
         """An input that holds sizes or axes; None if they are known only at run time."""
         tensor = self.inputs[position]
-        _need(tensor.type in (INT32, INT64), "input %d must hold integers" % position)
+        require(tensor.type in (INT32, INT64), "input %d must hold integers" % position)
         return self.graph.values(tensor) if tensor.data_at else None
 
-    def gives(self, shape: "Any") -> None:
-        """The output must have this shape, but for axes of length 1."""
-        if [n for n in shape if n != 1] != [n for n in self.y.shape if n != 1]:
-            raise ValueError("its output is %s, not %s" % (self.y.shape, tuple(shape)))
+    def gives(self, shape: "Sequence[int]") -> None:
+        shapes.check_alike(shape, self.y.shape)
 
     def keeps_type(self) -> None:
-        _need(all(y.type == self.x.type for y in self.outputs), "it changes the type")
+        require(all(y.type == self.x.type for y in self.outputs), "it changes the type")
 
     def has_scales(self, *tensors: TensorInfo) -> None:
         for tensor in tensors:
-            _need(tensor.type not in (INT8, INT16) or tensor.scale_bits, "a scale is zero")
+            require(tensor.type not in (INT8, INT16) or tensor.scale_bits, "a scale is zero")
 
     def has_options(self, kind: int) -> None:
-        _need(self.operator.options_type == kind, "its options are missing")
+        require(self.operator.options_type == kind, "its options are missing")
 
     def weighs(self, x: TensorInfo, channels: int, bias_at: int) -> None:
         """The weights are input 1; they and the bias must suit this many output channels."""
         weights = self.inputs[1]
         bias = self.inputs[bias_at] if bias_at < len(self.inputs) else None
-        _need(not bias or bias.size == channels, "its bias has the wrong length")
-        _need(not bias or bias.nbytes >= 2 * channels, "its bias has the wrong type")
-        _need(weights.scale_count in (0, 1, channels), "its weights have the wrong scales")
-        _need(x.type == self.y.type or self.y.type == INT16, "it changes the type")
+        require(not bias or bias.size == channels, "its bias has the wrong length")
+        require(not bias or bias.nbytes >= 2 * channels, "its bias has the wrong type")
+        require(weights.scale_count in (0, 1, channels), "its weights have the wrong scales")
+        require(x.type == self.y.type or self.y.type == INT16, "it changes the type")
         if x.type in (INT8, INT16):
-            _need(weights.scale_count, "its weights have no scale")
+            require(weights.scale_count, "its weights have no scale")
             self.has_scales(x, self.y)
 
-    def slides(self, x: TensorInfo, y: TensorInfo, window: tuple) -> None:
+    def strides(self) -> "tuple[int, int]":
+        strides = self.option(_STRIDE_H, "i"), self.option(_STRIDE_W, "i")
+        require(min(strides) > 0, _NOT_POSITIVE)
+        return strides
+
+    def slides(self, spans: "Sequence[int]") -> None:
         """A window of this height and width must take `x` to `y`."""
-        strides = self.option(2, "i"), self.option(1, "i")
-        _need(min(strides + window) > 0, "a stride, window or dilation is not positive")
-        _need(self.option(0, "b") in (0, 1), "its padding is unknown")
-        for axis in (0, 1):
-            room = x.shape[axis + 1] - (window[axis] - 1 if self.option(0, "b") else 0)
-            length = (room + strides[axis] - 1) // strides[axis]
-            _need(y.shape[axis + 1] == length, "its output has the wrong height or width")
-        _need(x.shape[0] == y.shape[0], "it changes the batch size")
-
-
-def _need(holds: "Any", fault: str) -> None:
-    if not holds:
-        raise ValueError(fault)
+        require(min(spans) > 0, _NOT_POSITIVE)
+        x, y, padding = self.x.shape, self.y.shape, self.option(_PADDING, "b")
+        for length, span, stride, places in zip(x[1:3], spans, self.strides(), y[1:3]):
+            fits = places == shapes.window_places(length, span, stride, padding)
+            require(fits, "its output has the wrong height or width")
+        require(x[0] == y[0], "it changes the batch size")
 
 
 def _images(*tensors: TensorInfo) -> None:
-    _need(all(len(t.shape) == 4 and t.size for t in tensors), "its tensors must have four axes")
-
-
-def _axis(axis: int, rank: int) -> int:
-    _need(-rank <= axis < rank, "it has no axis %d" % axis)
-    return axis % rank
+    require(all(len(t.shape) == 4 and t.size for t in tensors), "its tensors must have four axes")
 
 
 def _convolution(layer: _Layer) -> None:
     x, weights, y = layer.x, layer.inputs[1], layer.y
     depthwise = layer.name != "CONV_2D"
-    layer.has_options(2 if depthwise else 1)
+    layer.has_options(_DEPTHWISE_OPTIONS if depthwise else _CONV_OPTIONS)
     _images(x, weights, y)
     spread = dilation(layer.name, layer.operator)
-    _need(min(spread) > 0, "its dilation is not positive")
-    layer.slides(x, y, tuple((weights.shape[i + 1] - 1) * spread[i] + 1 for i in (0, 1)))
+    require(min(spread) > 0, _NOT_POSITIVE)
+    layer.slides([(taps - 1) * gap + 1 for taps, gap in zip(weights.shape[1:3], spread)])
     channels = y.shape[3]
     if depthwise:
         fits = weights.shape[3] == channels and not channels % x.shape[3]
     else:
         groups, rest = divmod(x.shape[3], weights.shape[3])
         fits = weights.shape[0] == channels and not rest and not channels % groups
-    _need(fits, "its weights do not match its channels")
-    layer.weighs(x, channels, 2)
+    require(fits, "its weights do not match its channels")
+    layer.weighs(x, channels, bias_at=2)
 
 
 def _transposed_convolution(layer: _Layer) -> None:
     weights, x, y = layer.inputs[1], layer.inputs[2], layer.y
-    layer.has_options(49)
+    layer.has_options(_TRANSPOSE_CONV_OPTIONS)
     _images(x, weights, y)
-    _need(min(layer.option(1, "i"), layer.option(2, "i")) > 0, "a stride is not positive")
+    layer.strides()
     layer.gives(layer.numbers(0) or y.shape)
     fits = (y.shape[0], weights.shape[0], weights.shape[3]) == (x.shape[0], y.shape[3], x.shape[3])
-    _need(fits, "its weights do not match its channels")
-    layer.weighs(x, y.shape[3], 3)
+    require(fits, "its weights do not match its channels")
+    layer.weighs(x, y.shape[3], bias_at=3)
 
 
 def _fully_connected(layer: _Layer) -> None:
     x, weights, y = layer.x, layer.inputs[1], layer.y
-    _need(len(weights.shape) == 2 and weights.size and y.shape, "its weights must have two axes")
+    require(len(weights.shape) == 2 and weights.size and y.shape, "its weights must have two axes")
     units, depth = weights.shape
-    _need(y.shape[-1] == units and y.size * depth == x.size * units, "its weights do not fit")
-    layer.weighs(x, units, 2)
+    require(y.shape[-1] == units and y.size * depth == x.size * units, "its weights do not fit")
+    layer.weighs(x, units, bias_at=2)
 
 
 def _pool(layer: _Layer) -> None:
-    layer.has_options(5)
+    layer.has_options(_POOL_OPTIONS)
     _images(layer.x, layer.y)
-    layer.slides(layer.x, layer.y, (layer.option(4, "i"), layer.option(3, "i")))
-    _need(layer.x.shape[3] == layer.y.shape[3], "it changes the channels")
+    layer.slides((layer.option(_POOL_HEIGHT, "i"), layer.option(_POOL_WIDTH, "i")))
+    require(layer.x.shape[3] == layer.y.shape[3], "it changes the channels")
     layer.keeps_type()
 
 
 def _same_count(layer: _Layer) -> None:
     x, y = layer.x, layer.y
-    _need(x.size == y.size, "it takes %s and gives %s" % (x.shape, y.shape))
+    require(x.size == y.size, "it takes %s and gives %s" % (x.shape, y.shape))
 
 
 def _copy(layer: _Layer) -> None:
@@ -199,11 +221,8 @@ def _requantize(layer: _Layer) -> None:
 
 
 def _broadcast(layer: _Layer) -> None:
-    a, b = layer.x.shape, layer.inputs[1].shape
-    a, b = (1,) * (len(b) - len(a)) + a, (1,) * (len(a) - len(b)) + b
-    _need(all(m == n or 1 in (m, n) for m, n in zip(a, b)), "its inputs do not broadcast")
-    layer.gives([n if m == 1 else m for m, n in zip(a, b)])
-    _need(layer.inputs[1].type == layer.x.type, "its inputs differ in type")
+    layer.gives(shapes.broadcast(layer.x.shape, layer.inputs[1].shape))
+    require(layer.inputs[1].type == layer.x.type, "its inputs differ in type")
     layer.keeps_type()
 
 
@@ -214,59 +233,54 @@ def _arithmetic(layer: _Layer) -> None:
 
 def _join(layer: _Layer) -> None:
     parts, y = layer.inputs, layer.y
-    _need(all(x and x.type == y.type for x in parts), "its inputs differ in type")
-    _need(sum(x.size for x in parts) == y.size, "its inputs do not add up to its output")
+    require(all(x and x.type == y.type for x in parts), "its inputs differ in type")
+    require(sum(x.size for x in parts) == y.size, "its inputs do not add up to its output")
     if layer.name == "CONCATENATION":
-        _parts_of(y, parts, layer.option(0, "i"))
+        _parts_of(y, parts, layer.option(_CONCATENATION_AXIS, "i"))
     else:
-        _need(layer.option(0, "i") == len(parts), "it has the wrong number of inputs")
-        _axis(layer.option(1, "i"), len(y.shape))
+        require(layer.option(_PACK_COUNT, "i") == len(parts), "it has the wrong number of inputs")
+        shapes.axis_in(y.shape, layer.option(_PACK_AXIS, "i"))
 
 
 def _split(layer: _Layer) -> None:
     parts = layer.outputs
     x = layer.inputs[1 if layer.name == "SPLIT" else 0]
-    _need(all(y.type == x.type for y in parts), "it changes the type")
-    _need(sum(y.size for y in parts) == x.size, "its outputs do not add up to its input")
+    require(all(y.type == x.type for y in parts), "it changes the type")
+    require(sum(y.size for y in parts) == x.size, "its outputs do not add up to its input")
     if layer.name == "UNPACK":
-        _need(layer.option(0, "i") == len(parts), "it has the wrong number of outputs")
-        _axis(layer.option(1, "i"), len(x.shape))
+        require(
+            layer.option(_UNPACK_COUNT, "i") == len(parts), "it has the wrong number of outputs"
+        )
+        shapes.axis_in(x.shape, layer.option(_UNPACK_AXIS, "i"))
         return
     axis = layer.numbers(0 if layer.name == "SPLIT" else 2)
     if axis:
         _parts_of(x, parts, axis[0])
 
 
-def _parts_of(whole: TensorInfo, parts: list, axis: int) -> None:
-    shape = whole.shape
-    axis = _axis(axis, len(shape))
+def _parts_of(whole: TensorInfo, parts: "list[TensorInfo]", axis: int) -> None:
     for part in parts:
-        expected = shape[:axis] + part.shape[axis : axis + 1] + shape[axis + 1 :]
-        _need(part.shape == expected, "%s is no part of %s" % (part.shape, shape))
+        shapes.check_part(part.shape, whole.shape, shapes.axis_in(whole.shape, axis))
 
 
 def _pad(layer: _Layer) -> None:
-    shape, pads = layer.x.shape, layer.numbers(1)
+    pads = layer.numbers(1)
     layer.keeps_type()
     if pads is not None:
-        _need(len(pads) == 2 * len(shape) and min(pads + (0,)) >= 0, "its paddings are wrong")
-        layer.gives([n + pads[2 * i] + pads[2 * i + 1] for i, n in enumerate(shape)])
+        layer.gives(shapes.padded(layer.x.shape, pads))
 
 
 def _transpose(layer: _Layer) -> None:
     shape, order = layer.x.shape, layer.numbers(1)
     _copy(layer)
     if order is not None:
-        axes = [_axis(axis, len(shape)) for axis in order]
-        _need(sorted(axes) == list(range(len(shape))), "its axes are no permutation")
-        layer.gives([shape[axis] for axis in axes])
+        layer.gives([shape[axis] for axis in shapes.permutation(shape, order)])
 
 
 def _reduce(layer: _Layer) -> None:
     shape, axes = layer.x.shape, layer.numbers(1)
     if axes is not None and shape:
-        gone = [_axis(axis, len(shape)) for axis in axes]
-        layer.gives([n for axis, n in enumerate(shape) if axis not in gone])
+        shapes.check_reduced(shape, axes, layer.y.shape)
 
 
 def _resize(layer: _Layer) -> None:
@@ -277,48 +291,30 @@ def _resize(layer: _Layer) -> None:
 
 
 def _slice(layer: _Layer) -> None:
-    shape, starts, lengths = layer.x.shape, layer.numbers(1), layer.numbers(2)
+    begins, sizes = layer.numbers(1), layer.numbers(2)
     layer.keeps_type()
-    if starts is None or lengths is None:
-        return
-    _need(len(starts) == len(lengths) == len(shape), "it needs a start and a size per axis")
-    kept = [n - start if size == -1 else size for n, start, size in zip(shape, starts, lengths)]
-    inside = all(0 <= start <= start + size <= n for n, start, size in zip(shape, starts, kept))
-    _need(inside, "it reaches outside its input")
-    layer.gives(kept)
+    if begins is not None and sizes is not None:
+        layer.gives([count for _, count, _ in shapes.sliced(layer.x.shape, begins, sizes)])
 
 
 def _strided_slice(layer: _Layer) -> None:
-    starts, stops, steps = layer.numbers(1), layer.numbers(2), layer.numbers(3)
+    begins, ends, strides = layer.numbers(1), layer.numbers(2), layer.numbers(3)
     layer.keeps_type()
-    _need(layer.y.size <= layer.x.size and 0 not in (steps or ()), "its steps are wrong")
-    option, kept = layer.option, list(layer.x.shape)
-    if not (starts and stops and steps) or option(2, "i") or option(3, "i") or option(5, "B"):
-        return
-    _need(len(starts) == len(stops) == len(steps) <= len(kept), "it has too many axes")
-    for axis, step in enumerate(steps):
-        length = kept[axis]
-        if option(4, "i") >> axis & 1:
-            _need(option(0, "i") >> axis & 1 or -length <= starts[axis] < length, "it is outside")
-            kept[axis] = 1
-            continue
-        ends = [0, length] if step > 0 else [length - 1, -1]
-        low, high = min(ends), max(ends)
-        for side, at in enumerate((starts[axis], stops[axis])):
-            if not option(side, "i") >> axis & 1:
-                ends[side] = min(max(at + length if at < 0 else at, low), high)
-        kept[axis] = len(range(ends[0], ends[1], step))
-    layer.gives(kept)
+    require(layer.y.size <= layer.x.size and 0 not in (strides or ()), "its steps are wrong")
+    if begins and ends and strides and not shapes.moves_axes(layer.operator):
+        _, shape = shapes.strided(layer.operator, layer.x.shape, begins, ends, strides)
+        layer.gives(shape)
 
 
 def _lstm(layer: _Layer) -> None:
-    state = layer.inputs[18:20]
-    _need(len(state) == 2 and all(t and t.variable and t.shape for t in state), "it has no state")
-    _need(len(layer.x.shape) == 3 == len(layer.y.shape), "its tensors must have three axes")
+    require(len(layer.inputs) > LSTM_CELL_STATE, "it has no state")
+    for state in (layer.inputs[_LSTM_OUTPUT_STATE], layer.inputs[LSTM_CELL_STATE]):
+        require(state and state.variable and state.shape, "it has no state")
+    require(len(layer.x.shape) == 3 == len(layer.y.shape), "its tensors must have three axes")
 
 
 def _has_values(layer: _Layer) -> None:
-    _need(layer.y.shape and layer.y.size, "its output is empty")
+    require(layer.y.shape and layer.y.size, "its output is empty")
 
 
 # A rule, the inputs that must be there, and the operators that it is for.

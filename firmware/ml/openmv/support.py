@@ -3,6 +3,8 @@
 The camera, the emulator and `mlcam check` all ask here. Memory is for `arena` and `explain`.
 """
 
+import struct
+
 from ml._platform import const
 from ml.openmv import operands
 from ml.openmv.arena import Arena
@@ -11,13 +13,17 @@ from ml.tflite.names import type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterator
+
+    from ml.tflite import TensorInfo
 
 # When a problem shows: as the model loads, in `predict`, or only as a wrong result.
 LOAD, RUN, WRONG = "load", "run", "wrong"
 
-_FLOAT16 = const(1)
+_FLOAT16 = const(1)  # TensorType.FLOAT16
 _MOST_JOINED = const(10)
+_MOST_AXES = {"STRIDED_SLICE": 4, "SLICE": 5}
+_DATA_INPUT = {"TRANSPOSE_CONV": 2, "SPLIT": 1}  # in the others, the data comes first
 
 # What happens with data of each type in _TRIED: it runs (.), or fails to load (L) or run (R).
 _TRIED = (FLOAT32, INT8, INT16, UINT8, INT32)
@@ -72,6 +78,7 @@ ACCELERATORS = {
     "edgetpu-custom-op": ("an Edge TPU", "edgetpu_compiler"),
     "NeutronGraph": ("a Neutron NPU", "neutron-converter"),
 }
+_ETHOS_U_HEAD = "<4sII"
 _ETHOS_U_PRODUCTS = {0: "u55", 1: "u65", 2: "u85"}
 
 TO_INT8 = (
@@ -166,7 +173,7 @@ def _operator_problems(graph: Graph, ethos_u: str, names_only: bool = False) -> 
             elif names_only:
                 continue
             else:
-                found = _faults(name, operator, subgraph.tensors, table[name])
+                found = list(_faults(name, operator, subgraph.tensors, table[name]))
             for problem in found:
                 if problem.cause not in by_cause:
                     by_cause[problem.cause] = problem
@@ -190,9 +197,9 @@ def _ethos_u_faults(graph: Graph, operator: Operator, ethos_u: str) -> "list[Pro
     its low four bits, and the product in its high four.
     """
     commands = graph.tensors[operator.inputs[0]] if operator.inputs else None
-    if not (commands and commands.data_at and commands.nbytes >= 12):
+    if not (commands and commands.data_at and commands.nbytes >= struct.calcsize(_ETHOS_U_HEAD)):
         return []
-    magic, _, config = graph.source.unpack("<4sII", commands.data_at)
+    magic, _, config = graph.source.unpack(_ETHOS_U_HEAD, commands.data_at)
     wanted = "ethos-%s-%d" % (_ETHOS_U_PRODUCTS.get(config >> 28, "u"), 1 << (config & 15))
     if magic != b"COP1" or wanted == ethos_u:
         return []
@@ -200,7 +207,9 @@ def _ethos_u_faults(graph: Graph, operator: Operator, ethos_u: str) -> "list[Pro
     return [Problem("npu", cause, remedy_for("ethos-u") + ", which `mlcam deploy --rom` compiles")]
 
 
-def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
+def _faults(
+    name: str, operator: Operator, tensors: "list[TensorInfo]", cells: str
+) -> "Iterator[Problem]":
     """The problems of an operator that the firmware has."""
     if name == "SVDF":
         yield Problem("operator", "SVDF crashes the firmware", _REPLACE)
@@ -210,7 +219,7 @@ def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
     inputs = [tensors[index] for index in operator.inputs if index >= 0]
     if not (inputs and operator.outputs):
         return
-    x = inputs[{"TRANSPOSE_CONV": 2, "SPLIT": 1}.get(name, 0)]
+    x = inputs[_DATA_INPUT.get(name, 0)]
     y = tensors[operator.outputs[0]]
 
     cell = cells[_TRIED.index(x.type)] if x.type in _TRIED else "."
@@ -239,7 +248,7 @@ def _faults(name: str, operator: Operator, tensors: list, cells: str) -> "Any":
     if name in _NEVER_RESCALE.split() and operands.changes_scale(operator, tensors):
         cause = "%s gives wrong values: its output has another scale than its input" % name
         yield Problem("scale", cause + ", and it never rescales", _SAME_SCALE, WRONG)
-    most = {"STRIDED_SLICE": 4, "SLICE": 5}.get(name)
+    most = _MOST_AXES.get(name)
     if most and len(x.shape) > most:
         cause = "%s has %d dimensions, and the firmware takes %d" % (name, len(x.shape), most)
         yield Problem("operator", cause, "merge some axes with a reshape first")
@@ -249,13 +258,13 @@ def _wrong_type(name: str, type: int, cells: str, when: str) -> Problem:
     cause = "%s does not take %s" % (name, type_name(type))
     if type == UINT8:
         return Problem("uint8", cause + ", as in legacy quantisation", TO_INT8, when)
-    if cells[1] == ".":
+    if cells[_TRIED.index(INT8)] == ".":
         return Problem("type", cause, TO_INT8, when)
     remedy = "keep that layer in float32 (allow tf.lite.OpsSet.TFLITE_BUILTINS), or replace it"
     return Problem("type", cause, remedy, when)
 
 
-def _weight_faults(name: str, x: "Any", inputs: list) -> "Any":
+def _weight_faults(name: str, x: "TensorInfo", inputs: "list[TensorInfo]") -> "Iterator[Problem]":
     weights = inputs[1] if len(inputs) > 1 else x
     if x.type == FLOAT32 and weights.type not in (FLOAT32, _FLOAT16):
         cause = "%s is hybrid: float32 data with %s weights" % (name, type_name(weights.type))
@@ -276,7 +285,7 @@ def _weight_faults(name: str, x: "Any", inputs: list) -> "Any":
         yield Problem("type", cause, remedy, WRONG)
 
 
-def _edge_problems(graph: Graph) -> "Any":
+def _edge_problems(graph: Graph) -> "Iterator[Problem]":
     for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
         for position, index in enumerate(indices):
             tensor = graph.tensors[index]

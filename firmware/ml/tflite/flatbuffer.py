@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_FIELDS = const(32)  # more than any table of the schema has
+_VTABLE_HEAD = const(4)  # its own length and the table's, before the fields' offsets
+_MOST_TEXT = const(120)
 
 
 class Table:
@@ -20,19 +22,21 @@ class Table:
         self.at = at = _follow(source, link)
         vtable = at - source.unpack("<i", at)[0]
         length, size = source.unpack("<HH", vtable)
-        if length < 4 or (length | vtable) & 1:
+        if length < _VTABLE_HEAD or (length | vtable) & 1:
             raise ValueError("the table at byte %d is malformed" % at)
         source.check(vtable, length)
-        self.fields = source.unpack("<%dH" % min(length // 2 - 2, _MOST_FIELDS), vtable + 4)
+        count = min((length - _VTABLE_HEAD) // 2, _MOST_FIELDS)
+        self.fields = source.unpack("<%dH" % count, vtable + _VTABLE_HEAD)
         # A runtime reads fields that we do not, so all of them must lie in the file.
-        source.check(at, max(size, (max(self.fields) | 3) + 1 if self.fields else 0))
+        last_word_end = (max(self.fields) | 3) + 1 if self.fields else 0
+        source.check(at, max(size, last_word_end))
 
     def where(self, field: int) -> int:
         """The field's place in the file, or 0 if it is absent."""
         offset = self.fields[field] if field < len(self.fields) else 0
         return offset and self.at + offset
 
-    def scalar(self, field: int, letter: str, default: "Any" = 0) -> "Any":
+    def scalar(self, field: int, letter: str, default: int = 0) -> "Any":
         at = self.where(field)
         if not at:
             return default
@@ -54,7 +58,7 @@ class Table:
         self.source.check(at + 4, count * itemsize)
         return at + 4, count
 
-    def ints(self, field: int, most: int, what: str) -> tuple:
+    def ints(self, field: int, most: int, what: str) -> "tuple[int, ...]":
         at, count = self.vector(field)
         limit(count, most, what)
         return self.source.unpack("<%di" % count, at) if count else ()
@@ -62,8 +66,9 @@ class Table:
     def text(self, field: int) -> str:
         """The start of a string, as printable ASCII."""
         at, count = self.vector(field, 1)
-        data = self.source.read(at, min(count, 120))
-        return "".join([chr(byte) if 32 <= byte < 127 else "?" for byte in data])
+        data = self.source.read(at, min(count, _MOST_TEXT))
+        # Not through chr(), whose every result a board keeps for good.
+        return bytes([byte if 32 <= byte < 127 else ord("?") for byte in data]).decode()
 
 
 class LimitError(ValueError):

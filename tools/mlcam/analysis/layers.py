@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ml.tflite import Graph, Operator, TensorInfo
 from ml.tflite.names import type_name
 
+_ADJOINT_X = 0  # BatchMatMulOptions.adj_x
+
 RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 
 
@@ -60,7 +62,7 @@ def _macs(name: str, operator: Operator, inputs: list[TensorInfo], y: TensorInfo
     if name == "TRANSPOSE_CONV":
         return _rows(inputs[2]) * weights.size
     if name == "BATCH_MATMUL" and len(x.shape) > 1:
-        return y.size * x.shape[-2 if operator.option(0, "B") else -1]
+        return y.size * x.shape[-2 if operator.option(_ADJOINT_X, "B") else -1]
     if name in ("UNIDIRECTIONAL_SEQUENCE_LSTM", "SVDF"):
         return _rows(x) * sum(t.size for t in inputs if t.data_at and len(t.shape) == 2)
     return 0

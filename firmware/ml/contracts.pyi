@@ -1,0 +1,46 @@
+"""The types that the parts of `ml` agree on. Only a type checker reads this file."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Protocol, TypeAlias
+
+from ml.model import Model
+
+Shape: TypeAlias = tuple[int, ...]
+Layout: TypeAlias = Literal["NHWC", "NCHW"]
+Exact: TypeAlias = tuple[int, int]  # (mantissa, exponent); see ml.exact
+Quantization: TypeAlias = tuple[Exact, int]  # scale and zero point
+Span: TypeAlias = tuple[int, int, int]  # what a slice takes of an axis: start, count and stride
+
+# ulab's ndarray, NumPy's or an ml.Tensor. Only the platform knows which, at run time.
+Array: TypeAlias = Any
+
+class Fill(Protocol):
+    """Writes one input. `dtype` is the character code of the type's letter."""
+
+    def __call__(self, buffer: bytearray | memoryview, shape: Shape, dtype: int, /) -> object: ...
+
+class Postprocessor(Protocol):
+    """Makes a result of raw outputs. Each picture in `inputs` has become a Normalization."""
+
+    def __call__(self, model: Model, inputs: list[Any], outputs: list[Array], /) -> Any: ...
+
+class Engine(Protocol):
+    """A loaded model, on our kernels or on the firmware's runtime."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def model_addr(self) -> int: ...
+    @property
+    def ram_addr(self) -> int: ...
+    def run(self, fills: Sequence[Fill], /) -> list[Array]:
+        """Fill each input, and run. The outputs are views, which the next run overwrites."""
+
+class Kernels(Protocol):
+    """Finds and calls machine code: `ml.native`, or a stand-in for it on a PC."""
+
+    def load(self, name: str, /) -> Callable[[bytearray], int]:
+        """A blob's entry, which takes a block of parameters."""
+
+    def address(self, buffer: bytes | bytearray | memoryview, /) -> int:
+        """Where the machine code sees a buffer's first byte."""
