@@ -12,6 +12,7 @@ from mlcam.device.facts import Facts
 from mlcam.device.link import Link
 from mlcam.device.remote import Remote
 from mlcam.errors import CommandError
+from mlcam.formats.labels import add_labels_option
 from mlcam.install import installer, names, package, payload, rom_update
 from mlcam.install.names import ROM
 from mlcam.install.plan import NoRoom, Plan
@@ -38,12 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--replace", action="store_true", help="overwrite files that mlcam did not put there")
     add("--dry-run", action="store_true", help="print the plan, and change nothing")
     add("--no-check", action="store_true", help="copy models that `mlcam check` refuses")
+    add_labels_option(parser)
     payload.add_compile_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Work out every step, then take them."""
-    items = payload.gather(args.files)
+    items = payload.gather(args.files, args.labels)
     chosen = load_board(args.board) if args.board else None
     with Link(ports.choose(args.port, chosen)) as link:
         remote = Remote(link)
