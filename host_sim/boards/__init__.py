@@ -66,6 +66,8 @@ class Memory:
     heap: Annotated[tuple[int, ...], _heap]  # the collector's blocks, in the order it tries them
     pools: Annotated[tuple[int, ...], list_of(byte_count)] = ()
     resident: Size = 32 * 1024  # what the interpreter, `ml` and a short script keep on the heap
+    # Free RAM, such as PSRAM, from which the collector takes another block when it needs one.
+    growth: Annotated[tuple[int, ...], list_of(byte_count)] = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Usb:
 
     running: Annotated[tuple[UsbId, ...], list_of(_usb_id)] = ()
     bootloader: Annotated[UsbId | None, _usb_id] = None
+    # Chips that may stand between USB and its serial port. Any other device may have one too.
+    bridges: Annotated[tuple[UsbId, ...], list_of(_usb_id)] = ()
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ class Partition:
 class Flashing:
     """The bootloader. "arduino" is DFU with an address, entered by a touch at 1200 baud."""
 
-    method: Annotated[str, one_of("dfu", "arduino", "blhost", "uf2")]
+    method: Annotated[str, one_of("dfu", "arduino", "blhost", "uf2", "esptool")]
     firmware: Partition
     romfs: Partition | None = None
     firmware_file: Text = "firmware.bin"  # the right one among the files of a release
@@ -110,6 +114,8 @@ class Flashing:
     blank_usb: Annotated[UsbId | None, _usb_id] = None  # the chip's own loader, on a blank board
     uf2_families: Annotated[tuple[int, ...], list_of(whole)] = ()
     uf2_board_id: Text = ""  # as in the drive's INFO_UF2.TXT
+    chip: Text = ""  # as esptool names it
+    chip_id: Annotated[int | None, whole] = None  # as in the header of an ESP32's firmware
 
 
 @dataclass(frozen=True)
@@ -142,7 +148,7 @@ class Board:
             *"armv6m armv7m armv7em armv7emsp armv7emdp rv32imc x64 x86 xtensa xtensawin".split()
         ),
     ] = ""
-    modules: Texts = ()  # those that only some OpenMV boards have: audio, pyb
+    modules: Texts = ()  # those that only some boards have: audio, pyb, camera, jpeg
     sdcard: Flag = False
     flash_size: Annotated[int | None, byte_count] = None  # of the volume /flash, where it is known
     ulab_true_division: Flag = False  # elsewhere, dividing an integer array by an int truncates
@@ -213,7 +219,7 @@ def _check_flashing(board: Board) -> None:
         for key in needs if partition else ():
             if getattr(partition, key) is None:
                 raise ValueError(f"the method {flashing.method} needs flashing.{name}.{key}")
-    if board.usb.bootloader is None and flashing.method != "uf2":
+    if board.usb.bootloader is None and flashing.method not in ("uf2", "esptool"):
         raise ValueError(f"the method {flashing.method} needs usb.bootloader")
     if flashing.romfs and not board.romfs:
         raise ValueError("flashing.romfs needs the key romfs.size")

@@ -24,6 +24,7 @@ class Lease:
 class _Block:
     size: int
     taken: dict[int, int] = field(default_factory=dict)  # start: bytes
+    origin: Lease | None = None  # the room that it takes, if the heap grew by it
 
     def gaps(self) -> list[tuple[int, int]]:
         """The free runs, as (start, bytes)."""
@@ -36,20 +37,22 @@ class _Block:
 
 
 class Heap:
-    """Places each allocation in the first free run that holds it, as MicroPython does."""
+    """Places each allocation in the first free run that holds it, as MicroPython does.
+
+    Where none does, a heap that can grow gains a block, which it gives back once that is empty.
+    """
 
     def __init__(self, board: Board) -> None:
-        self._blocks = [
-            _Block(int(size / _UNITS_WITH_TABLES) // _UNIT * _UNIT) for size in board.memory.heap
-        ]
+        self._all_blocks = [_Block(_usable(size)) for size in board.memory.heap]
+        self._growth = [_Block(_usable(size)) for size in board.memory.growth]
         self._pools = [_Block(size) for size in board.memory.pools]
         self._has_engine = False
         self._scatter(board.memory.resident)
 
     @property
     def free(self) -> int:
-        """As `gc.mem_free()`."""
-        return sum(block.size for block in self._blocks) - self.used
+        """As `gc.mem_free()`, which counts the largest block that the heap could gain."""
+        return sum(block.size for block in self._blocks) - self.used + _largest(self._growth)
 
     @property
     def used(self) -> int:
@@ -59,7 +62,7 @@ class Heap:
     @property
     def largest_free(self) -> int:
         """The largest allocation that would succeed now."""
-        return max((nbytes for block in self._blocks for _, nbytes in block.gaps()), default=0)
+        return _largest(self._blocks + self._growth)
 
     def allocate(self, nbytes: int) -> bytearray:
         """Zeroed memory, charged until it is dropped. Raises MemoryError if it does not fit."""
@@ -77,6 +80,8 @@ class Heap:
         if lease is None and collect:
             gc.collect()
             lease = _place(self._blocks, nbytes)
+        if lease is None and (gained := self._grow(nbytes)):
+            lease = _place([gained], nbytes)
         if lease is None and or_pool:
             lease = _place(self._pools, nbytes)
         if lease is None:
@@ -89,6 +94,21 @@ class Heap:
             self._has_engine = True
             self._scatter(ENGINE_CODE)
 
+    @property
+    def _blocks(self) -> list[_Block]:
+        """The collector's blocks. One that it gained and no longer uses is given back."""
+        self._all_blocks = [each for each in self._all_blocks if each.taken or not each.origin]
+        return self._all_blocks
+
+    def _grow(self, nbytes: int) -> _Block | None:
+        """A new block for `nbytes`. It doubles the heap, or more if it must, as far as it can."""
+        wanted = max(_units(nbytes), sum(block.size for block in self._blocks))
+        size = min(wanted, _largest(self._growth))
+        if size < max(nbytes, 1):
+            return None
+        self._all_blocks.append(_Block(size, origin=_place(self._growth, size)))
+        return self._all_blocks[-1]
+
     def _scatter(self, nbytes: int) -> None:
         """Charge for small objects that stay, which fill the first gaps."""
         nbytes = _units(nbytes)
@@ -97,6 +117,17 @@ class Heap:
                 if nbytes:
                     block.taken[start] = min(room, nbytes)
                     nbytes -= block.taken[start]
+        if nbytes and (gained := self._grow(nbytes)):
+            gained.taken[0] = nbytes
+
+
+def _usable(size: int) -> int:
+    """What the collector's tables leave of a block."""
+    return int(size / _UNITS_WITH_TABLES) // _UNIT * _UNIT
+
+
+def _largest(blocks: list[_Block]) -> int:
+    return max((nbytes for block in blocks for _, nbytes in block.gaps()), default=0)
 
 
 def _place(blocks: list[_Block], nbytes: int) -> Lease | None:

@@ -1,4 +1,4 @@
-"""The image sensor and its frame buffer, which `csi` and `sensor` both drive."""
+"""The image sensor and its frame buffer, which every camera module drives."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -65,7 +65,7 @@ class Imager:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self.settings = Settings()
-        self.frame_buffer: Any = None  # the Image that the IDE would show
+        self.frame_buffer: Any = None  # the Image that the IDE would show, or an ml.Frame
         self._undelivered = False
         self._scaled: tuple[Any, Any, Any] = (None, None, None)  # a source, a size, the result
 
@@ -132,17 +132,23 @@ class Imager:
         if self.settings.pixformat is None:
             raise RuntimeError("Pixel format is not supported or is not set")
         self._check_room()
+        frame = image.from_rgb(self.expose(), self.settings.pixformat, frame_buffer=True)
+        if isinstance(self.frame_buffer, image.Image) and (
+            _layout(self.frame_buffer) == _layout(frame)
+        ):
+            # A script that kept the last snapshot sees it overwritten, as on a camera.
+            self.frame_buffer.bytearray()[:] = frame.bytearray()
+            frame = self.frame_buffer
+        return self.show(frame)
+
+    def expose(self) -> np.ndarray:
+        """Hand on the last frame, and wait for the next: (height, width, 3) colours, as set up."""
         self.deliver()
         source = self._next_frame()
         timeline, rate = self._session.timeline, self.rate
         due = (timeline.now * rate // SECOND + 1) * SECOND
         timeline.advance(int(-(-due // rate)) - timeline.now)
-        frame = image.from_rgb(self._framed(source), self.settings.pixformat, frame_buffer=True)
-        if self.frame_buffer is not None and _layout(self.frame_buffer) == _layout(frame):
-            # A script that kept the last snapshot sees it overwritten, as on a camera.
-            self.frame_buffer.bytearray()[:] = frame.bytearray()
-            frame = self.frame_buffer
-        return self.show(frame)
+        return self._framed(source)
 
     def show(self, image: Any) -> Any:
         """Make an image the one in the frame buffer."""
@@ -154,9 +160,9 @@ class Imager:
         pending, self._undelivered = self._undelivered, False
         if not (pending and self._session.sinks):
             return
-        from host_sim.builtin import image
+        from host_sim.builtin.cameras import pixels
 
-        frame = image.to_rgb(self.frame_buffer)
+        frame = pixels.to_rgb(self.frame_buffer)
         try:
             for sink in self._session.sinks:
                 sink.write(frame, self.rate)

@@ -30,12 +30,14 @@ _EVERY_BOARD = {
     **{name: name for name in _BORROWED},
     **_within("host_sim.builtin.core", "gc io micropython os random sys time"),
     **_within("host_sim.builtin.hardware", "machine"),
+    **_within("host_sim.builtin.cameras", "mlcam_input"),
 }
 _OPENMV = {
     **_within("host_sim.builtin", "audio csi image omv sensor ulab uml"),
     **_within("host_sim.builtin.hardware", "pyb"),
 }
 _SOME_OPENMV = ("audio", "pyb")
+_DRIVERS = _within("host_sim.builtin.cameras", "camera jpeg")  # a profile lists those that it has
 _NOT_EMULATED = """
     _thread aioble asyncio bluetooth cpufreq cryptolib deflate dht display ds18x20 fir framebuf gif
     imu logging mjpeg mqtt neopixel network ntptime onewire platform requests rp2 rpc rtsp select
@@ -95,7 +97,7 @@ class Importer:
         if name == "ml":
             return self._load_ml(name)
         if self._has(name):
-            real = importlib.import_module((_EVERY_BOARD | _OPENMV)[name])
+            real = importlib.import_module((_EVERY_BOARD | _OPENMV | _DRIVERS)[name])
             return self.modules.setdefault(name, Facade(name, real))
         if name[:1] == "u" and name[1:] in _EVERY_BOARD:
             return self.load(name[1:])
@@ -106,8 +108,13 @@ class Importer:
             raise _missing(name, "firmware up to 4.7 has only sensor; use that, or --stock 5.0")
         if name == "tf":  # which `mlcam deploy` adds
             return self.modules.setdefault(name, self.load("ml.tf"))
+        lack = f"the firmware of {self._session.board.name} lacks it"
         if name in _OPENMV:
-            raise _missing(name, f"the firmware of {self._session.board.name} lacks it")
+            raise _missing(name, lack)
+        if name in _DRIVERS:
+            raise _missing(
+                name, f"{lack}; choose an ESP32 camera with --board, or use mlcam_input"
+            )
         if name.removeprefix("u") in _NOT_EMULATED or name in _NOT_EMULATED:
             raise _missing(name, "it is part of the firmware, but not emulated")
         raise _missing(name)
@@ -116,6 +123,8 @@ class Importer:
         board = self._session.board
         if name == "csi" and self._session.stock in UP_TO_4_7:
             return False
+        if name in _DRIVERS:
+            return name in board.modules
         if name in _SOME_OPENMV and name not in board.modules:
             if not self._session.board_was_named:
                 self._session.warn(f"{board.name} has no {name}; choose a --board that has it")

@@ -130,6 +130,8 @@ class Session:
         Raises ScriptError if it fails, and OSError or ValueError if an input or output does.
         """
         self._watch_models()
+        if not self.board.is_openmv:
+            self._watch_drawing()
         try:
             self.importer.run(source, filename)
         except EndOfRun:
@@ -179,6 +181,17 @@ class Session:
             return result
 
         model.__init__, model.predict = watched_load, watched_predict
+
+    def _watch_drawing(self) -> None:
+        """With no frame buffer, the picture to show is the `ml.Frame` that was last drawn on."""
+        canvas = self.load("ml.frame.canvas").Canvas
+        put = canvas.put
+
+        def watched_put(drawing: Any, at: int, run: bytes) -> None:
+            put(drawing, at, run)
+            self.imager.show(drawing.frame)
+
+        canvas.put = watched_put
 
     def _status(self, code: object) -> int:
         if code is None or isinstance(code, int):

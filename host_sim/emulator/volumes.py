@@ -100,7 +100,8 @@ class Files:
         self._rom_in_use: dict[Path, int] = {}
         self._spellings: dict[tuple[Path, bool], dict[str, str]] = {}
         self.cwd = self.boot_volume = "/sdcard" if board.sdcard else "/flash"
-        self.root_is_boot_volume = False  # as on old firmware, where /a.txt is on the card
+        # On stock MicroPython and on old OpenMV firmware, /a.txt is on the boot volume.
+        self.root_is_boot_volume = not board.is_openmv
         volumes = {"flash": flash if board.sdcard else flash or home}
         volumes |= {"rom": rom} if board.romfs else {}
         volumes |= {"sdcard": sdcard or home} if board.sdcard else {}

@@ -18,7 +18,7 @@ version = "3.4.0; MicroPython v%d.%d.%d" % RELEASE
 version_info = (3, 4, 0)
 exit = host_sys.exit
 
-_PORTS = {"STM32": "pyboard", "RT10": "mimxrt", "RP2": "rp2", "AE3": "alif"}
+_PORTS = {"STM32": "pyboard", "RT10": "mimxrt", "RP2": "rp2", "AE3": "alif", "ESP32": "esp32"}
 _OF_THE_RUN: dict[str, Callable[[], Any]] = {
     "argv": list,
     "maxsize": lambda: 2**63 - 1 if running().board.mpy_arch == "x64" else 2**31 - 1,

@@ -192,9 +192,13 @@ class Timer(Emulated):
         self._timeline.cancel(self._alarm)
 
 
-def freq() -> int:
-    """The processor's clock, in Hz."""
-    return running().board.mhz * 1_000_000
+def freq(hertz: int | None = None) -> int | None:
+    """The processor's clock, in Hz. A new one is remembered only."""
+    session = running()
+    if hertz is None:
+        return session.registers.get("machine.freq", session.board.mhz * 1_000_000)
+    session.registers["machine.freq"] = hertz
+    return None
 
 
 def unique_id() -> bytes:

@@ -36,7 +36,7 @@ def _row(board: Board) -> list[str]:
         board.title,
         board.cpu + (f", {board.mhz} MHz" if board.mhz else ""),
         board.npu.name if board.npu else "-",
-        short_size(max(board.memory.heap)),
+        short_size(max(board.memory.heap + board.memory.growth)),
         short_size(board.romfs.size) if board.romfs else "-",
         "yes" if board.sdcard else "-",
     ]

@@ -36,7 +36,7 @@ class Interpreter:
 
     def __init__(self, program: str, board: Board, volumes: Volumes, raw: bool) -> None:
         settings = volumes.settings() | {"profile": board.name, "raw": raw}
-        heap = f"heapsize={sum(board.memory.heap)}"
+        heap = f"heapsize={sum(board.memory.heap + board.memory.growth)}"
         boot = "from firmware.boot import start; start(globals())"
         self._unread, self.input = os.pipe()
         self._process = subprocess.Popen(
