@@ -6,6 +6,7 @@ import select
 import subprocess
 import sys
 import threading
+import time
 import tty
 
 import numpy as np
@@ -100,10 +101,13 @@ class Cable:
 
     Or it is cut after the call that holds `last_words`.
     `sent` is all that went. `on_cut` is called at the cut; with `silent` the port stays, but dead.
+    With `baud`, bytes take the time that they do on a serial line.
     """
 
-    def __init__(self, board, budget=1 << 60, last_words=None, silent=False, on_cut=None):
-        self._last_words = last_words
+    def __init__(
+        self, board, budget=1 << 60, last_words=None, silent=False, on_cut=None, baud=None
+    ):
+        self._last_words, self._baud = last_words, baud
         self._near, self._terminal = os.openpty()
         tty.setraw(self._terminal)
         self._far = os.open(board.port, os.O_RDWR | os.O_NOCTTY)
@@ -124,15 +128,20 @@ class Cable:
     def _has_said_all(self):
         return self._last_words and b"\x04" in self.sent.partition(self._last_words)[2]
 
+    def _pass(self, end, data):
+        if self._baud:
+            time.sleep(10 * len(data) / self._baud)  # a byte has a start bit and a stop bit
+        os.write(end, data)
+
     def _carry(self, budget, silent, on_cut):
         while len(self.sent) < budget and not self._has_said_all():
             ready = select.select([self._near, self._far], [], [], 0.02)[0]
             if self._near in ready:
                 data = os.read(self._near, min(budget - len(self.sent), 4096))
-                os.write(self._far, data)
+                self._pass(self._far, data)
                 self.sent += data
             elif ready:
-                os.write(self._near, os.read(self._far, 4096))
+                self._pass(self._near, os.read(self._far, 4096))
             elif self._done.is_set():
                 break
         os.close(self._far)

@@ -10,6 +10,7 @@ from mlcam.device.link import Link
 from mlcam.errors import CommandError
 from mlcam.flashing import images
 from mlcam.flashing.bootloader import Flasher
+from mlcam.flashing.esp32 import EspFlasher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--board", help="a name or a TOML file (default: the attached board)")
     ports.add_port_option(parser)
     add("--drive", type=Path, metavar="DIR", help="a Pico's UF2 drive (default: find it)")
+    add("--erase", action="store_true", help="on an ESP32, first erase the flash and its files")
     add("--dry-run", action="store_true", help="print the commands, and write nothing")
     add("-y", "--yes", action="store_true", help="do not ask before writing")
 
@@ -28,7 +30,13 @@ def run(args: argparse.Namespace) -> None:
     args.image.stat()
     board, port = _target(load_board(args.board) if args.board else None, args.port)
     kind, partition = images.destination(args.image, board)
-    flasher = Flasher(board, partition, args.image, port, args.drive)
+    flasher: Flasher | EspFlasher
+    if board.flashing and board.flashing.method == "esptool":
+        flasher = EspFlasher(board, args.image, port, args.erase)
+    elif args.erase:
+        raise CommandError(f"--erase is for ESP32 boards, not {board.name}; leave it out")
+    else:
+        flasher = Flasher(board, partition, args.image, port, args.drive)
     print(f"To replace the {kind} of the {board.title or board.name}:")
     print(*(f"  {step}" for step in flasher.describe()), sep="\n", flush=True)
     if args.dry_run:
@@ -46,9 +54,11 @@ def _target(chosen: Board | None, port: str | None) -> tuple[Board, str | None]:
     port = port or ports.find([chosen] if chosen else all_boards())
     by_usb_id = ports.attached(all_boards()).get(port, []) if port else []
     if chosen:
-        if by_usb_id and not any(board.usb.running == chosen.usb.running for board in by_usb_id):
+        if port and by_usb_id and ports.usb_id(port) not in chosen.usb.running:
             raise CommandError(f"{port} is {by_usb_id[0].name}, not {chosen.name}; check --board")
         return chosen, port
+    if not port and ports.bridged(all_boards()):
+        port = ports.choose(None)
     if not port:
         raise CommandError("no running board was found; plug one in, or name it with --board")
     if len(by_usb_id) == 1:

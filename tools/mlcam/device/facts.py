@@ -10,6 +10,7 @@ from mlcam.device.link import Link
 _MPY_VERSION = (6, 3)
 _LAST_WITH_TF = [4, 5]
 _FIRST_OPENMV = [4, 8]
+_FIRST_XTENSA = [1, 24]
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class Facts:
                 f"{self.firmware} does not load .mpy files of version 6.3;"
                 " `mlcam flash` can write MicroPython 1.23 or later"
             )
+        if self.mpy_arch == "xtensawin" and self.version < _FIRST_XTENSA:
+            return (
+                f"{self.firmware} loses an ESP32's executable RAM at each soft reset;"
+                " `mlcam flash` can write MicroPython 1.24 or later"
+            )
         return None
 
     @property
@@ -86,14 +92,21 @@ class Facts:
 
     def recognise(self) -> Board | None:
         """The bundled profile of this board, if there is one."""
-        return next((board for board in all_boards() if self._is(board)), None)
+        fitting = [board for board in all_boards() if self._is(board)]
+        fitting += [board for board in all_boards() if self._has_chip_of(board)]
+        return next(iter(fitting), None)
+
+    def _has_chip_of(self, board: Board) -> bool:
+        """For an ESP32, the chip is enough: third parties' builds go by many names, or none."""
+        chip = self.machine.rpartition(" with ")[2].replace("-", "").lower()
+        return bool(board.flashing and board.flashing.chip and board.flashing.chip == chip)
 
     def board(self, chosen: Board | None = None) -> Board:
         """The profile to check models against: the board's own, with what was measured."""
         measured = Memory(heap=(self.heap_free,))
         board = chosen or self.recognise() or Board(self.machine, "micropython", measured)
         if not board.is_openmv:
-            board = replace(board, memory=replace(board.memory, heap=measured.heap))
+            board = replace(board, memory=replace(board.memory, heap=measured.heap, growth=()))
         firmware = "openmv" if self.has_uml else board.firmware
         return replace(board, firmware=firmware, mpy_arch=self.mpy_arch)
 

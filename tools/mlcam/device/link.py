@@ -23,7 +23,6 @@ from mlcam.terminal import warn
 SILENCE_SECONDS = 6  # a board at work on something long prints blank lines meanwhile
 _BOOT_SECONDS = 10
 _INTERRUPT_TRIES = 4
-_POLL_SECONDS = 0.05
 _RAW_GREETING = b"raw REPL; CTRL-B to exit\r\n"
 _SLOWEST_BYTES_PER_SECOND = 2000
 _WINDOW_BITS = 10  # of deflate, as the board unpacks it
@@ -76,11 +75,10 @@ class Link:
     def __init__(self, port: str) -> None:
         self.port = port
         self._loaded: set[str] = set()
-        try:
-            self._transport = SerialTransport(port, timeout=_POLL_SECONDS)
-        except TransportError:
-            raise ports.refusal(port) from None
-        self._serial = self._transport.serial
+        self._serial = ports.open_port(port)
+        # mpremote would open the port with RTS high, which holds some boards in reset. So it
+        # opens pyserial's loopback, and then gets our port in its place.
+        self._transport = SerialTransport("loop://")
         self._serial.write_timeout = SILENCE_SECONDS
         self._transport.serial = self._reader = _BufferedPort(self._serial)
         # So that it waits in read(), and does not sleep 10 ms whenever no byte is ready.
@@ -91,7 +89,7 @@ class Link:
             self._interrupt()
             self.reset()
         except BaseException:
-            self._serial.close()
+            ports.close_port(self._serial)
             raise
         return self
 
@@ -100,7 +98,7 @@ class Link:
             with suppress(OSError):
                 self._serial.write(b"\x03")  # end a call that is half sent
                 self._transport.exit_raw_repl()
-        self._serial.close()
+        ports.close_port(self._serial)
 
     def reset(self) -> None:
         """A soft reset, after which the board is as a script finds it."""

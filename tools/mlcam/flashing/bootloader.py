@@ -12,8 +12,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import serial
-
 from host_sim.boards import Board, Partition, all_boards
 from mlcam.advice import typed
 from mlcam.device import ports
@@ -128,10 +126,7 @@ class Flasher:
         if not self._port:
             print(f"No running {self._board.name} was found. Waiting for it in its bootloader.")
         elif self._flashing.method == "arduino":
-            try:
-                port = serial.serial_for_url(self._port, baudrate=1200, exclusive=True)
-            except OSError:
-                raise ports.refusal(self._port) from None
+            port = ports.open_port(self._port, baudrate=1200)
             with suppress(OSError):  # the board may be gone already
                 port.close()
         else:

@@ -12,6 +12,9 @@ _UF2_MAGIC = b"UF2\nWQ]\x9e"
 _UF2_BLOCK = 512
 _UF2_NOT_FLASH, _UF2_HAS_FAMILY = 0x1, 0x2000
 _UF2_ABSOLUTE = 0xE48BFF57  # RP2350 files open with one such block, far outside the firmware
+_ESP_MAGIC = b"\xe9"
+_ESP_CHIP_ID_AT = 12
+_ESP_APPLICATION, _ESP_APPLICATION_AT = b"\x32\x54\xcd\xab", 32  # a bootloader lacks this mark
 _END_OF_RAM = 0x40000000  # of a Cortex-M. It starts at 0, as some firmware's stack is in ITCM
 _NOT_IMAGES = (
     (rb"PK\x03\x04|\x1f\x8b", "an archive; unpack it"),
@@ -78,6 +81,9 @@ def _check_firmware(data: bytes, flashing: Flashing) -> None:
         raise ValueError(f"its bootloader takes {wanted}")
     if flashing.method == "uf2":
         _check_uf2(data, flashing)
+    elif flashing.method == "esptool":
+        _check_size(len(data), flashing.firmware.size)
+        _check_esp(data, flashing)
     else:
         _check_size(len(data), flashing.firmware.size)
         _check_entry(data, flashing)
@@ -108,6 +114,19 @@ def _check_uf2(data: bytes, flashing: Flashing) -> None:
             _check_size(offset + size, flashing.firmware.size)
 
 
+def _check_esp(data: bytes, flashing: Flashing) -> None:
+    """MicroPython's .bin is a bootloader, a partition table and the application, in one."""
+    instead = "give MicroPython's whole .bin for this board"
+    if not data.startswith(_ESP_MAGIC) or len(data) < _ESP_APPLICATION_AT:
+        raise ValueError(f"it does not begin as an ESP32's firmware does; {instead}")
+    (chip_id,) = struct.unpack_from("<H", data, _ESP_CHIP_ID_AT)
+    if flashing.chip_id not in (None, chip_id):
+        known = {each.flashing.chip_id: each.arch for each in all_boards() if each.flashing}
+        raise ValueError(f"it is for another chip ({known.get(chip_id, chip_id)}); {instead}")
+    if data.startswith(_ESP_APPLICATION, _ESP_APPLICATION_AT):
+        raise ValueError(f"it is the application alone, with no bootloader; {instead}")
+
+
 def _check_entry(data: bytes, flashing: Flashing) -> None:
     """If the file opens with a Cortex-M vector table, its entry point tells where it belongs."""
     stack, entry, *handlers = struct.unpack_from("<4I", data.ljust(16, b"\0"))
@@ -136,6 +155,8 @@ def _check_names(path: Path, data: bytes, board: Board) -> None:
     """Firmware carries its board's name. Failing that, its file or folder often does."""
     if path.suffix.lower() not in ("", ".bin", ".uf2"):
         raise ValueError("the name of firmware ends in .bin or .uf2; `mlcam deploy` copies files")
+    if board.flashing and board.flashing.chip_id is not None:
+        return  # its header has named the chip, and the boards of one chip share their builds
     boards = [board, *(other for other in all_boards() if other.flashing)]
     places = (data, path.name.encode(errors="replace"), path.parent.name.encode(errors="replace"))
     for text in places:
