@@ -1,6 +1,7 @@
 """Cameras on stock MicroPython: the ESP32's driver, `mlcam_input`, and a heap that grows."""
 
 import ast
+import runpy
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 
 from host_sim.boards import load_board
 from host_sim.emulator.heap import Heap
+from host_sim.paths import MODELS
 from ml.frame import FORMATS
 from mlcam.cli import main
 from support import ROOT, machines
@@ -19,6 +21,10 @@ START = "import ml\nfrom camera import Camera, FrameSize, GrabMode, PixelFormat\
 ROWS, COLUMNS = np.indices((120, 160))
 SCENE = np.dstack([40 + COLUMNS, 2 * ROWS, 200 - ROWS]).astype(np.uint8)
 MEGABYTE = 1 << 20
+
+test_the_example = runpy.run_path(str(EXAMPLES / "test_esp32_camera.py"))[
+    "test_it_names_each_colour_and_writes_on_the_picture"
+]
 
 
 def test_the_buffer_is_big_endian_signed_read_only_and_used_again(camera):
@@ -33,6 +39,28 @@ def test_the_buffer_is_big_endian_signed_read_only_and_used_again(camera):
     )
     assert run.lines == ["38400 [-8, 1] 160 120", "True", "True"]
     assert tuple(run.frames[0][0, 0]) == (255, 0, 8)
+
+
+@pytest.mark.parametrize(
+    "format, frame",
+    [
+        ("RGB565", "cam.capture(), 240, 240, 'RGB565_BE'"),
+        ("YUV422", "cam.capture(), 240, 240, 'YUV422'"),
+        ("GRAYSCALE", "cam.capture(), 240, 240, 'GRAYSCALE'"),
+        ("JPEG", "jpeg.Decoder('RGB565_BE').decode(cam.capture()), 240, 240, 'RGB565_BE'"),
+    ],
+)
+def test_each_format_shows_blazeface_the_face(camera, format, frame):
+    run = camera.run_source(
+        START + "import jpeg\n"
+        "from ml.postprocessing.mediapipe import BlazeFace\n"
+        "model = ml.Model('/blazeface_front_128.tflite', postprocess=BlazeFace())\n"
+        f"with Camera(pixel_format=PixelFormat.{format}, frame_size=FrameSize.R240X240) as cam:\n"
+        f"    model.predict([ml.Frame({frame})])",
+        flash=MODELS,
+    )
+    [((x, y, w, h), _, _)] = run.predictions[0]
+    assert (x + w / 2, y + h / 2) == pytest.approx((106, 56), abs=8)
 
 
 def test_settings_are_properties_and_methods(camera):
