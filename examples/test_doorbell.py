@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from host_sim.media.sources import SAMPLE_PHOTO as VISITOR
+from host_sim.sources import SAMPLE_PHOTO as VISITOR
 
 SCRIPT = Path(__file__).with_name("doorbell.py")
 NOBODY = np.full((240, 320, 3), (90, 120, 150), np.uint8)
