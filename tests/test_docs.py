@@ -8,8 +8,8 @@ import pytest
 
 from support import PAGES
 
-# A block is a camera script, unless a comment before it says "pc" or "pytest".
-BLOCK = re.compile(r"(?:<!-- runs: (\w+) -->\n)?```python\n(.*?)```", re.DOTALL)
+# A block is a camera script, unless a comment before it says "pc" or "pytest", or names a board.
+BLOCK = re.compile(r"(?:<!-- runs: ([\w-]+) -->\n)?```python\n(.*?)```", re.DOTALL)
 BLOCKS = [
     pytest.param(*block, id=f"{page.stem}-{number}")
     for page in PAGES
@@ -21,7 +21,8 @@ BLOCKS = [
 def test_block_runs(where, code, tmp_path):
     (tmp_path / "test_block.py").write_text(code)
     before = {"": ["-m", "mlcam", "run", "--frames", "2"], "pc": [], "pytest": ["-m", "pytest"]}
-    command = [sys.executable, *before[where], "test_block.py"]
+    on_a_board = [*before[""], "--board", where]
+    command = [sys.executable, *before.get(where, on_a_board), "test_block.py"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stdout + result.stderr
 
