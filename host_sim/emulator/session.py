@@ -69,7 +69,7 @@ class Session:
         self.loans = Loans(self.warn)
         self.timeline = Timeline(seconds, self._end_if_stuck)
         self.random = random.Random(0)
-        self.files = Files(self.board, home=home, rom=rom, sdcard=sdcard, flash=flash)
+        self.files = Files(self.board, self.warn, home=home, rom=rom, sdcard=sdcard, flash=flash)
         self.warnings: list[str] = []
         self.footage, self.microphone = open_inputs(inputs, frames, seconds is not None, self.warn)
         self.sinks: list[Sink] = []

@@ -84,6 +84,7 @@ class Files:
     def __init__(
         self,
         board: Board,
+        warn: Callable[[str], None],
         *,
         home: Folder | None = None,
         rom: Folder | None = None,
@@ -95,6 +96,7 @@ class Files:
         if rom and not board.romfs:
             raise ValueError(f"{board.name} has no /rom; give the folder as --flash")
         self._board = board
+        self._warn = warn
         self._scratch: list[tempfile.TemporaryDirectory[str]] = []
         self._open: weakref.WeakSet[File] = weakref.WeakSet()
         self._rom_in_use: dict[Path, int] = {}
@@ -140,7 +142,7 @@ class Files:
         if self.is_rom(path) and found.is_file():
             self._fit_in_rom(found, path)
         elif not write and parts[0] == "flash" and found.suffix.lower() == ".tflite":
-            self._fit_in_flash(found, path)
+            self._warn_if_beyond_flash(found, path)
         return found
 
     def find(self, path: str) -> Path:
@@ -241,14 +243,13 @@ class Files:
             )
         self._rom_in_use = in_use
 
-    def _fit_in_flash(self, model: Path, path: str) -> None:
+    def _warn_if_beyond_flash(self, model: Path, path: str) -> None:
         """Only a model is held to this size: the folder may be a whole project's."""
         size, room = model.stat().st_size, self._board.flash_size
         if room is not None and size > room:
-            raise os_error(
-                errno.ENOSPC,
-                f"{path} does not fit: it has {size} bytes, and /flash on {self._board.name} "
-                f"has {room}; `mlcam check` shows where a model fits",
+            self._warn(
+                f"{path} would not fit on the board: it has {size} bytes, and /flash on "
+                f"{self._board.name} has {room}; `mlcam check` shows where a model fits"
             )
 
     def _advice(self, parts: list[str]) -> str:

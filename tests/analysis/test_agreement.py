@@ -29,14 +29,15 @@ def model(name):
 
 
 def emulated(path, board, volume, engine=None):
-    """(engine, ram), or the error."""
+    """(engine, ram); or the error, or the warning that a board could not hold the file."""
     rom = path.parent if volume == "/rom" else None
     with Session(board=board, home=path.parent, rom=rom) as session:
         try:
             loaded = session.load("ml").Model(f"{volume}/{path.name}", engine=engine)
         except (OSError, ValueError) as error:
             return str(error)
-        return loaded.engine, loaded.ram
+        too_large = [each for each in session.warnings if "would not fit" in each]
+        return too_large[0] if too_large else (loaded.engine, loaded.ram)
 
 
 def assert_agree(path, boards):
@@ -61,10 +62,11 @@ def test_they_agree_on_the_boards_that_refuse_most(name):
     assert_agree(model(name), [H7, N6, NO_KERNELS, SMALL_FLASH])
 
 
-def test_a_model_larger_than_the_flash_does_not_load_from_it():
-    assert "/flash on small-flash has 131072" in emulated(
-        model("mlperf_vww_int8"), SMALL_FLASH, "/flash"
-    )
+def test_a_model_larger_than_the_flash_runs_with_a_warning(camera):
+    script = "import ml; print(ml.Model('mlperf_vww_int8.tflite').engine)"
+    run = camera.run_source(script, board=SMALL_FLASH, flash=corpus("models"))
+    (warning,) = run.warnings
+    assert run.lines == ["mlcam"] and "/flash on small-flash has 131072" in warning
 
 
 @pytest.mark.parametrize("path", sorted(ODD.glob("*.tflite")), ids=lambda path: path.stem)
