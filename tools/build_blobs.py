@@ -67,6 +67,8 @@ def all_blobs() -> list[Blob]:
     """Every blob. Each has a folder of its own, named as it is, beside the shared `blob`."""
     folders = sorted({source.parent for source in KERNELS.rglob("*.c")} - {SHARED, PROBE})
     probes = {target.name for target in map(cpus.probe_target, ARCHITECTURES) if target}
+    on_qemu = [cpu for cpu in cpus.CPUS.values() if cpu.emulator == "qemu"]
+    monitors = {cpu.target("monitor").name for cpu in on_qemu}
     return [
         *(
             Blob(folder.name, target.name, sources_of(folder))
@@ -76,6 +78,7 @@ def all_blobs() -> list[Blob]:
         ),
         *(Blob(PROBE.name, target, sources_of(PROBE)) for target in sorted(probes)),
         Blob("counter", "x64", [BENCH / "counter.c"], BENCH),
+        *(Blob("monitor", target, [BENCH / "monitor.c"], BENCH) for target in sorted(monitors)),
     ]
 
 

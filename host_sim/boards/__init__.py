@@ -8,6 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any
 
+from host_sim.boards.cpus import ARCHITECTURES, Cpu, find_cpu
 from host_sim.boards.toml_fields import (
     build,
     byte_count,
@@ -142,12 +143,7 @@ class Board:
     arch: Text = ""  # as `omv.arch()` begins, or the chip in `os.uname().machine`
     cpu: Text = ""
     mhz: Annotated[int, whole] = 0
-    mpy_arch: Annotated[
-        str,
-        one_of(
-            *"armv6m armv7m armv7em armv7emsp armv7emdp rv32imc x64 x86 xtensa xtensawin".split()
-        ),
-    ] = ""
+    mpy_arch: Annotated[str, one_of(*sorted(filter(None, ARCHITECTURES)))] = ""
     modules: Texts = ()  # those that only some boards have: audio, pyb, camera, jpeg
     sdcard: Flag = False
     flash_size: Annotated[int | None, byte_count] = None  # of the volume /flash, where it is known
@@ -164,6 +160,11 @@ class Board:
     def is_openmv(self) -> bool:
         """Whether the firmware has `uml`, `image`, `csi` and `ulab`."""
         return self.firmware == "openmv"
+
+    @property
+    def core(self) -> Cpu | None:
+        """Its row in the table of CPUs, if it is a microcontroller that has kernels."""
+        return find_cpu(self.mpy_arch, self.arch, self.cpu)
 
 
 def load_board(name_or_path: str | PathLike[str] | Board = DEFAULT_BOARD) -> Board:

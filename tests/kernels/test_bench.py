@@ -5,17 +5,25 @@ import json
 import numpy as np
 import pytest
 
+import build_blobs
 from host_sim.backend import x64
+from host_sim.boards import cpus
+from host_sim.boards.cpus import CPUS
 from mlcam.bench import cpu as emulation
-from mlcam.bench.cpu import CPUS, Cpu
+from mlcam.bench import on_qemu
+from mlcam.bench.cpu import Cpu
 from mlcam.cli import main
-from mlcam.commands import bench
-from support import machines
+from support import machines, need
+from support.cpus import need_cpu
 from support.graphs import GraphBuilder, identity
 
 # Three instructions of set-up, one of them wide; 100 turns of a loop of three; and a return.
-THUMB_LOOP = "6421 0120 bff35f8f  0230 0139 fcd1  7047"
-RISCV_LOOP = "93054006 0545 0100  13052500 fd15 edfd  8280"
+LOOPS = {
+    cpus.CORTEX_M: "6421 0120 bff35f8f  0230 0139 fcd1  7047",
+    cpus.RISC_V: "93054006 0545 0100  13052500 fd15 edfd  8280",
+    cpus.XTENSA: "364100 32a064 0c12  2b22 0b33 5683ff  1df0",
+}
+ON_QEMU = [name for name, cpu in CPUS.items() if cpu.emulator == "qemu"]
 
 
 @pytest.fixture
@@ -45,13 +53,15 @@ def report(capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-@pytest.mark.parametrize("name", CPUS)
+@pytest.mark.parametrize(
+    "name, compiled", [*((name, True) for name in CPUS), ("m7", False), ("rv32", False)]
+)
 def test_counts_a_known_loop_exactly(name, compiled, monkeypatch):
+    need_cpu(name)
     if not compiled:
         monkeypatch.setattr(x64, "available", lambda: False)
     cpu = Cpu(name)
-    call = cpu.function(bytes.fromhex(RISCV_LOOP if name == "rv32" else THUMB_LOOP))
+    call = cpu.function(bytes.fromhex(LOOPS[CPUS[name].family]))
     assert call(bytearray([7, 1, 0, 0])) == 100
     assert cpu.instructions == cpu.by_label[0x107] == 304
 
@@ -134,6 +144,72 @@ def test_model_that_does_no_work(tmp_path, capsys):
 
 
 def test_absent_emulator_is_named(model, capsys, monkeypatch):
-    monkeypatch.setattr(bench, "find_spec", lambda name: None)
+    monkeypatch.setattr(emulation, "find_spec", lambda name: None)
     assert main(["bench", str(model)]) == 1
     assert "pip install unicorn" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ON_QEMU)
+def test_absent_qemu_is_named_with_its_package(name, model, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert main(["bench", str(model), "--cpu", name]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert f"apt install qemu-system-{'arm' if name == 'm55' else 'misc'}" in line
+
+
+@pytest.mark.parametrize("name", CPUS)
+def test_every_cpu_is_exact_in_the_same_ram(name, model, capsys):
+    need_cpu(name)
+    result = report(capsys, model, "--cpu", name)  # which compares the output with LiteRT's
+    assert (result["cpu"], result["ram"]) == (name, report(capsys, model)["ram"])
+    assert [layer["instructions"] > 19200 for layer in result["layers"]] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    "architecture, chip, core, expected",
+    [
+        ("armv6m", "RP2040", "cortex-m0+", "m0"),
+        ("armv7emsp", "RP2350", "Cortex-M33", "m33"),
+        ("armv7emsp", "", "", "m4"),
+        ("xtensawin", "ESP32-S2", "xtensa-lx7", "esp32s2"),
+        ("xtensawin", "ESP32S3", "xtensa-lx7", "esp32"),
+        ("rv32imc", "RP2350", "cortex-m33", "rv32"),
+    ],
+)
+def test_a_profile_names_its_cpu(architecture, chip, core, expected):
+    assert cpus.find_cpu(architecture, chip, core).name == expected
+
+
+def test_board_stands_for_its_cpu(model, capsys):
+    assert report(capsys, model, "--board", "pico") == report(capsys, model, "--cpu", "m0")
+    assert main(["bench", str(model), "--board", "unix"]) == 1
+    assert "give --cpu" in capsys.readouterr().err
+
+
+MISCHIEF = """
+#include <stdint.h>
+int32_t trial_entry(volatile uint8_t *block) {
+    if (block[2] == 1) __asm__ volatile(".4byte 0xDE000000");  // undefined on both CPUs
+    if (block[2] == 2) block[4] = 0;
+    return block[3]++;
+}
+"""
+
+
+@pytest.mark.parametrize("name", ["m55", "esp32"])
+@pytest.mark.parametrize("mischief, message", [(1, "faulted"), (2, "wrote astray")])
+def test_qemu_notices_a_blob_that_goes_wrong(name, mischief, message, tmp_path):
+    need_cpu(name)
+    need("xtensa-lx106-elf-gcc")
+    (tmp_path / "trial.c").write_text(MISCHIEF)
+    target = CPUS[name].target("trial").name
+    call = Cpu(name).function(
+        build_blobs.cached_code(
+            build_blobs.Blob("trial", target, build_blobs.sources_of(tmp_path))
+        )
+    )
+    block = bytearray([0, 0, 0, 41])
+    assert (call(block), call(block), block[3]) == (41, 42, 43)
+    block[2] = mischief
+    with pytest.raises(on_qemu.GuestFault, match=message):
+        call(block)

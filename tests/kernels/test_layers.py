@@ -7,19 +7,17 @@ import pytest
 import unicorn
 from unicorn.arm_const import UC_ARM_REG_R0
 
-from host_sim.backend import x64
 from support import kernel_rig as k
+from support.cpus import EVERY_BUILD, need_cpu
 from support.kernel_rig import Rig, Rows
 
 QUICK_SEEDS, SLOW_SEEDS = range(60), range(60, 400)
 
 
-@pytest.fixture(params=["m0", "m7", "rv32", "x64", "avx2"])
+@pytest.fixture(params=EVERY_BUILD)
 def new_rig(request):
-    name = request.param
-    if name in ("x64", "avx2") and not (x64.available() and name in ("x64", x64.target())):
-        pytest.skip(f"this PC cannot run {name} code")
-    return lambda: Rig(name)
+    need_cpu(request.param)
+    return lambda: Rig(request.param)
 
 
 def pick(rng, *choices):
@@ -209,10 +207,10 @@ def test_no_access_is_unaligned_where_a_real_cpu_would_fault(cpu, kernel):
             remainders.add(machine.reg_read(UC_ARM_REG_R0 + base) % 4)
 
     if cpu == "m7":
-        rig.cpu.unicorn.hook_add(unicorn.UC_HOOK_CODE, several_words)
+        rig.cpu.machine.unicorn.hook_add(unicorn.UC_HOOK_CODE, several_words)
     else:
         accesses = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
-        rig.cpu.unicorn.hook_add(accesses, any_access, begin=0x2000_0000, end=0xFFFF_FFFF)
+        rig.cpu.machine.unicorn.hook_add(accesses, any_access, begin=0x2000_0000, end=0xFFFF_FFFF)
     for seed in range(8):
         CHECKS[kernel](rig, np.random.default_rng([kernel, seed]), kernel)
     assert remainders == {0}

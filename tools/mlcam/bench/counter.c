@@ -1,4 +1,4 @@
-// A block hook for unicorn that counts instructions. cpu.py has it in Python, many times slower.
+// A block hook for unicorn that counts instructions. on_unicorn.py has it in Python, far slower.
 #include <stdint.h>
 
 typedef struct {

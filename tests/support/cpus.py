@@ -1,0 +1,26 @@
+"""Which CPUs a test must run on to meet every build of the kernels."""
+
+import pytest
+
+from host_sim.backend import x64
+from host_sim.boards.cpus import CPUS, targets_for
+from mlcam.bench.on_qemu import PROGRAMS
+from support import need
+
+_by_builds = {}
+for _cpu in CPUS.values():
+    _by_builds.setdefault(tuple(targets_for(_cpu.architecture, _cpu.features)), _cpu.name)
+
+EMULATED = list(_by_builds.values())  # the first CPU with each choice of targets
+ON_THIS_PC = [target.name for target in targets_for("x64")]
+EVERY_BUILD = EMULATED + ON_THIS_PC
+
+
+def need_cpu(name):
+    """Skips the test unless this PC can play that CPU, or run that x86-64 target."""
+    if name in ON_THIS_PC:
+        if not (x64.available() and name in x64.targets()):
+            pytest.skip(f"this PC cannot run {name} code")
+    elif CPUS[name].emulator == "qemu":
+        need(PROGRAMS[CPUS[name].family].name)
+        need("cc")
