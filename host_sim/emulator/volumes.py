@@ -16,6 +16,8 @@ from host_sim.paths import MODELS
 
 Folder = str | os.PathLike[str]
 
+_VOLUMES = ("flash", "rom", "sdcard")  # on a board that lacks one, its name is still no file's
+
 
 def os_error(number: int, detail: str) -> OSError:
     """An error as MicroPython raises it: a plain OSError whose first argument is the number."""
@@ -184,7 +186,7 @@ class Files:
     def _parts(self, path: str) -> list[str]:
         if not isinstance(path, str):
             raise TypeError(f"can't convert '{type(path).__name__}' object to str implicitly")
-        if self.root_is_boot_volume and path[:1] == "/" and path.split("/")[1] not in self.volumes:
+        if self.root_is_boot_volume and path[:1] == "/" and path.split("/")[1] not in _VOLUMES:
             path = self.boot_volume + path
         parts: list[str] = []
         for part in (path if path.startswith("/") else f"{self.cwd}/{path}").split("/"):

@@ -84,6 +84,7 @@ def test_settings_are_properties_and_methods(camera):
         ("Camera(framesize=6)", TypeError, "framesize"),
         ("Camera().pixel_width = 3", AttributeError, "read-only"),
         ("Camera(frame_size=FrameSize.UXGA, fb_count=2)", MemoryError, "7680000"),
+        ("ml.Model('/rom/model.tflite')", OSError, "the volumes of esp32-cam are /flash"),
         ("import camera; camera.init(0)", AttributeError, "use camera.Camera"),
         ("ml.Frame(Camera(pixel_format=4).capture(), 160, 120, 'RGB565_BE')", ValueError, "JPEG"),
     ],
