@@ -16,6 +16,7 @@ COMMANDS = {
     "run": "run a camera script on this PC, unmodified",
     "predict": "print a model's results for pictures, folders or a video",
     "eval": "score a model on a folder of pictures, as a camera sees them",
+    "quantize": "make a full-int8 model from a float one",
     "inspect": "show a model's properties and layers",
     "check": "say whether a model runs on a board, and if not, why",
     "boards": "list the board profiles",

@@ -1,0 +1,116 @@
+"""The range of pixels that a float input was trained on, where the first layer shows it."""
+
+from ml._platform import const
+from ml.tflite import Graph, Operator, TensorInfo
+
+_ADD = const(0)
+_CONV_2D = const(3)
+_DEPTHWISE_CONV_2D = const(4)
+_DEQUANTIZE = const(6)
+_FULLY_CONNECTED = const(9)
+_MUL = const(18)
+_RESHAPE = const(22)
+_RESIZE_BILINEAR = const(23)
+_PAD = const(34)
+_TRANSPOSE = const(39)
+_SUB = const(41)
+_DIV = const(42)
+_SHAPE = const(77)
+_QUANTIZE = const(114)
+
+_FLOAT16 = const(1)
+_MOST_SAMPLED = const(251)  # a prime, so that the samples do not keep to one channel
+
+_BYTES = (0, 255)
+_USUAL = ((0, 1), (-1, 1), _BYTES, (-128, 127))
+
+# A trained filter, taken as a vector, is 0.25 to 20 long for pixels that span 1 or 2. Converters
+# fold a division by 255 into it, and training on whole bytes shrinks it nearly as much.
+_SURELY_SHORT = 0.03
+_LIKELY_SHORT = 0.1
+
+
+def wanted(graph: Graph, guess: bool = False) -> "tuple[int, int] | None":
+    """(black, white) for the first input, if that is float and the file leaves no doubt.
+
+    With `guess`, a likely answer will do.
+    """
+    operator = first_layer(graph)
+    if not operator:
+        return None
+    code = operator.code
+    if code == _QUANTIZE:
+        return _nearest_usual(graph.tensors[operator.outputs[0]], 0.25 if guess else 0.1)
+    if code in (_MUL, _DIV, _ADD, _SUB):
+        values = [abs(value) for index in operator.inputs for value in _sample(graph, index)]
+        if values and all(_suits_bytes(code, value) for value in values):
+            return _BYTES
+    if code in (_CONV_2D, _DEPTHWISE_CONV_2D, _FULLY_CONNECTED) and len(operator.inputs) > 1:
+        if 0 < _filter_length(graph, operator) < (_LIKELY_SHORT if guess else _SURELY_SHORT):
+            return _BYTES
+    return None
+
+
+def first_layer(graph: Graph) -> "Operator | None":
+    """The first operator that does more to a float, 4-D first input than move it about."""
+    index = graph.inputs[0] if graph.inputs else -1
+    if index < 0 or graph.tensors[index].dtype != "f" or len(graph.tensors[index].shape) != 4:
+        return None
+    for operator in graph.operators:
+        if index in operator.inputs and operator.outputs and operator.code != _SHAPE:
+            if operator.code not in (_RESHAPE, _RESIZE_BILINEAR, _PAD, _TRANSPOSE):
+                return operator
+            index = operator.outputs[0]
+    return None
+
+
+def span(tensor: TensorInfo) -> "tuple[float, float]":
+    """The real values of an 8-bit tensor's least and greatest integers."""
+    low = ((-128 if tensor.dtype == "b" else 0) - tensor.zero_point) * tensor.scale
+    return low, low + 255 * tensor.scale
+
+
+def _nearest_usual(tensor: TensorInfo, slack: float) -> "tuple[int, int] | None":
+    """Calibration may have seen neither black nor white, so it can fall short by `slack`."""
+    if tensor.dtype in "bB":
+        low, high = span(tensor)
+        for black, white in _USUAL:
+            shortfalls = ((low - black) / (white - black), (white - high) / (white - black))
+            if all(-0.02 < shortfall < slack for shortfall in shortfalls):
+                return black, white
+    return None
+
+
+def _suits_bytes(code: int, value: float) -> bool:
+    """Whether a constant scales 0..255 down to a span of 1 or 2, or takes its middle away."""
+    if code in (_ADD, _SUB):
+        return 100 <= value <= 128
+    divisor = 1 / value if code == _MUL and value else value
+    return 126.5 < divisor < 128.5 or 254.5 < divisor < 256.5
+
+
+def _filter_length(graph: Graph, operator: Operator) -> float:
+    """The root mean square of the filters' lengths, or 0 if the weights are not floats."""
+    weights = _sample(graph, operator.inputs[1])
+    tensor = graph.tensors[operator.inputs[1]]
+    if not (weights and tensor.shape):
+        return 0
+    filters = tensor.shape[-1 if operator.code == _DEPTHWISE_CONV_2D else 0]
+    mean_square = sum(weight * weight for weight in weights) / len(weights)
+    return (mean_square * tensor.size / filters) ** 0.5
+
+
+def _sample(graph: Graph, index: int) -> "list[float]":
+    """Some of a float constant's elements, evenly spread. None for any other tensor."""
+    for operator in graph.operators:
+        if operator.code == _DEQUANTIZE and operator.inputs and index in operator.outputs:
+            index = operator.inputs[0]
+    tensor = graph.tensors[index]
+    layout = "<f" if tensor.dtype == "f" else "<e" if tensor.type == _FLOAT16 else None
+    if index < 0 or not (layout and tensor.data_at and tensor.size) or tensor.sparse:
+        return []
+    count, itemsize = min(tensor.size, _MOST_SAMPLED), tensor.nbytes // tensor.size
+    return [
+        graph.source.unpack(layout, tensor.data_at + n * tensor.size // count * itemsize)[0]
+        for n in range(count)
+    ]
