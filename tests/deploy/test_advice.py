@@ -19,6 +19,7 @@ from mlcam import advice, cli
 from mlcam.install import folders, package, romimage
 from support import ROOT
 from support.advice import VALUE, advised, in_page, in_source
+from support.scoring import EXPORTS, PHOTOS
 from support.virtual import Served, dense_model
 
 ADVISED = advised()
@@ -36,8 +37,10 @@ OPERANDS = {
     "mlcam bench": "MODEL",
     "mlcam bundle": "-o DIR",
     "mlcam check": "MODEL",
+    "mlcam eval": "classifier.tflite photos",
     "mlcam flash": "FILE",
     "mlcam inspect": "MODEL",
+    "mlcam predict": "blazeface my_photos",
     "mlcam pull": "DIR",
     "mlcam romfs": "DIR --board B -o IMG",
     "mlcam run": "script.py",
@@ -151,6 +154,10 @@ def users_files():
     Image.open("my_photos/1.jpg").save("walk.mp4", "GIF")  # a video is known by its contents
     for folder in ("examples", "models"):
         shutil.copytree(ROOT / folder, folder)
+    shutil.copytree(PHOTOS, "photos")
+    shutil.copy(EXPORTS / "labels.txt", ".")
+    shutil.copy(EXPORTS / "cls_float.tflite", "classifier.tflite")
+    shutil.copy(EXPORTS / "cls_int8.tflite", "classifier_int8.tflite")
 
 
 @pytest.mark.slow

@@ -80,7 +80,9 @@ def _dataset(args: Namespace, model: Runner) -> Dataset:
             f"{model.path} is neither a classifier nor a detector; give --postprocess NAME if it "
             "is one, or compare it with another model with --against"
         )
-    except NoTruthError:
+    except NoTruthError as error:
         if args.annotations or not args.against:
             raise
+        if model.kind == Kind.CLASSES and any(path.parent != args.folder for path in pictures):
+            warn(printable(f"only agreement is measured, since {error}"))
     return Dataset(args.folder, [Example(str(path)) for path in pictures], is_labelled=False)

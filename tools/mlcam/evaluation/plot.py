@@ -54,14 +54,14 @@ def _panels(trial: Trial) -> list[Callable[["Axes"], None]]:
     model = _file(trial.first)
     if trial.dataset.is_labelled:
         by_class = _curves if isinstance(trial.first.tally, BoxTally) else _bars
-        panels += [partial(_matrix, trial.first.tally, "truth", model)]
+        panels += [partial(_matrix, trial.first.tally, "confusion", "truth", model)]
         panels += [partial(by_class, trial.entrants)]
     if trial.other and trial.agreement.confusion:
-        panels += [partial(_matrix, trial.agreement, _file(trial.other), model)]
+        panels += [partial(_matrix, trial.agreement, "agreement", _file(trial.other), model)]
     return panels or [partial(_least_alike, trial.agreement)]
 
 
-def _matrix(tally: Tally, rows: str, columns: str, axes: "Axes") -> None:
+def _matrix(tally: Tally, title: str, rows: str, columns: str, axes: "Axes") -> None:
     """Each cell is as dark as its share of the row."""
     classes = _most_confused(tally)
     counts = np.array([[tally.confusion[truth, found] for found in classes] for truth in classes])
@@ -77,7 +77,7 @@ def _matrix(tally: Tally, rows: str, columns: str, axes: "Axes") -> None:
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.spines[:].set_visible(True)
-    axes.set(xlabel=columns, ylabel=rows, title=f"confusion{_of_fewer(classes, tally)}")
+    axes.set(xlabel=columns, ylabel=rows, title=f"{title}{_of_fewer(classes, tally)}")
 
 
 def _bars(entrants: list[Entrant], axes: "Axes") -> None:

@@ -10,6 +10,7 @@ from host_sim.media.stills import open_picture
 from mlcam.evaluation.sets import Example, plural
 from mlcam.evaluation.tallies import Tally
 from mlcam.evaluation.trial import Entrant, Trial
+from mlcam.scoring.runner import Runner
 from mlcam.terminal import counted
 
 _USUAL_RANGES: tuple[dict[str, tuple[float, ...]], ...] = (
@@ -18,6 +19,7 @@ _USUAL_RANGES: tuple[dict[str, tuple[float, ...]], ...] = (
     {"scale": (-1, 1)},
     {"mean": (0.485, 0.456, 0.406), "stdev": (0.229, 0.224, 0.225)},  # ImageNet's
 )
+_LEVEL = 2 / 255  # ranges that differ by less are the same
 _MOST_TRIED = 100  # pictures
 _CLEAR_GAIN = 0.1
 _CLEAR_DEVIATIONS = 2  # of the sign test
@@ -57,14 +59,12 @@ def advice(trial: Trial) -> list[Advice]:
 
 
 def _better_range(trial: Trial, entrant: Entrant, sample: list[Example]) -> Advice | None:
+    """With no truth, the other model's answers stand in for it."""
     is_labelled, runner = trial.dataset.is_labelled, entrant.runner
     accuracy = (entrant.tally if is_labelled else trial.agreement).accuracy
     if accuracy is None or accuracy > _BEYOND_DOUBT:
         return None
-    # An integer input takes plain pixels unless it is told otherwise, and they go first.
-    usual = _USUAL_RANGES if runner.is_float else ({}, *_USUAL_RANGES)
-    ranges = [each | {"fit": runner.pixels["fit"]} for each in usual if runner.can_take(each)]
-    attempts = [Attempt(pixels, trial.new_tally(), []) for pixels in (runner.pixels, *ranges)]
+    attempts = [Attempt(pixels, trial.new_tally(), []) for pixels in _ranges(runner)]
     rival = next((each for each in trial.entrants if each is not entrant), entrant)
     for example in counted(sample, "trying other ranges"):
         picture = open_picture(example.path)
@@ -73,7 +73,7 @@ def _better_range(trial: Trial, entrant: Entrant, sample: list[Example]) -> Advi
             answer = trial.answer(entrant, picture, attempt.pixels)
             attempt.merits.append(attempt.tally.add(example.path, truth, answer))
     in_use, best = attempts[0], max(attempts, key=lambda each: sum(each.merits))
-    if not _is_clear(np.subtract(best.merits, in_use.merits)):
+    if best.tally.is_blind or not _is_clear(np.subtract(best.merits, in_use.merits)):
         return None
     word = "accuracy" if is_labelled else "agreement"
     how = f"with {best.flags}" if best.flags else "without --scale, --mean and --stdev"
@@ -83,6 +83,17 @@ def _better_range(trial: Trial, entrant: Entrant, sample: list[Example]) -> Advi
         f"{some}{plural(len(sample), 'picture')}. Give Normalization that range on the camera too"
     )
     return Advice(runner.path, best.flags, text)
+
+
+def _ranges(runner: Runner) -> list[dict[str, Any]]:
+    """The one in use, then each other that the input can take. An integer's own comes first."""
+    ranges = [runner.pixels]
+    for usual in _USUAL_RANGES if runner.is_float else ({}, *_USUAL_RANGES):
+        seen = runner.range_of(usual)
+        is_new = not any(np.allclose(seen, runner.range_of(each), atol=_LEVEL) for each in ranges)
+        if is_new and runner.can_take(usual):
+            ranges.append(usual | {"fit": runner.pixels["fit"]})
+    return ranges
 
 
 def _is_clear(gains: np.ndarray) -> bool:

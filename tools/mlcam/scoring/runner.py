@@ -82,14 +82,19 @@ class Runner:
         """Whether the input takes floats."""
         return self._input.dtype == "f"
 
+    def range_of(self, pixels: Mapping[str, Any]) -> np.ndarray:
+        """What the model sees for black and for white, by channel, with these keywords."""
+        if self.is_float or not self._input.scale or pixels.keys() - {"fit"}:
+            norm = Normalization(**pixels)
+            return (np.array(norm.scale)[:, None] - norm.mean) / np.array(norm.stdev)
+        black = np.iinfo(self._input.dtype).min - self._input.zero_point
+        return np.array([[black], [black + _WHITE]]) * self._input.scale
+
     def can_take(self, pixels: Mapping[str, Any]) -> bool:
         """Whether the input was quantised for about the range that these keywords give."""
-        if self.is_float or not self._input.scale or pixels.keys() <= {"fit"}:
+        if self.is_float or not self._input.scale:
             return True
-        norm = Normalization(**pixels)
-        given = (np.array(norm.scale)[:, None] - norm.mean) / norm.stdev
-        lowest = np.iinfo(self._input.dtype).min - self._input.zero_point
-        held = np.array([lowest, lowest + _WHITE]) * self._input.scale
+        given, held = self.range_of(pixels), self.range_of({})
         shared = min(given.max(), held.max()) - max(given.min(), held.min())
         return bool(shared > _LEAST_SHARED_RANGE * max(np.ptp(given), np.ptp(held)))
 

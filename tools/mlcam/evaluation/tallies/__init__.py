@@ -54,6 +54,11 @@ class Tally:
         return ratio(self.right, self.confusion.total())
 
     @property
+    def is_blind(self) -> bool:
+        """Whether a model that ignored the pictures could have done as well."""
+        return len({found for _, found in self.confusion}) == 1
+
+    @property
     def classes(self) -> list[int]:
         """The matrix's rows, which are also its columns."""
         if self._class_count <= _FEW_CLASSES:

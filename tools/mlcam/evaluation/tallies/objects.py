@@ -63,6 +63,11 @@ class BoxTally(Tally):
         return [*sorted(self._occurring - {NOTHING}), NOTHING]
 
     @property
+    def is_blind(self) -> bool:
+        """Whether it found no object."""
+        return not self.right
+
+    @property
     def precision(self) -> float | None:
         """The share of the detections that are right."""
         return ratio(self.right, self._found.total())
