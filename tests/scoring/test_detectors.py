@@ -123,7 +123,8 @@ def test_the_command_agrees_with_pycocotools_from_either_format(tmp_path, capsys
         assert (run.status, run.err, run.json["count"]) == (0, "", 8)
         figures = [run.json[key] for key in ("map50", "precision", "recall")]
         assert figures == pytest.approx(expected, abs=1e-9)
-    run = mlcam(capsys, "eval", model, images, "--against", model, "--plot", tmp_path / "p.svg")
+    options = ("--threshold", 0.2, "--against", model, "--plot", tmp_path / "p.svg")
+    run = mlcam(capsys, "eval", model, images, *options)
     assert "agreement 100.0%" in run.out and "mAP@0.5" in run.out
 
 

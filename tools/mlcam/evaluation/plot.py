@@ -5,7 +5,6 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,13 +50,13 @@ def save(trial: Trial, path: str) -> None:
 
 def _panels(trial: Trial) -> list[Callable[["Axes"], None]]:
     panels: list[Callable[[Axes], None]] = []
-    model = _file(trial.first)
+    model = trial.first.title
     if trial.dataset.is_labelled:
         by_class = _curves if isinstance(trial.first.tally, BoxTally) else _bars
         panels += [partial(_matrix, trial.first.tally, "confusion", "truth", model)]
         panels += [partial(by_class, trial.entrants)]
     if trial.other and trial.agreement.confusion:
-        panels += [partial(_matrix, trial.agreement, "agreement", _file(trial.other), model)]
+        panels += [partial(_matrix, trial.agreement, "agreement", trial.other.title, model)]
     return panels or [partial(_least_alike, trial.agreement)]
 
 
@@ -89,7 +88,7 @@ def _bars(entrants: list[Entrant], axes: "Axes") -> None:
     for at, (entrant, colour) in enumerate(zip(entrants, _MODEL_COLOURS)):
         shares = [entrant.tally.confusion[label, label] / totals[label] for label in classes]
         places = np.arange(len(classes)) + (at - (len(entrants) - 1) / 2) * height
-        bars = axes.barh(places, shares, height, color=colour, label=_file(entrant))
+        bars = axes.barh(places, shares, height, color=colour, label=entrant.title)
         axes.bar_label(bars, [f"{share:.0%}" for share in shares], padding=3, size="small")
     names = [f"{_short(first.name(label))} ({totals[label]:,})" for label in classes]
     axes.set_yticks(range(len(classes)), names)
@@ -106,7 +105,7 @@ def _curves(entrants: list[Entrant], axes: "Axes") -> None:
     for entrant, style in zip(entrants, _MODEL_LINES):
         tally = entrant.tally
         assert isinstance(tally, BoxTally)
-        whose = f"{_file(entrant)}: " if len(entrants) > 1 else ""
+        whose = f"{entrant.title}: " if len(entrants) > 1 else ""
         curves = sorted(tally.curves().items(), key=lambda item: -totals[item[0]])
         for at, (label, curve) in enumerate(curves[: _MOST_CURVES // len(entrants)]):
             name = f"{whose}{_short(tally.name(label))}, AP {percent(curve.mean())}"
@@ -158,10 +157,6 @@ def _row_totals(tally: Tally) -> Counter[int]:
 def _of_fewer(shown: list[int], tally: Tally) -> str:
     count = len(tally.classes)
     return f" (the {len(shown)} most confused of {count})" if len(shown) < count else ""
-
-
-def _file(entrant: Entrant) -> str:
-    return printable(Path(entrant.runner.path).name)
 
 
 def _short(name: str) -> str:

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mlcam.evaluation.ranges import Advice
-from mlcam.evaluation.tallies import Tally, percent, ratio
+from mlcam.evaluation.tallies import NOTHING, Tally, percent, ratio
 from mlcam.evaluation.tallies.objects import BoxTally
 from mlcam.evaluation.trial import Trial
 from mlcam.terminal import printable, table
@@ -43,9 +43,12 @@ def as_text(trial: Trial, advice: list[Advice]) -> Iterator[object]:
     yield ""
     yield from (Text(line, "bold") for line in headlines(trial))
     if trial.dataset.is_labelled:
-        yield from _details(trial.first.tally, "the truth", "worst mistakes")
+        tally = trial.first.tally
+        if isinstance(tally, BoxTally) and tally.confusion:
+            yield from ("", _class_table(tally))
+        yield from _details(tally, "the truth", "worst mistakes")
     if trial.other:
-        rows = f"the answers of {printable(trial.other.runner.path)}"
+        rows = f"the answers of {trial.other.title}"
         yield from _details(trial.agreement, rows, "worst disagreements")
     for each in advice:
         yield from ("", Text(printable(each.text), "yellow"))
@@ -54,15 +57,13 @@ def as_text(trial: Trial, advice: list[Advice]) -> Iterator[object]:
 def headlines(trial: Trial) -> Iterator[str]:
     """A line for each model and one for their agreement. Each says what it was measured on."""
     for entrant in trial.entrants if trial.dataset.is_labelled else ():
-        whose = f"{printable(entrant.runner.path)}: " if trial.other else ""
+        whose = f"{entrant.title}: " if trial.other else ""
         yield f"{whose}{entrant.tally.headline('accuracy')}, on {trial.extent}"
     if trial.other:
         yield f"{trial.agreement.headline('agreement')}, on {trial.extent}"
 
 
 def _details(tally: Tally, rows: str, mistakes: str) -> Iterator[object]:
-    if isinstance(tally, BoxTally) and tally.confusion:
-        yield from ("", _class_table(tally))
     if tally.confusion and len(tally.classes) <= _WIDEST_MATRIX:
         yield from ("", f"confusion: rows are {rows}, and columns the model's", _matrix(tally))
     elif tally.right < tally.confusion.total():
@@ -82,7 +83,8 @@ def _matrix(tally: Tally) -> Table:
             Text(f"{count:,}", "" if not count else "green" if column == at else "red")
             for column, count in enumerate(row)
         ]
-        grid.add_row(label, *cells, percent(ratio(row[at], sum(row))))
+        right = "" if tally.classes[at] == NOTHING else percent(ratio(row[at], sum(row)))
+        grid.add_row(label, *cells, right)
     return grid
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from mlcam.evaluation.tallies.classes import ClassTally
 from mlcam.evaluation.tallies.objects import BoxTally, CentreTally
 from mlcam.scoring.answers import Answer, Finding
 from mlcam.scoring.runner import Runner
-from mlcam.terminal import counted, warn
+from mlcam.terminal import counted, printable, warn
 
 _TALLIES: dict[Kind, type[Tally]] = {
     Kind.CLASSES: ClassTally,
@@ -34,6 +35,7 @@ class Entrant:
     runner: Runner
     tally: Tally  # against the truth, if there is one
     classes: Mapping[int, int]
+    title: str  # its file's name, with as much of the path as tells it from the other
 
 
 class Trial:
@@ -42,8 +44,10 @@ class Trial:
     def __init__(self, dataset: Dataset, model: Runner, other: Runner | None) -> None:
         self.dataset = dataset
         self.model = model
-        self.first = Entrant(model, self.new_tally(), {})
-        self.other = other and Entrant(other, self.new_tally(), _shared_classes(model, other))
+        self.first = Entrant(model, self.new_tally(), {}, _title(model, other))
+        self.other = other and Entrant(
+            other, self.new_tally(), _shared_classes(model, other), _title(other, model)
+        )
         self.agreement = self.new_tally()
         self.scored: list[Example] = []
 
@@ -110,6 +114,12 @@ class Trial:
     def _name(self, label: int) -> str:
         own = self.model.name(label)
         return own if self.model.names else self.dataset.names.get(label, own)
+
+
+def _title(runner: Runner, rival: Runner | None) -> str:
+    path = Path(runner.path)
+    has_namesake = rival and Path(rival.path).name == path.name
+    return printable(Path(path.absolute().parent.name, path.name) if has_namesake else path.name)
 
 
 def _shared_classes(model: Runner, other: Runner) -> dict[int, int]:

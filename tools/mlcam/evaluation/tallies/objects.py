@@ -109,6 +109,8 @@ class BoxTally(Tally):
 
     def headline(self, word: str) -> str:
         """Precision, recall, and one figure for both."""
+        if not self.confusion:
+            return "nothing was found, and there was nothing to find"
         rates = f"precision {percent(self.precision)}, recall {percent(self.recall)}"
         lead = f"agreement {percent(self.accuracy)}, " if word == "agreement" else ""
         return f"{lead}{rates}, {self._overall()}"
