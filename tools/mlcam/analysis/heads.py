@@ -22,12 +22,15 @@ _GIVE_LOGITS = ("FULLY_CONNECTED", "CONV_2D", "BATCH_MATMUL", "ADD", "LOG_SOFTMA
 _POOLS = ("MEAN", "AVERAGE_POOL_2D", "MAX_POOL_2D", "REDUCE_MAX")
 _GIVE_PROBABILITIES = ("SOFTMAX", "LOGISTIC")
 _BOX = 4
+_POINT = 3  # x, y, and a score or a depth
 _JOINTS = 17  # of COCO's skeleton
 _HAND_POINTS = 21
 _YOLO_STRIDES = (8, 16, 32)
 _YOLO_ANCHORS = 3  # to a cell, from version 3 to version 7
 _YOLO_V2_ANCHORS = 5
 _END_TO_END_RECORD = _BOX + 2  # corners, a score and a class
+_ROUND_COUNT = 10
+_MOST_END_TO_END = 1000
 _FOMO_STRIDE = 8
 
 
@@ -198,7 +201,7 @@ def _classifier(outputs: Outputs) -> Fit:
     if outputs.score_count == 1:  # else it is a measurement
         return _fit(sure=outputs.last_operator == "LOGISTIC" or outputs.label_count == 2)
     is_embedding = outputs.last_operator == "L2_NORMALIZATION"
-    is_told = outputs.label_count or outputs.last_operator in _GIVE_PROBABILITIES
+    is_told = outputs.label_count or outputs.last_operator == "SOFTMAX"
     return _fit(possible=outputs.score_count and not is_embedding and (is_told or outputs.width))
 
 
@@ -227,6 +230,8 @@ def _has_own_grids(outputs: Outputs) -> bool:
 
 
 def _yolo_v5(outputs: Outputs) -> Fit:
+    if _yolo_end_to_end(outputs) == Fit.SURE:
+        return Fit.NO
     return _fit(
         sure=outputs.record_length(_YOLO_ANCHORS * outputs.cells) > _BOX + 1,
         possible=_has_own_grids(outputs) and outputs.table[0] > outputs.table[1] > _BOX + 1,
@@ -234,11 +239,32 @@ def _yolo_v5(outputs: Outputs) -> Fit:
 
 
 def _yolo_v8(outputs: Outputs) -> Fit:
+    if _yolo_pose(outputs) == Fit.SURE or outputs.settings.get("task", "detect") != "detect":
+        return Fit.NO
     length = outputs.record_length(outputs.cells)
     return _fit(
-        sure=length == _BOX + outputs.label_count,
+        sure=length == _BOX + outputs.label_count > _BOX,
         possible=length or (_has_own_grids(outputs) and outputs.table[0] < outputs.table[1]),
     )
+
+
+def _yolo_pose(outputs: Outputs) -> Fit:
+    """With no labels, COCO's one class and 17 joints are likelier than 52 classes."""
+    past_classes = outputs.record_length(outputs.cells) - _BOX - (outputs.label_count or 1)
+    if task := outputs.settings.get("task"):
+        return _fit(sure=task == "pose" and past_classes > 0)
+    has_points = past_classes > 0 and past_classes % _POINT == 0
+    return _fit(sure=past_classes == _POINT * _JOINTS, possible=outputs.label_count and has_points)
+
+
+def _yolo_end_to_end(outputs: Outputs) -> Fit:
+    """Its count of records is a round number that somebody chose, and not that of any grids."""
+    count, length = outputs.table or (0, 0)
+    if length != _END_TO_END_RECORD or outputs.settings.get("task", "detect") != "detect":
+        return Fit.NO
+    is_free = count not in (outputs.cells, _YOLO_ANCHORS * outputs.cells)
+    is_round = count % _ROUND_COUNT == 0 and count <= _MOST_END_TO_END
+    return _fit(sure=outputs.settings.get("end2end") or (is_free and is_round), possible=is_free)
 
 
 def _blaze(anchors: int, points: int) -> Callable[[Outputs], Fit]:
@@ -253,18 +279,20 @@ def _blaze(anchors: int, points: int) -> Callable[[Outputs], Fit]:
 
 
 def _face_landmarks(outputs: Outputs) -> Fit:
-    meshes = [shape for shape in outputs.shapes if shape[:-1] == (1, 1, 1) and shape[-1] % 3 == 0]
+    meshes = [
+        shape for shape in outputs.shapes if shape[:-1] == (1, 1, 1) and shape[-1] % _POINT == 0
+    ]
     return _fit(sure=len(meshes) == 1 and 1 in outputs.sizes)
 
 
 def _hand_landmarks(outputs: Outputs) -> Fit:
-    return _fit(sure=3 * _HAND_POINTS in outputs.sizes and outputs.sizes.count(1) == 2)
+    return _fit(sure=_POINT * _HAND_POINTS in outputs.sizes and outputs.sizes.count(1) == 2)
 
 
 def _movenet(outputs: Outputs) -> Fit:
     grid = outputs.only_grid
     has_maps = grid and grid.channels == _JOINTS and outputs.last_operator != "SOFTMAX"
-    return _fit(sure=(1, 1, _JOINTS, 3) in outputs.shapes or has_maps)
+    return _fit(sure=(1, 1, _JOINTS, _POINT) in outputs.shapes or has_maps)
 
 
 HEADS: Sequence[Head] = (
