@@ -56,7 +56,7 @@ def run(args: Namespace) -> None:
     _check_output(args, names)
     if not find_spec("ai_edge_quantizer"):
         raise CommandError(
-            "Google's quantiser is not installed; run `pip install mlcam[quantize]`"
+            "Google's quantiser is not installed; run `pip install ai-edge-quantizer`"
         )
     inputs = _samples(graph, args)
 

@@ -111,7 +111,7 @@ def _leave_room_for_biases(network: Network, ranges: dict[int, Range]) -> None:
     One weight of it is raised just enough, which changes its output by 3 parts in 100,000.
     """
     for operator in network.operators(*_BIASED):
-        source, weights, bias, *_ = (*operator.inputs, ABSENT)
+        source, weights, bias = (operator.inputs + [ABSENT])[:3]
         if bias != ABSENT and source in ranges and all(map(network.is_constant, (weights, bias))):
             values = network.read(weights)
             channels = np.moveaxis(values, _BIASED[network.kind(operator)], 0)
