@@ -31,6 +31,7 @@ $(BIN)/python:
 	touch $@ .venv/.installed
 
 blobs: .venv/.installed-dev
+	$(BIN)/python tools/generate_steps.py
 	$(BIN)/python tools/build_blobs.py
 
 bench: .venv/.installed-dev

@@ -9,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
+from ml.planner.operators import OPERATORS
 from ml.tflite import TensorInfo, names
 from support import ROOT
 
@@ -39,7 +40,9 @@ def test_every_constant_has_the_schemas_number():
 
 
 def test_no_field_is_read_by_a_bare_number():
-    readers = [path for path in SOURCES if {"tflite", "openmv", "runtimes"} & set(path.parts)]
+    readers = [
+        path for path in SOURCES if {"tflite", "openmv", "runtimes", "planner"} & set(path.parts)
+    ]
     assert readers
     for path in readers:
         assert not BARE_FIELD.search(path.read_text()), path
@@ -59,6 +62,12 @@ def test_operators_have_the_schemas_names():
     for code, name in members(schema.BuiltinOperator).items():
         known = code <= schema.BuiltinOperator.RIGHT_SHIFT
         assert names.operator_name(code) == (name if known else f"BUILTIN_{code}")
+
+
+def test_each_operator_is_lowered_by_the_function_of_its_name():
+    for key, function in OPERATORS.items():
+        name = key if isinstance(key, str) else members(schema.BuiltinOperator)[key]
+        assert function.rpartition(".")[2] == name.lower()
 
 
 def test_types_have_the_schemas_names_and_sizes():

@@ -148,6 +148,16 @@ def map_file(file: "Any", path: str) -> "Any":
         return None
 
 
+def kernels() -> "Any":
+    """What loads blobs and finds addresses for our engine, as `ml.native` does."""
+    return host.kernels if host else submodule("ml", "native")
+
+
+def stand_in(engine: "Any", source: "Any") -> "Any":
+    """Our engine, or on a PC that cannot run its blobs, what gives the same numbers."""
+    return host.stand_in(engine, source) if host else engine
+
+
 def imaging() -> "Any":
     """The module that resamples pictures, converts arrays and scans scores."""
     global _imaging

@@ -33,8 +33,14 @@ class Engine(Protocol):
     def model_addr(self) -> int: ...
     @property
     def ram_addr(self) -> int: ...
-    def run(self, fills: Sequence[Fill], /) -> list[Array]:
-        """Fill each input, and run. The outputs are views, which the next run overwrites."""
+    def start(self, fills: Sequence[Fill], /) -> None:
+        """Fill each input."""
+
+    def advance(self) -> bool:
+        """Do the next stretch of the work, and tell whether more is left."""
+
+    def finish(self) -> list[Array]:
+        """The outputs. They are views, which the next run overwrites."""
 
 class Kernels(Protocol):
     """Finds and calls machine code: `ml.native`, or a stand-in for it on a PC."""

@@ -51,11 +51,18 @@ class Host:
             else importlib.import_module("host_sim.builtin.uml")
         )
 
-    def engine_stand_in(self, source: Any) -> Any:
-        """What gives our engine's numbers in place of its blob, or None where the blob does."""
+    @cached_property
+    def kernels(self) -> Any:
+        """The x86-64 blobs. Where they cannot run, the engine does all but compute."""
+        from host_sim.backend.stand_in import IdleKernels
+
+        return self.native if self.native.available() else IdleKernels()
+
+    def stand_in(self, engine: Any, source: Any) -> Any:
+        """The engine if its blobs give the numbers, else another runtime in its place."""
         from host_sim.backend.stand_in import stand_in
 
-        return stand_in(self._session, source)
+        return stand_in(self._session, engine, source)
 
     def allocate(self, nbytes: int) -> bytearray:
         """Zeroed memory, charged to the board's heap until it is dropped."""

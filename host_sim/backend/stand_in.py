@@ -10,35 +10,66 @@ import numpy as np
 
 from host_sim.backend import x64
 from host_sim.boards import refusals
+from host_sim.program.common import Status
 
 if TYPE_CHECKING:
+    from ml.engine import Engine
     from ml.source import Source
+    from ml.tensor import Tensor
 
 
-def stand_in(session: Any, source: "Source") -> Callable[[list, list], list] | None:
-    """A function that runs `fills` and writes into output views; None if the kernels will do."""
+class IdleKernels:
+    """Blobs that are done at once."""
+
+    address = staticmethod(x64.address)
+
+    def load(self, name: str) -> Callable[[bytearray], int]:
+        """An entry that does nothing."""
+        return lambda block: Status.DONE
+
+
+class StandIn:
+    """An engine whose memory is ours, and whose numbers come from another runtime."""
+
+    def __init__(self, engine: "Engine", data: bytes, runtime_name: str | None) -> None:
+        from ml import tflite
+        from ml.source import Source
+
+        graph = tflite.read(Source.of(data))
+        self.name, self.model_addr, self.ram_addr = engine.name, engine.model_addr, engine.ram_addr
+        self._inputs = [graph.tensors[index] for index in graph.inputs]
+        self._engine, self._data, self._runtime_name = engine, data, runtime_name
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget any state."""
+        from host_sim.runtimes import open_runtime
+
+        self._runtime = open_runtime(self._data, self._runtime_name)
+
+    def start(self, fills: list[Callable[..., None]]) -> None:
+        """Fill the inputs."""
+        for fill, buffer, tensor in zip(fills, self._runtime.inputs, self._inputs):
+            fill(buffer, tensor.shape, ord(tensor.dtype))
+
+    def advance(self) -> bool:
+        """Do all the work at once."""
+        self._runtime.invoke()
+        return False
+
+    def finish(self) -> list["Tensor"]:
+        """The engine's own views, with the runtime's values."""
+        for view, values in zip(self._engine.outputs, self._runtime.outputs):
+            np.asarray(view)[...] = values.reshape(view.shape)
+        return list(self._engine.outputs)
+
+
+def stand_in(session: Any, engine: "Engine", source: "Source") -> "Engine | StandIn":
+    """The engine itself, if its kernels will do."""
     if session and (cause := refusals.lack_of_kernels(session.board)):
         raise ValueError(cause)
     choice = session.runtime if session else None
     if choice == "kernels" or (choice is None and x64.available()):
         x64.load("engine")  # says why, if they were chosen and cannot run
-        return None
-
-    from host_sim.runtimes import open_runtime
-    from ml import tflite
-    from ml.source import Source
-
-    data = source.read(0, source.size)
-    graph = tflite.read(Source.of(data))
-    inputs = [graph.tensors[index] for index in graph.inputs]
-    runtime = open_runtime(data, choice)
-
-    def run(fills: list, outputs: list) -> list:
-        for fill, buffer, tensor in zip(fills, runtime.inputs, inputs):
-            fill(buffer, tensor.shape, ord(tensor.dtype))
-        runtime.invoke()
-        for view, values in zip(outputs, runtime.outputs):
-            np.asarray(view)[...] = values.reshape(view.shape)
-        return outputs
-
-    return run
+        return engine
+    return StandIn(engine, source.read(0, source.size), choice)

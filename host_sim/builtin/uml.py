@@ -13,7 +13,7 @@ from host_sim.builtin import Sealed, ulab
 from host_sim.emulator.context import current
 from host_sim.runtimes import open_runtime
 from ml import tflite
-from ml.model.loader import describe
+from ml.model.attributes import describe
 from ml.model.summary import summary
 from ml.openmv.support import LOAD, RUN, WRONG, Problem, assess
 from ml.source import Source
@@ -187,7 +187,7 @@ class _Unrunnable:
 
 def _properties(graph: tflite.Graph) -> dict[str, Any]:
     try:
-        return describe(graph)
+        return describe(graph.source.size, *graph.edges())
     except ValueError as error:
         raise ValueError(str(error).partition(" (")[0]) from None  # the firmware's words alone
 

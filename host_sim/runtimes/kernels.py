@@ -5,8 +5,29 @@ from typing import Any
 import numpy as np
 
 from host_sim.backend import x64
+from ml import planner
 from ml.engine import Engine
+from ml.engine.program import Program
+from ml.source import Source
+from ml.tensor import Tensor
 from ml.tflite import Graph
+
+
+def engine_for(graph: Graph, kernels: Any = x64, stream: bool = False) -> Engine:
+    """Our engine, ready to run a graph whose file is in memory."""
+    graph.edges()  # refuses those of other types
+    program = Program(Source.of(planner.plan(graph, stream).program()))
+    engine = Engine(program, graph.source, kernels)
+    engine.allocate()
+    return engine
+
+
+def infer(engine: Engine, fills: list[Any]) -> list[Tensor]:
+    """Views of the outputs of one whole run."""
+    engine.start(fills)
+    while engine.advance():
+        pass
+    return engine.finish()
 
 
 class KernelsRuntime:
@@ -15,16 +36,14 @@ class KernelsRuntime:
     name = "kernels"
 
     def __init__(self, graph: Graph) -> None:
-        self._engine = Engine(graph.source, graph, native=x64)
+        self._engine = engine_for(graph)
         self.inputs = [bytearray(graph.tensors[index].nbytes) for index in graph.inputs]
         outputs = [graph.tensors[index] for index in graph.outputs]
-        if any(tensor.dtype not in "bBhHf" for tensor in outputs):
-            raise ValueError("the model's outputs must be float32, or 8- or 16-bit integers")
         self.outputs = [np.zeros(tensor.shape, tensor.dtype) for tensor in outputs]
 
     def invoke(self) -> None:
         """Run one inference."""
-        views = self._engine.run([_copy_of(data) for data in self.inputs])
+        views = infer(self._engine, [_copy_of(data) for data in self.inputs])
         for output, view in zip(self.outputs, views):
             output[...] = np.asarray(view)
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 from host_sim.emulator.session import Session
 from host_sim.paths import MODELS
-from ml import engine, tflite
+from ml import planner, tflite
 from ml.source import Source
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
@@ -60,7 +60,7 @@ def model_path(name):
 
 
 def engine_runs(name):
-    return not engine.problems(tflite.read(Source.of(model_path(name).read_bytes())))
+    return not planner.problems(tflite.read(Source.of(model_path(name).read_bytes())))
 
 
 def inference(name):

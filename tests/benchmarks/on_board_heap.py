@@ -20,6 +20,7 @@ def measure():
     from ml.postprocessing.mediapipe import BlazeFace
 
     ml.native.load("engine")
+    ml.native.load("int8")
     imported = used() - empty
     model = ml.Model("/rom/blazeface_front_128.tflite", postprocess=BlazeFace())
     model.predict([ml.Frame(pixels, 64, 64, "GRAYSCALE")])

@@ -9,7 +9,7 @@ from PIL import Image
 
 from benchmarks.figures import PEER, TARGETS
 from host_sim.runtimes.seeded import seed, seeded_input
-from ml.engine import plan, problems
+from ml.planner import plan, problems
 from support import GOLDEN, corpus, engines, machines
 
 RECORDS = {

@@ -19,8 +19,9 @@ def kernels(blob):
         return Cpu(blob)
     if blob == "avx2" and x64.target() != blob:
         pytest.skip("this CPU has no AVX2")
-    entry = x64.function(mpy.code_of("engine", blob))
-    return SimpleNamespace(load=lambda name: entry, address=x64.address)
+    return SimpleNamespace(
+        load=lambda name: x64.function(mpy.code_of(name, blob)), address=x64.address
+    )
 
 
 def assert_exact(blob, data, label):
@@ -74,11 +75,12 @@ OVERRUN = """
 from ml.planner import assembly
 from support import engines, sanitized
 from support.random_graphs import lone_operator
-place = planner.place
-planner.place = lambda buffers: place(buffers) - 8
+engines.verify = lambda program: None  # which would find it first
+place = assembly.place
+assembly.place = lambda buffers: place(buffers) - 8
 data = lone_operator("transpose", 0)
 engine = engines.load(data, native=sanitized.Sanitized())
-engine.run([lambda *_: None])
+engines.infer(engine, [lambda *_: None])
 """
 
 

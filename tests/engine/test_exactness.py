@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from ml.engine import plan
-from ml.planner.lowering import OPERATORS as ENGINE_OPERATORS
+from ml.planner import plan
+from ml.planner.operators import OPERATORS as ENGINE_OPERATORS
 from support import engines
 from support.graphs import GraphBuilder
 from support.random_graphs import OPERATORS, lone_operator, random_graph

@@ -5,7 +5,7 @@ import pytest
 import ml
 from host_sim.paths import MODELS
 from ml import _platform
-from ml.engine import plan
+from ml.planner import plan
 from support import engines, machines
 from support.graphs import long_model
 from support.machines import every_machine
@@ -150,16 +150,15 @@ assert used() - before < 8000, used() - before
 @every_machine
 def test_garbage_may_be_collected_at_any_point(machine):
     script = """
-from ml import tflite
-from ml.engine import Engine
-from ml.source import Source
+from ml.model import own_engine
 expected = result(ml.Model("/rom/m.tflite"))
 for path, stream in (("/rom", None), ("/sdcard", None), ("/sdcard", True)):
-    source = Source(path + "/m.tflite")
-    graph = tflite.read(source)
     gc.threshold(int(sys.argv[1]))
-    views = Engine(source, graph, stream).run([pattern])
-    source = graph = None
+    engine, _ = own_engine.load(path + "/m.tflite", stream)
+    engine.start([pattern])
+    while engine.advance():
+        pass
+    views, engine = engine.finish(), None
     gc.threshold(-1)
     gc.collect()
     litter = [bytes([255]) * 64 for _ in range(300)]

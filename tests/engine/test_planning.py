@@ -11,12 +11,13 @@ from host_sim.backend import x64
 from host_sim.paths import MODELS
 from host_sim.runtimes import open_runtime
 from ml import _platform
-from ml.engine import plan
-from ml.planner import schedule
-from ml.planner import steps as kinds
+from ml.planner import plan, program_for, schedule
 from ml.planner.chain import Chain
+from ml.planner.kinds import int8 as kinds
+from ml.planner.kinds.engine import LOOK_UP
 from ml.planner.placement import place
 from ml.planner.steps import Buffer
+from ml.source import Source
 from support import engines
 from support.graphs import GraphBuilder, long_model
 from support.random_graphs import GraphMaker, random_graph
@@ -71,7 +72,7 @@ def test_a_run_of_functions_of_one_byte_is_one_table_applied_in_place():
         return maker.emit("HARD_SWISH", [y], maker.fresh(x.shape))
 
     result = planned(grow)
-    assert (kinds_of(result), result.arena_bytes) == ([kinds.LOOKUP], 1280)
+    assert (kinds_of(result), result.arena_bytes) == ([LOOK_UP], 1280)
     assert result.program_bytes < 2 * 256
 
 
@@ -131,7 +132,7 @@ def test_any_chain_that_can_be_formed_is_exact_and_not_only_the_thriftiest(seeds
     for seed in seeds:
         data = random_graph(3000 + 3 * seed)
         inputs = engines.random_inputs(data)
-        ours = engines.run(engines.load(data, stream=bool(seed % 2)), inputs)
+        ours = engines.run(engines.load(data, stream=bool(seed % 2), budget=seed % 3), inputs)
         assert ours == engines.reference(data, inputs), seed
     assert sum(length >= 6 for length in lengths) > len(seeds) / 2
 
@@ -173,7 +174,9 @@ def lines_run(function, *arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["line", "widens", "outputs"])
 def test_ten_times_the_operators_take_about_ten_times_the_work(kind):
-    short, long = (lines_run(engines.load, long_model(kind, count)) for count in (250, 2500))
+    short, long = (
+        lines_run(program_for, Source.of(long_model(kind, count)), False) for count in (250, 2500)
+    )
     assert long < 13 * short
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from ml.engine import plan, problems
+from ml.planner import plan, problems
 from support import engines
 from support.graphs import GraphBuilder, pack, unpack
 from support.random_graphs import GraphMaker

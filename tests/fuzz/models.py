@@ -14,15 +14,17 @@ import numpy as np
 import ml
 from fuzz import seeds
 from fuzz.mutants import MEANING, STRUCTURE, mended, mutant
+from host_sim.backend import x64
 from host_sim.boards import board_names
 from host_sim.emulator.session import Session
-from ml import engine, tflite
-from ml.model import loader
+from host_sim.program.verifier import Unsound
+from ml import planner, tflite
+from ml.engine.format import ARENA
 from ml.openmv import explain, support
 from ml.planner import lowering
 from ml.source import Source
 from mlcam import cli
-from support import sanitized
+from support import engines, sanitized
 
 MOST_WORK_BITS = 24  # a valid model may take minutes, and this is not the place to wait
 MOST_BYTES = 4 << 20
@@ -65,30 +67,35 @@ def _read(source):
 def run_engine(data, path):
     """Plan and run. Streamed or not, the outputs must be equal, whatever the arena held before."""
     graph = tflite.read(Source.of(data, path))
-    loader.describe(graph)
+    graph.edges()
     stream = bool(sum(data) & 1)
     with mock.patch.object(lowering, "_MAX_WORK_BITS", MOST_WORK_BITS):
         try:
-            first = engine.Engine(graph.source, graph, stream, _kernels())
+            plan = planner.plan(graph, stream)
         except ValueError:
-            assert stream or engine.problems(graph)
+            assert stream or planner.problems(graph)
             raise
-        if first.ram > MOST_BYTES:
+        if plan.ram > MOST_BYTES:
             return "planned"
+        try:
+            first = engines.load(data, stream, _kernels())
+        except Unsound as error:
+            raise AssertionError(f"the planner made an unsound program: {error}")
         outputs = _outputs(first, 0x55)
         if sum(data) & 6 == 0:  # the shipped blob is another build of the same C
-            assert _outputs(engine.Engine(graph.source, graph, not stream), 0xAA) == outputs
+            assert _outputs(engines.load(data, not stream, budget=1), 0xAA) == outputs
     return "reached the kernels"
 
 
 @functools.cache
 def _kernels():
-    return sanitized.Sanitized() if "MLCAM_SANITIZED" in os.environ else None
+    return sanitized.Sanitized() if "MLCAM_SANITIZED" in os.environ else x64
 
 
 def _outputs(loaded, garbage):
-    np.frombuffer(loaded._arena, np.uint8)[:] = garbage
-    views = loaded.run([_fill] * len(loaded._inputs))
+    np.frombuffer(loaded._memories[ARENA], np.uint8)[:] = garbage
+    loaded.reset()
+    views = engines.infer(loaded, [_fill] * len(loaded._inputs))
     return [np.asarray(view).tobytes() for view in views]
 
 

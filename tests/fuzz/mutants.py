@@ -12,7 +12,8 @@ from ast import literal_eval
 from fuzz.damage import damaged
 from fuzz.seeds import float_bits
 from ml import tflite
-from ml.planner.lowering import OPERATORS, Lowering
+from ml.planner.lowering import Lowering
+from ml.planner.operators import OPERATORS
 from ml.source import Source
 
 EDGES = [0, 1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 127, 128, 255, 256, 32767, 32768, 65535, 65536]
@@ -30,6 +31,7 @@ MEANING = (
 STRUCTURE = "link link length vtable field field noise".split()
 
 _MOST_APPENDED = 1 << 16
+_CODES = [key for key in OPERATORS if isinstance(key, int)]
 
 
 def mutant(seed, random, mutations):
@@ -46,7 +48,7 @@ def mended(seed, data, random):
     for _ in range(4):
         try:
             graph = tflite.read(Source.of(file.data[:]))
-            Lowering(graph, False)
+            Lowering(graph, False).lower()
             break
         except ValueError as error:
             asked = re.fullmatch(r"operator (\d+) .* the shape (.*), not (\(.*)", str(error))
@@ -204,7 +206,7 @@ class _Mutant:
 
     def code(self):
         table = self.pick(self.seed.codes)
-        code = self.pick([self.pick(list(OPERATORS)), self.random.randrange(-1, 210)])
+        code = self.pick([self.pick(_CODES), self.random.randrange(-1, 210)])
         self.put(table.where(0), min(code, 127), 1)
         self.put(table.where(3), code)
         if self.random.random() < 0.3:  # with no options, which would be another operator's

@@ -9,7 +9,7 @@ from pathlib import Path
 from fuzz import on_board_cases
 from fuzz.campaign import case
 from fuzz.models import MOST_BYTES
-from ml import engine
+from ml import planner
 from support import engines, machines
 from support.random_graphs import GraphMaker
 
@@ -58,7 +58,7 @@ def compare(machine, target, first, count):
 def _bearable(data):
     """A valid model that is too large for the board gives way to its first bytes."""
     with contextlib.suppress(ValueError):
-        plan = engine.plan(engines.read(data))
+        plan = planner.plan(engines.read(data))
         if plan.ram > MOST_BYTES // 8 or plan.work > 1 << 21:
             return data[:100]
     return data

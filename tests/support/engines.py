@@ -1,10 +1,18 @@
 """Runs a model's bytes on our engine and on tflite-micro, for comparing the two."""
 
+import io
+import struct
+
 import numpy as np
 import pytest
 
-from ml import tflite
+from host_sim.backend import x64
+from host_sim.program.verifier import verify
+from host_sim.runtimes.kernels import infer
+from ml import planner, tflite
 from ml.engine import Engine
+from ml.engine.format import BUDGET_AT
+from ml.engine.program import Program
 from ml.source import Source
 
 
@@ -23,9 +31,27 @@ def random_inputs(data, seed=0):
     ]
 
 
-def load(data, stream=None, native=None):
-    graph = read(data)
-    return Engine(graph.source, graph, stream, native)
+def program_of(data, stream=False):
+    """Every program that the tests run is verified first."""
+    program = planner.plan(read(data), stream).program()
+    verify(program)
+    return Program(Source.of(program))
+
+
+def load(data, stream=False, native=x64, budget=0):
+    """A streamed engine reads its weights through Python. A `budget` of 1 pauses at every row."""
+    engine = Engine(
+        program_of(data, stream), _on_a_card(data) if stream else Source.of(data), native
+    )
+    engine.allocate()
+    struct.pack_into("<i", engine._block, BUDGET_AT, budget)
+    return engine
+
+
+def _on_a_card(data):
+    source = Source.of(data)
+    source.buffer, source._file = None, io.BytesIO(data)
+    return source
 
 
 def run(engine, inputs):
@@ -37,7 +63,7 @@ def run(engine, inputs):
 
         return fill
 
-    return [np.asarray(view).tobytes() for view in engine.run([copy_of(x) for x in inputs])]
+    return [np.asarray(view).tobytes() for view in infer(engine, [copy_of(x) for x in inputs])]
 
 
 def reference(data, inputs):

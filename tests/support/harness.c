@@ -7,9 +7,9 @@ typedef struct {
     Add add;
     Rows b;
     int32_t b_channels;
-} Block;
+} Trial;
 
-int32_t harness_entry(Block *block) {
+int32_t harness_entry(Trial *block) {
     const Conv *conv = &block->conv;
     if (block->kernel == 0) conv_rows(conv, block->first, block->end);
     if (block->kernel == 1) depthwise_rows(conv, block->first, block->end);

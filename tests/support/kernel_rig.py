@@ -24,7 +24,7 @@ CONV_BUFFERS = "weights", "bias", "multipliers", "shifts", "scratch"
 @functools.cache
 def harness(target):
     sources = [Path(__file__).with_name("harness.c")]
-    sources += [next(build_blobs.KERNELS.glob(f"*/{name}.c")) for name in SOURCES.split()]
+    sources += [next(build_blobs.KERNELS.rglob(f"{name}.c")) for name in SOURCES.split()]
     return build_blobs.machine_code(build_blobs.Blob("harness", target, sources))
 
 

@@ -5,37 +5,33 @@
 """
 
 import ctypes
+import functools
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import build_blobs
 from host_sim.backend import x64
 from support import ROOT, need
 
 _FLAGS = """-std=c11 -O1 -g -shared -fPIC -fno-strict-aliasing -Wall -Wextra -Werror
     -fsanitize=address,undefined -fno-sanitize-recover=all""".split()
-_ONLY_IN_BLOBS = "entry", "probe", "runtime"
+_ONLY_IN_BLOBS = "entry", "runtime"
 
 
 def run(*arguments, timeout=600):
     """What Python prints, given these arguments. It fails the test unless it exits with 0."""
     gcc = need("gcc")
-    sources = [
-        c for c in (ROOT / "firmware" / "kernels").glob("*/*.c") if c.stem not in _ONLY_IN_BLOBS
-    ]
-    includes = {f"-I{source.parent}" for source in sources} | {f"-I{ROOT}/firmware/kernels/blob"}
     runtime = subprocess.check_output([gcc, "-print-file-name=libasan.so"], text=True).strip()
     with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, "engine.so")
-        subprocess.run([gcc, *_FLAGS, *includes, "-o", library, *sources], check=True)
         environment = {
             "LD_PRELOAD": runtime,
             "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",
             "PYTHONMALLOC": "malloc",  # so that each buffer has guard zones of its own
             "PYTHONPATH": str(ROOT / "tests"),
-            "MLCAM_SANITIZED": str(library),
+            "MLCAM_SANITIZED": folder,
         }
         result = subprocess.run(
             [sys.executable, *arguments],
@@ -48,13 +44,22 @@ def run(*arguments, timeout=600):
     return result.stdout
 
 
+@functools.cache
+def _library(name):
+    blob = next(each for each in build_blobs.all_blobs() if each.name == name)
+    sources = [source for source in blob.sources if source.stem not in _ONLY_IN_BLOBS]
+    library = Path(os.environ["MLCAM_SANITIZED"], f"{name}.{os.getpid()}.so")
+    command = ["gcc", *_FLAGS, *build_blobs.include_flags(blob.sources), "-o", library, *sources]
+    subprocess.run(command, check=True, env={"PATH": os.environ["PATH"]})
+    return ctypes.CDLL(str(library))
+
+
 class Sanitized:
     def __init__(self):
-        self._library = ctypes.CDLL(os.environ["MLCAM_SANITIZED"])
         self._poison = ctypes.CDLL(None)["__asan_poison_memory_region"]
 
     def load(self, name):
-        entry = self._library[name + "_entry"]
+        entry = _library(name)[name + "_entry"]
         return lambda block: entry(ctypes.c_void_p(x64.address(block)))
 
     def address(self, buffer):

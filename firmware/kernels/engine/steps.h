@@ -1,113 +1,71 @@
-// The list of steps that ml/engine/steps.py writes, and the operators that run them.
-//
-// Python has proved every offset, count and shift in a step. Nothing here checks them again.
+// Made by tools/generate_steps.py from host_sim/program. Do not edit.
 #pragma once
 
-#include "channel.h"
+#include "job.h"
 
-#define MAX_AXES 8
-#define MAX_CHAIN 40
-#define MAX_OPERANDS 5
+enum { FINGERPRINT = 0x115332e9 };
 
 typedef enum {
-    CONV,
-    DEPTHWISE,
-    TRANSPOSE_CONV,
-    MULTIPLIERS,
-    ADD_ROWS,
-    MAX_POOL,
-    AVERAGE_POOL,
-    MEAN,
-    SOFTMAX,
-    RESIZE_NEAREST,
-    RESIZE_BILINEAR,
-    QUANTIZE,
-    DEQUANTIZE,
-    // These make a table of 256 entries from another, while the model loads.
-    RESCALE,
-    LOGISTIC,
-    TANH,
-    HARD_SWISH,
-    // These walk over their operands by strides.
+    FETCH,
+    RAMP,
     FILL,
     COPY,
-    LOOKUP,
-    ADD,
-    MUL,
-    MAXIMUM,
-    MINIMUM,
-    PRELU,
+    LOOK_UP,
 } Kind;
 
-// A place is four times an offset, plus the number of the memory that it lies in.
+// Copies a part of the model's file. If that is not in memory, Python is asked to read it.
 typedef struct {
-    int32_t place, count, pitch;
-} Operand;
+    Step step;
+    Operand y;  // writes
+    int32_t at;
+    int32_t size;
+} FetchStep;
+_Static_assert(sizeof(FetchStep) == 32, "Python packs this many bytes");
 
-// The output is the first operand. The parameters of the kind follow the last one.
+// Makes the table in which each byte stands for itself.
 typedef struct {
-    uint8_t kind;
-    uint8_t chain;  // in the first step of a chain, how many steps it has
-    uint8_t operand_count;
-    uint8_t words;      // the step's whole length
-    int16_t low, high;  // the limits of an output element
-    uint16_t operator;  // the model's operator that the step stands for
-    uint16_t period;    // in a chain, row y is made at tick y * period + delay
-    int32_t delay, rows;
-    int32_t scratch;  // a place
-    Operand operands[];
-} Step;
+    Step step;
+    Operand y;  // writes
+} RampStep;
+_Static_assert(sizeof(RampStep) == 24, "Python packs this many bytes");
 
-// A step with its places resolved, and the rows first <= y < end to make now.
+// Sets every element to the low bytes of `value`.
 typedef struct {
-    const Step *step;
-    const void *parameters;
-    void *scratch;
-    int32_t first, end;
-    Rows out, in[MAX_OPERANDS - 1];
-} Job;
+    Step step;
+    RowOperand y;  // writes
+    uint32_t value;
+    int16_t itemsize;
+    int16_t rank;
+    Axis axes[];
+} FillStep;
+_Static_assert(sizeof(FillStep) == 40, "Python packs this many bytes");
 
-// How a convolution or a pool moves over its input.
+// Its strides make it a slice, a transpose or a broadcast.
 typedef struct {
-    int32_t in_height, in_width, in_channels;
-    int32_t out_width;
-    int32_t height, width;
-    int32_t stride_y, stride_x;
-    int32_t dilation_y, dilation_x;
-    int32_t pad_top, pad_left;
-} Window;
+    Step step;
+    RowOperand y;  // writes
+    RowOperand a;  // reads
+    int16_t itemsize;
+    int16_t rank;
+    Axis axes[];
+} CopyStep;
+_Static_assert(sizeof(CopyStep) == 48, "Python packs this many bytes");
 
-// multiplier * 2^(shift - 31)
+// Replaces each byte by its entry in a table.
 typedef struct {
-    int32_t multiplier, shift;
-} Factor;
+    Step step;
+    RowOperand y;  // writes
+    RowOperand a;  // reads
+    Operand table;  // reads
+    int32_t rank;
+    Axis axes[];
+} LookUpStep;
+_Static_assert(sizeof(LookUpStep) == 52, "Python packs this many bytes");
 
-INLINE int32_t times(int32_t x, Factor factor) {
-    return rescale(x, factor.multiplier, factor.shift);
-}
+void run_fetch(const Job *job, const FetchStep *p);
+void run_ramp(const Job *job, const RampStep *p);
+void run_fill(const Job *job, const FillStep *p);
+void run_copy(const Job *job, const CopyStep *p);
+void run_look_up(const Job *job, const LookUpStep *p);
 
-INLINE int8_t limited(const Step *step, int32_t x, int32_t zero_point) {
-    return (int8_t)clamp(wrapping_add(x, zero_point), step->low, step->high);
-}
-
-// Bring `count` outputs within the step's limits.
-INLINE void limit(const Step *step, int8_t *out, int32_t count) {
-    int32_t low = step->low, high = step->high;
-    if (high - low < 255)
-        for (int32_t i = 0; i < count; i++) out[i] = (int8_t)clamp(out[i], low, high);
-}
-
-// `out` may be either input.
-void larger_of(int8_t *out, const int8_t *a, const int8_t *b, int32_t count);
-
-void run_convolution(const Job *job);
-void run_multipliers(const Job *job);
-void run_add_rows(const Job *job);
-void run_pool(const Job *job);
-void run_mean(const Job *job);
-void run_softmax(const Job *job);
-void run_resize(const Job *job);
-void run_quantize(const Job *job);
-void run_dequantize(const Job *job);
-void run_curve(const Job *job);
-void run_walk(const Job *job);
+Status run_step(const Job *job, const Step *step);

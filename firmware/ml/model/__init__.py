@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _UNSCALED = ((1, 0), 0)
 _PLAIN = Normalization()
+_ONLY_FOR_LOADS = "engine.program model.attributes model.built_in model.labels model.loader model.own_engine tflite"
 
 
 def _read_only(name: str) -> "Any":
@@ -75,7 +76,7 @@ class Model:
         self._facts["postprocess"] = postprocess
         self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
-        _platform.unload("ml.model.built_in", "ml.model.labels", "ml.model.loader", "ml.tflite")
+        _platform.unload(*["ml." + name for name in _ONLY_FOR_LOADS.split()])
 
     def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
         """Run the model on a list with one picture, array, list or callable per input.
@@ -83,6 +84,30 @@ class Model:
         Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
         overwrites those outputs. With neither, returns a list of dequantised float arrays.
         """
+        self._check(inputs)
+        try:
+            inputs = self._start(inputs)
+            while self._engine.advance():
+                pass
+            return self._finish(inputs, callback)
+        finally:
+            self._busy = False
+
+    async def predict_async(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
+        """The same as `predict`, but other asyncio tasks run between stretches of the work."""
+        from asyncio import sleep
+
+        self._check(inputs)
+        try:
+            inputs = self._start(inputs)
+            await sleep(0)
+            while self._engine.advance():
+                await sleep(0)
+            return self._finish(inputs, callback)
+        finally:
+            self._busy = False
+
+    def _check(self, inputs: "Any") -> None:
         if not isinstance(inputs, (list, tuple)):
             raise ValueError("predict takes a list of inputs, as in predict([image])")
         if len(inputs) != len(self._inputs):
@@ -92,20 +117,22 @@ class Model:
             )
         if self._busy:
             raise RuntimeError("predict was called again while this model was still running")
-        try:
-            self._busy = True
-            inputs = list(inputs)
-            fills = [self._fill(inputs, index) for index in range(len(inputs))]
-            outputs = self._engine.run(fills)
-            finish = callback or self.postprocess
-            if not finish:
-                return [self._dequantize(outputs, index) for index in range(len(outputs))]
-            for index, raw in enumerate(outputs):
-                if isinstance(raw, Tensor):
-                    outputs[index] = _platform.array(raw)
-            return finish(self, inputs, outputs)
-        finally:
-            self._busy = False
+
+    def _start(self, inputs: "Any") -> list:
+        self._busy = True
+        inputs = list(inputs)
+        self._engine.start([self._fill(inputs, index) for index in range(len(inputs))])
+        return inputs
+
+    def _finish(self, inputs: list, callback: "Any") -> "Any":
+        outputs = self._engine.finish()
+        finish = callback or self.postprocess
+        if not finish:
+            return [self._dequantize(outputs, index) for index in range(len(outputs))]
+        for index, raw in enumerate(outputs):
+            if isinstance(raw, Tensor):
+                outputs[index] = _platform.array(raw)
+        return finish(self, inputs, outputs)
 
     def _fill(self, inputs: list, index: int) -> "Any":
         """The callable that fills one input. A picture's also takes its place in `inputs`."""

@@ -1,7 +1,6 @@
 """Checks a model's file, and finds the engine that will run it."""
 
-from ml import _platform, exact, tflite
-from ml.source import Source
+from ml import _platform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,26 +71,6 @@ def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dic
     raise ValueError(with_cause(path, *refusal) + ours)
 
 
-def describe(graph: tflite.Graph) -> dict:
-    """The `input_` and `output_` attributes of a model, as the firmware reports them."""
-    facts: dict = {"len": graph.source.size}
-    for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
-        tensors = [graph.tensors[index] for index in indices]
-        for tensor in tensors:
-            if tensor.dtype not in "bBhHf":
-                from ml.tflite.names import type_name
-
-                raise ValueError(
-                    "Unsupported %s data type %d (%s): export the model with float32, or 8- or "
-                    "16-bit integers, at its edges" % (side, tensor.type, type_name(tensor.type))
-                )
-        facts[side + "_shape"] = tuple([tensor.shape for tensor in tensors])
-        facts[side + "_dtype"] = tuple([tensor.dtype for tensor in tensors])
-        facts[side + "_scale"] = tuple([exact.reported_scale(t.scale_bits) for t in tensors])
-        facts[side + "_zero_point"] = tuple([tensor.zero_point for tensor in tensors])
-    return facts
-
-
 def _load_firmwares(uml: "Any", path: str, load_to_fb: bool) -> tuple:
     """((engine, attributes), None), or (None, the refusal's arguments)."""
     from ml.openmv.engine import Engine, Refusal
@@ -104,12 +83,6 @@ def _load_firmwares(uml: "Any", path: str, load_to_fb: bool) -> tuple:
 
 
 def _load_ours(path: str, stream: "bool | None") -> tuple:
-    from ml.engine import Engine
+    from ml.model import own_engine
 
-    source = Source(path)
-    try:
-        engine = Engine(source, stream=stream)
-    except BaseException:
-        source.close()
-        raise
-    return engine, engine.facts
+    return own_engine.load(path, stream)

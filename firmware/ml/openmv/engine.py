@@ -67,13 +67,21 @@ class Engine:
     def ram_addr(self) -> int:
         return self._address("ram_addr: ")
 
-    def run(self, fills: "Sequence[Fill]") -> "list[Array]":
+    def start(self, fills: "Sequence[Fill]") -> None:
+        """The firmware cannot pause, so this does all the work."""
         try:
-            return self._model.predict(fills, callback=_raw_outputs)
+            self._outputs = self._model.predict(fills, callback=_raw_outputs)
+            return
         except ValueError as error:
             if str(error) != _INVOKE_FAILED:
                 raise
         raise ValueError(_platform.alone(with_cause, self._path, _INVOKE_FAILED))
+
+    def advance(self) -> bool:
+        return False
+
+    def finish(self) -> "list[Array]":
+        return self._outputs
 
     def _address(self, label: str) -> int:
         # The firmware tells its addresses only in print.
@@ -90,7 +98,6 @@ def _needs(path: str) -> "tuple[int, int] | None":
     the model. Raises for a damaged file."""
     # An import leaves names behind for good, so all come before the graph, and lie low.
     from ml import tflite
-    from ml.model.loader import describe
     from ml.openmv.arena import Arena
     from ml.openmv.operands import would_crash
     from ml.tflite import names  # noqa: F401
@@ -106,7 +113,7 @@ def _needs(path: str) -> "tuple[int, int] | None":
         graph = tflite.read(source)
         if graph.appended_weights or would_crash(graph):
             return None
-        describe(graph)  # names an input or output of a type that nothing takes
+        graph.edges()  # refuses those of other types
         try:
             return Arena(graph).ram, copied
         except ValueError:

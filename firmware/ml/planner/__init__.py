@@ -1,1 +1,45 @@
-"""Turns a graph into a program. A board drops this package after a load."""
+"""Makes a program of a graph. Python proves every step here, so that C need check nothing."""
+
+from ml import tflite
+from ml.planner.assembly import Plan
+from ml.planner.lowering import Lowering
+from ml.planner.operators import function_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ml.source import Source
+
+
+def plan(graph: tflite.Graph, stream: bool = False, consume: bool = False) -> Plan:
+    """How the engine would run a graph, and in how much `ram`. A ValueError says why not.
+
+    `consume` empties the graph on the way, which a board needs for the room.
+    """
+    lowering = Lowering(graph, stream)
+    lowering.lower(consume=consume)
+    return Plan(lowering)
+
+
+def program_for(source: "Source", stream: bool) -> bytearray:
+    """The program of a model's file, made with as little harm to a board's heap as can be."""
+    # An import leaves names behind for good, so it must come before the graph.
+    for key in tflite.operator_keys(source):
+        function_for(key)
+    graph = tflite.read(source)
+    graph.edges()  # refuses those of other types
+    try:
+        return plan(graph, stream, consume=True).program()
+    except ValueError as error:
+        raise ValueError("cannot run %s: %s" % (source.path, error))
+
+
+def problems(graph: tflite.Graph) -> "list[str]":
+    """Every reason why the engine cannot run a graph."""
+    found: list[str] = []
+    try:
+        Lowering(graph, False).lower(found)
+        if not found:
+            plan(graph)
+    except ValueError as error:
+        return found or [str(error)]
+    return found

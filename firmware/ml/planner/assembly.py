@@ -1,94 +1,111 @@
 """The whole plan for a model: its stages, where everything lies, and so its `ram`."""
 
-import struct
-
 from ml._platform import const
-from ml.engine import PROGRAM, SPARE
+from ml.engine import program
+from ml.engine.format import MAX_BLOBS, PROGRAM, SPARE
+from ml.planner.kinds import engine as kinds
 from ml.planner.lowering import Lowering
 from ml.planner.placement import aligned, place, set_lifetimes
 from ml.planner.schedule import stages
-from ml.planner.steps import MAX_ARENA_BYTES, QUANTIZE, Buffer
+from ml.planner.steps import MAX_ARENA_BYTES, Buffer, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ml.planner.steps import Operand
+    from ml.tflite import TensorInfo
 
 # What the Python objects of a loaded model take on a 32-bit board.
 _MODEL_BYTES = const(640)
 _INPUT_BYTES = const(320)
 _OUTPUT_BYTES = const(192)
 _OPEN_FILE_BYTES = const(128)
+_HEAP_BLOCK = const(16)
 
 
 class Plan:
-    """Making one allocates no arena and runs no C, and it is the same on every platform.
-
-    The program holds the steps; then those in `_quantizers`, which turn a float input into int8;
-    then the script; then the tables. The script is a list of three words each: read (count,
-    file offset, arena offset), or run the steps (0, first, end).
-    """
+    """Making one allocates no arena and runs no C, and it is the same on every platform."""
 
     def __init__(self, lowering: Lowering) -> None:
-        self.work, self._setup = lowering.work, lowering.setup
-        self._tables, self._ramp = lowering.tables, lowering.ramp
+        self._lowering = lowering
+        self.work = lowering.work
         self.inputs, self.outputs = lowering.inputs, lowering.outputs
-        self._operators, steps = len(lowering.graph.operators), lowering.steps
-        self._quantizers: dict = {}
-        self.stages = stages(self._lift_quantizers(steps), self.inputs, self.outputs)
+        self._quantizers: dict[int, Step] = {}
+        steps, states = self._lift_quantizers(lowering.steps), lowering.states
+        self.stages = stages(steps, self.inputs, self.outputs, states)
 
         self._scratch: dict[int, Buffer] = {}
         times = (self._operands(time) for time in range(len(self.stages)))
-        self._buffers = set_lifetimes(times, self.inputs, self.outputs)
+        self._buffers = set_lifetimes(times, self.inputs + states, self.outputs + states)
         self.arena_bytes = place(self._buffers)
         if self.arena_bytes > MAX_ARENA_BYTES:
             raise ValueError("its arena has %d bytes, and the limit is 64 MiB" % self.arena_bytes)
 
-        self._script = self._write_script()
-        self.script_at = sum([step.nbytes for step in steps])
-        self.script_end = self.script_at + 12 * len(self._script)
-        sizes = {PROGRAM: self.script_end, SPARE: 0}
-        for table in self._tables:
+        fetched = [buffer for buffer in self._buffers if buffer.file_at]
+        fetch_bytes = len(fetched) * _fetch(fetched[0], 0).nbytes if fetched else 0
+        self._run_end = _total(steps) + fetch_bytes
+        self._reset_end = self._run_end + _total(lowering.resets)
+        self._steps_bytes = self._reset_end + _total(list(self._quantizers.values()))
+        sizes = {PROGRAM: self._steps_bytes, SPARE: 0}
+        for table in lowering.tables:
             table.offset = sizes[table.memory]
             sizes[table.memory] += aligned(table.nbytes)
         self.program_bytes, self.spare_bytes = sizes[PROGRAM], sizes[SPARE]
 
-        objects = _MODEL_BYTES + _OPEN_FILE_BYTES * lowering.stream
+        objects = _MODEL_BYTES + (_OPEN_FILE_BYTES if lowering.stream else 0)
         objects += _INPUT_BYTES * len(self.inputs) + _OUTPUT_BYTES * len(self.outputs)
-        self.ram = ((self.arena_bytes + 15) & -16) + ((self.program_bytes + 15) & -16) + objects
+        self.ram = _on_heap(self.arena_bytes) + _on_heap(self.program_bytes) + objects
 
-    def draft(self) -> "tuple[bytearray, dict]":
-        """All that a load still needs once the plan is gone, in a few bytes.
+    def program(self) -> bytearray:
+        """The bytes that `ml.engine.program.Program` reads."""
+        lowering = self._lowering
+        blobs = [kinds.BLOB]
+        setup_bytes = 0
+        for step, _, _ in self._listing():
+            setup_bytes += step.nbytes
+            if step.kind.blob not in blobs:
+                blobs.append(step.kind.blob)
+        setup_bytes -= self._steps_bytes
+        if len(blobs) > MAX_BLOBS:
+            raise ValueError("its steps need more than %d blobs" % MAX_BLOBS)
 
-        They are the program up to its tables, the steps that make those, the reads (count, file
-        offset, place) that they start from, and the five numbers that `Engine` unpacks. Also
-        returns {input: (scale, zero point, first, end)}, for the steps that quantise it.
-        """
-        seeds = [table for table in self._tables if table.file_at or table is self._ramp]
-        setup_end = self.script_end + sum([step.nbytes for step in self._setup])
-        draft, at = bytearray(setup_end + 12 * len(seeds) + 20), 0
-        for time, stage in enumerate(self.stages):
-            scratch = self._scratch[time].place() if time in self._scratch else 0
-            for step in stage:
-                at = step.pack_into(draft, at, len(stage), scratch)
-        places = {}
-        for index, step in self._quantizers.items():
-            places[index] = step.parameters[1:] + (at, at + step.nbytes)
-            at = step.pack_into(draft, at)
-        for line in self._script:
-            struct.pack_into("<3i", draft, at, *line)
-            at += 12
-        for step in self._setup:
-            at = step.pack_into(draft, at)
-        for table in seeds:
-            struct.pack_into("<3i", draft, at, table.file_bytes, table.file_at, table.place())
-            at += 12
-        sizes = self.program_bytes, self.spare_bytes
-        struct.pack_into("<5i", draft, at, self.script_at, self.script_end, setup_end, *sizes)
-        return draft, places
+        inputs = [_edge(*pair) for pair in zip(lowering.input_tensors, self.inputs)]
+        at = self._reset_end
+        for index in sorted(self._quantizers):
+            step = self._quantizers[index]
+            inputs[index].quantizer = (step.quantization or ()) + (at, at + step.nbytes)
+            at += step.nbytes
+        head = program.head(
+            blobs,
+            inputs,
+            [_edge(*pair) for pair in zip(lowering.output_tensors, self.outputs)],
+            model_bytes=lowering.graph.source.size,
+            ram=self.ram,
+            streams=lowering.stream,
+            arena_bytes=self.arena_bytes,
+            kept_bytes=self.program_bytes,
+            spare_bytes=self.spare_bytes,
+            run_end=self._run_end,
+            reset_end=self._reset_end,
+            steps_bytes=self._steps_bytes,
+            setup_bytes=setup_bytes,
+        )
+        at = len(head)
+        data = bytearray(at + self._steps_bytes + setup_bytes)
+        data[:at] = head
+        for step, chain, scratch in self._listing():
+            data[at : at + step.nbytes] = step.pack(blobs.index(step.kind.blob), chain, scratch)
+            at += step.nbytes
+        return data
 
-    def live(self) -> list:
+    def live(self) -> "list[int]":
         """For each operator, the bytes of the arena in use while it runs."""
         change = [0] * (len(self.stages) + 2)
         for buffer in self._buffers:
             change[max(buffer.first, 0)] += buffer.nbytes
             change[buffer.last + 1] -= buffer.nbytes
-        live, now = [0] * self._operators, 0
+        live, now = [0] * len(self._lowering.graph.operators), 0
         for time, stage in enumerate(self.stages):
             now += change[time]
             for step in stage:
@@ -98,7 +115,26 @@ class Plan:
             now = live[index] = live[index] or now  # one that was folded away changes nothing
         return live
 
-    def _operands(self, time: int) -> list:
+    def _listing(self) -> "Iterator[tuple[Step, int, Buffer | None]]":
+        """Every step in the program's order, with the length of its stage and its scratch."""
+        lowering = self._lowering
+        fetched = [buffer for buffer in self._buffers if buffer.file_at]
+        fetched.reverse()
+        for time, stage in enumerate(self.stages):
+            while fetched and fetched[-1].first == time:
+                buffer = fetched.pop()
+                yield _fetch(buffer, buffer.nbytes), 1, None
+            for step in stage:
+                yield step, len(stage), self._scratch.get(time)
+        for step in lowering.resets + [self._quantizers[i] for i in sorted(self._quantizers)]:
+            yield step, 1, None
+        for table in lowering.tables:
+            if table.file_at:
+                yield _fetch(table, table.file_bytes), 1, None
+        for step in lowering.setup:
+            yield step, 1, None
+
+    def _operands(self, time: int) -> "list[Operand]":
         """Those of a stage's steps, and the scratch space that they share."""
         stage = self.stages[time]
         operands = [operand for step in stage for operand in step.operands]
@@ -108,9 +144,9 @@ class Plan:
             operands.append((self._scratch[time], 0, 0))
         return operands
 
-    def _lift_quantizers(self, steps: list) -> list:
+    def _lift_quantizers(self, steps: "list[Step]") -> "list[Step]":
         """The other steps. An input that is only ever quantised enters the arena as int8."""
-        readers: dict = {buffer: [] for buffer in self.inputs}
+        readers: dict[Buffer, list[Step]] = {buffer: [] for buffer in self.inputs}
         for step in steps:
             for buffer, _, _ in step.operands:
                 if buffer in readers:
@@ -119,23 +155,27 @@ class Plan:
             readers.pop(buffer, None)
         for index, buffer in enumerate(self.inputs):
             users = readers.get(buffer, ())
-            if len(users) == 1 and users[0].kind == QUANTIZE and users[0].limits[0] < 0:
+            if len(users) == 1 and users[0].quantization:
                 buffer.memory = SPARE
                 self._quantizers[index] = users[0]
                 self.inputs[index] = users[0].operands[0][0]
         lifted = set(self._quantizers.values())
         return [step for step in steps if step not in lifted]
 
-    def _write_script(self) -> list:
-        reads: dict = {}
-        for buffer in self._buffers:
-            if buffer.file_at:
-                line = buffer.nbytes, buffer.file_at, buffer.offset
-                reads.setdefault(buffer.first, []).append(line)
-        script, first, end = [], 0, 0
-        for time, stage in enumerate(self.stages):
-            if time in reads:
-                script += [(0, first, end)] + reads[time]
-                first = end
-            end += sum([step.nbytes for step in stage])
-        return script + [(0, first, end)]
+
+def _fetch(buffer: Buffer, nbytes: int) -> Step:
+    return Step(kinds.FETCH, y=buffer, at=buffer.file_at, size=nbytes)
+
+
+def _edge(tensor: "TensorInfo", buffer: Buffer) -> program.Edge:
+    return program.Edge(
+        tensor.shape, tensor.dtype, tensor.scale_bits, tensor.zero_point, buffer.offset
+    )
+
+
+def _total(steps: "list[Step]") -> int:
+    return sum([step.nbytes for step in steps])
+
+
+def _on_heap(nbytes: int) -> int:
+    return (nbytes + _HEAP_BLOCK - 1) & -_HEAP_BLOCK

@@ -3,16 +3,27 @@
 A tensor that is made and used up within a chain never exists whole: it needs a ring of a few
 rows. Each step makes its row y at tick y * period + delay. A stride multiplies the period, and
 a window that looks ahead adds to the delay. Within a tick, the steps run in their order.
+
+Take a 1x1 convolution A, a 3x3 one B that has a row of padding on top, and a 2x2 pool C of stride
+2. B's row y needs A's rows y - 1 to y + 1, and C's row y needs B's rows 2y and 2y + 1:
+
+    step  period  delay    tick 0  1  2  3  4
+    A     1       0         row 0  1  2  3  4
+    B     1       1                0  1  2  3
+    C     2       2                   0     1
+
+A's row y is written at tick y and last read at tick y + 2, by B's row y + 1, so its ring has three
+rows. B's ring has two. Only A's input and C's output are ever whole.
 """
 
 from ml._platform import const
+from ml.engine.format import MAX_CHAIN
 from ml.planner.steps import Buffer, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_CHAIN = const(40)
 _MAX_PERIOD = const(0xFFFF)
 _MAX_TICK = const(1 << 28)
 
@@ -28,7 +39,7 @@ _FREED = const(4)
 class Chain:
     """steps[start:end]. `nbytes` is what they need besides what was held when they began."""
 
-    def __init__(self, steps: list, start: int) -> None:
+    def __init__(self, steps: "list[Step]", start: int) -> None:
         self._steps = steps
         self.start = self.end = start
         self.nbytes = self._scratch_bytes = 0
@@ -52,15 +63,10 @@ class Chain:
                 self.nbytes += buffer.nbytes
             line = lines.setdefault(buffer, None)
             if not position:
-                line = lines[buffer] = [
-                    period,
-                    pitch,
-                    line[_BORN] if line else delay,
-                    delay,
-                    delay,
-                ]
+                born = line[_BORN] if line else delay
+                lines[buffer] = [period, pitch, born, delay, delay]
             elif line:
-                top = step.window[1] if position == 1 else 0
+                _, top, _ = step.window if position == 1 else Step.window
                 line[_FREED] = max(line[_FREED], delay + top * line[_PERIOD])
         for buffer, _, pitch in step.operands:
             if buffer.last == index and self.start <= buffer.first < index:

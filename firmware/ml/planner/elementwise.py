@@ -4,12 +4,20 @@ Any number of such operators in a row become one table. The kernels that would h
 the tensor fill it, by running over the 256 possible bytes while the model loads.
 """
 
-from ml.engine import PROGRAM, SPARE
-from ml.planner.lowering import Lowering, require, shaped
-from ml.planner.steps import LOOKUP, Buffer, Step
-from ml.planner.walk import walk, walking_step, whole
+from ml.engine.format import PROGRAM, SPARE
+from ml.planner.checks import require, shaped
+from ml.planner.kinds.engine import LOOK_UP
+from ml.planner.lowering import TABLE_BYTES, Lowering
+from ml.planner.steps import Buffer, Kind, Step
+from ml.planner.walk import full_view, walk, walking_step
 from ml.tensor import dense_strides
 from ml.tflite import TensorInfo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ml.planner.walk import View
+
+_TABLE_SHAPE = (TABLE_BYTES,)
 
 
 class LookedUp:
@@ -24,21 +32,19 @@ class LookedUp:
 
     def make(self, lowering: Lowering, y: TensorInfo) -> None:
         self.table.memory = PROGRAM
-        table = self.table, 0, (0,) * len(y.shape)
-        views = [whole(lowering.write(y), y.shape), whole(self.source, y.shape), table]
-        walk(lowering, LOOKUP, y.shape, views).in_place = 1
+        views = [full_view(lowering.write(y), y.shape), full_view(self.source, y.shape)]
+        walk(lowering, LOOK_UP, y.shape, views, table=self.table).in_place = 1
 
 
-def unary(lowering: Lowering, kind: int, x: TensorInfo, y: TensorInfo, parameters: tuple) -> Step:
-    """The step that fills the table for y = f(x)."""
+def unary(lowering: Lowering, kind: Kind, x: TensorInfo, y: TensorInfo, **fields: object) -> None:
+    """Make y = f(x) a table, which a step of this kind fills."""
     shaped(y, x.shape)
     source = lowering.origin(x) or lowering.read(x)
-    operands = [(_defer(lowering, y, source), 0, 0), (_table(lowering, x), 0, 0)]
-    lowering.setup.append(Step(kind, operands, parameters))
-    return lowering.setup[-1]
+    earlier = _table(lowering, x)
+    lowering.setup.append(Step(kind, 1, y=_defer(lowering, y, source), x=earlier, **fields))
 
 
-def binary(lowering: Lowering, kind: int, tensors: list, parameters: tuple = ()) -> Step:
+def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields: object) -> None:
     """The step for y = f(a, b), or for its table. `tensors` are a, b and y."""
     a, b, y = tensors
     shape = y.shape
@@ -49,35 +55,32 @@ def binary(lowering: Lowering, kind: int, tensors: list, parameters: tuple = ())
     shaped(y, [max(pair) for pair in zip(*shapes)])
 
     varying = [x for x in (a, b) if not (x.data_at and x.size == 1)]
-    sources = [x.size == y.size and lowering.origin(x) for x in varying]
+    sources = [lowering.origin(x) if x.size == y.size else None for x in varying]
+    views: list[View]
     if sources and sources[0] and sources[0] is sources[-1]:
-        views: list = [
-            whole(_table(lowering, x), (256,))
+        views = [
+            full_view(_table(lowering, x), _TABLE_SHAPE)
             if x in varying
             else (lowering.table(1, x.data_at, SPARE), 0, (0,))
             for x in (a, b)
         ]
-        views.insert(0, whole(_defer(lowering, y, sources[0]), (256,)))
-        lowering.setup.append(walking_step(kind, (256,), views, parameters))
-        return lowering.setup[-1]
+        views.insert(0, full_view(_defer(lowering, y, sources[0]), _TABLE_SHAPE))
+        lowering.setup.append(walking_step(kind, _TABLE_SHAPE, views, **fields))
+        return
 
-    views = [whole(lowering.write(y), shape)]
+    views = [full_view(lowering.write(y), shape)]
     for x, lengths in zip((a, b), shapes):
-        strides = [s if n > 1 else 0 for n, s in zip(lengths, dense_strides(lengths, 1))]
-        views.append((lowering.read(x), 0, strides))
-    step = walk(lowering, kind, shape, views, parameters)
-    step.in_place = 2
-    return step
+        buffer = lowering.read(x)
+        dense = dense_strides(lengths, buffer.itemsize)
+        views.append((buffer, 0, [step if n > 1 else 0 for n, step in zip(lengths, dense)]))
+    walk(lowering, kind, shape, views, **fields).in_place = 2
 
 
 def _table(lowering: Lowering, x: TensorInfo) -> Buffer:
-    if x in lowering.deferred:
-        return lowering.deferred[x].table
-    lowering.ramp = lowering.ramp or lowering.table(256, 0, SPARE)
-    return lowering.ramp
+    return lowering.deferred[x].table if x in lowering.deferred else lowering.ramp()
 
 
 def _defer(lowering: Lowering, y: TensorInfo, source: Buffer) -> Buffer:
-    table = lowering.table(256, 0, SPARE)
+    table = lowering.table(TABLE_BYTES, 0, SPARE)
     lowering.deferred[y] = LookedUp(lowering.index, source, table)
     return table

@@ -1,11 +1,16 @@
 """The reference's fixed-point parameters, from the bits of the scales."""
 
 from ml import exact
+from ml._platform import const
 
 ONE = 0x3F800000  # the bits of 1.0
 
+_NONE = const(0)  # ActivationFunctionType.NONE
+_RELU = const(1)  # ActivationFunctionType.RELU
+RELU6 = const(3)  # ActivationFunctionType.RELU6
 
-def factor(a: int, b: int, over: int, exponent: int = 0) -> tuple:
+
+def factor(a: int, b: int, over: int, exponent: int = 0) -> "tuple[int, int]":
     """a * b / over * 2**exponent in doubles, as (multiplier, shift). Each is a float's bits."""
     product = exact.multiply(exact.from_bits(a), exact.from_bits(b), 53)
     mantissa, scale = exact.divide(product, exact.from_bits(over), 53)
@@ -20,13 +25,13 @@ def factor(a: int, b: int, over: int, exponent: int = 0) -> tuple:
     return (multiplier, shift) if mantissa and shift >= -31 else (0, 0)
 
 
-def limits(activation: int, scale_bits: int, zero_point: int) -> list:
+def limits(activation: int, scale_bits: int, zero_point: int) -> "list[int]":
     """[low, high] for a fused activation: none, RELU, RELU_N1_TO_1 or RELU6."""
-    if not 0 <= activation <= 3:
+    if not _NONE <= activation <= RELU6:
         raise ValueError("its fused activation %d is not supported" % activation)
-    if activation < 2:
+    if activation <= _RELU:
         return [zero_point if activation else -128, 127]
-    top = exact.divide((6 if activation == 3 else 1, 0), exact.from_bits(scale_bits))
+    top = exact.divide((6 if activation == RELU6 else 1, 0), exact.from_bits(scale_bits))
     steps = min(exact.nearest(top), 255)
-    low = zero_point if activation == 3 else zero_point - steps
+    low = zero_point if activation == RELU6 else zero_point - steps
     return [max(low, -128), min(zero_point + steps, 127)]

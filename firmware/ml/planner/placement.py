@@ -1,7 +1,7 @@
 """Gives each buffer an offset in the arena, so that no two in use at the same time overlap."""
 
 from ml._platform import const
-from ml.engine import ARENA
+from ml.engine.format import ARENA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

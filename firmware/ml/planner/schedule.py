@@ -4,17 +4,21 @@ A stage is one step, or a chain of them.
 """
 
 from ml._platform import const
-from ml.planner.chain import MAX_CHAIN, Chain
+from ml.engine.format import MAX_CHAIN
+from ml.planner.chain import Chain
 from ml.planner.placement import set_lifetimes
-from ml.planner.steps import Buffer
+from ml.planner.steps import Buffer, Step
 
 _CACHE_BYTES = const(16384)  # a usual Cortex-M7's data cache
 
 
-def stages(steps: list, inputs: list, outputs: list) -> list:
+def stages(
+    steps: "list[Step]", inputs: "list[Buffer]", outputs: "list[Buffer]", states: "list[Buffer]"
+) -> "list[list[Step]]":
     """Each stage as a list of steps. Times the steps, and shrinks the buffers that are rings."""
-    _share_buffers(steps, inputs, outputs)
-    buffers = set_lifetimes((step.operands for step in steps), inputs, outputs)
+    set_lifetimes((step.operands for step in steps), inputs + states, outputs + states)
+    _share_buffers(steps, outputs)
+    buffers = set_lifetimes((step.operands for step in steps), inputs + states, outputs + states)
     held = _held_before(buffers, len(steps))
     # Whole layers run faster, so once the peak is known, look again for the shortest stages.
     starts = _search(steps, held, _search(steps, held, 0)[0])[1]
@@ -27,14 +31,15 @@ def stages(steps: list, inputs: list, outputs: list) -> list:
     return result
 
 
-def _search(steps: list, held: list, peak: int) -> tuple:
+def _search(steps: "list[Step]", held: "list[int]", peak: int) -> "tuple[int, dict[int, int]]":
     """The least peak, from `peak` up, and for each stage's end its start.
 
     Takes the shortest stage within the peak, and goes back to lengthen stages when it is stuck.
     Only if that fails too does it raise the peak. It tries no stage twice.
     """
     starts = {0: 0}
-    dearer: dict = {}  # end: (bytes, start, end) of the cheapest stage that is above the peak
+    # For each end, the (bytes, start, end) of the cheapest stage that is above the peak.
+    dearer: dict[int, tuple[int, int, int]] = {}
     chains = [Chain(steps, 0)]
     furthest = 0
     while furthest < len(steps):
@@ -63,7 +68,7 @@ def _search(steps: list, held: list, peak: int) -> tuple:
     return peak, starts
 
 
-def _is_fused(steps: list, index: int) -> bool:
+def _is_fused(steps: "list[Step]", index: int) -> bool:
     """Whether a step works over a large result of the one before, so should follow each row."""
     if index == len(steps) or not steps[index].in_place:
         return False
@@ -71,7 +76,7 @@ def _is_fused(steps: list, index: int) -> bool:
     return buffer is steps[index - 1].operands[0][0] and buffer.nbytes > _CACHE_BYTES
 
 
-def _finish(steps: list, start: int, end: int) -> list:
+def _finish(steps: "list[Step]", start: int, end: int) -> "list[Step]":
     if end - start > 1:
         chain = Chain(steps, start)
         while chain.end < end:
@@ -82,9 +87,8 @@ def _finish(steps: list, start: int, end: int) -> list:
     return steps[start:end]
 
 
-def _share_buffers(steps: list, inputs: list, outputs: list) -> None:
+def _share_buffers(steps: "list[Step]", outputs: "list[Buffer]") -> None:
     """Let each step that can do so write over an input which nothing needs afterwards."""
-    set_lifetimes((step.operands for step in steps), inputs, outputs)
     shared: dict[Buffer, Buffer] = {}
     for index, step in enumerate(steps):
         operands = step.operands
@@ -95,7 +99,7 @@ def _share_buffers(steps: list, inputs: list, outputs: list) -> None:
             fits = buffer.nbytes == out.nbytes and input_pitch == pitch and not buffer.file_at
             if fits and buffer.last == index and not (best and best.first > buffer.first):
                 best = buffer
-        if best:
+        if best and not out.is_state:
             shared[out] = shared.get(best, best)
         for position, (buffer, offset, pitch) in enumerate(operands):
             if buffer in shared:
@@ -103,7 +107,7 @@ def _share_buffers(steps: list, inputs: list, outputs: list) -> None:
     outputs[:] = [shared.get(buffer, buffer) for buffer in outputs]
 
 
-def _held_before(buffers: list, count: int) -> list:
+def _held_before(buffers: "list[Buffer]", count: int) -> "list[int]":
     """For each step, the bytes that earlier ones have left for it or for later ones."""
     held = [0] * (count + 2)
     for buffer in buffers:

@@ -1,92 +1,156 @@
-"""Buffers and steps, and their packed form, which kernels/steps.h describes to C."""
+"""Buffers and steps, and their packed form. `kinds` describes each kind of step."""
 
 import struct
 
 from ml._platform import const
-from ml.engine import ARENA
+from ml.engine.format import ARENA, FILE, STEP_LAYOUT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_ARENA_BYTES = const(64 * 1024 * 1024)
+    Operand = tuple["Buffer", int, int]  # with an offset and a pitch
 
-# The kinds of step.
-CONV = const(0)
-DEPTHWISE = const(1)
-TRANSPOSE_CONV = const(2)
-MULTIPLIERS = const(3)
-ADD_ROWS = const(4)
-MAX_POOL = const(5)
-AVERAGE_POOL = const(6)
-MEAN = const(7)
-SOFTMAX = const(8)
-RESIZE_NEAREST = const(9)
-RESIZE_BILINEAR = const(10)
-QUANTIZE = const(11)
-DEQUANTIZE = const(12)
-RESCALE = const(13)
-LOGISTIC = const(14)
-TANH = const(15)
-HARD_SWISH = const(16)
-FILL = const(17)
-COPY = const(18)
-LOOKUP = const(19)
-ADD = const(20)
-MUL = const(21)
-MAXIMUM = const(22)
-MINIMUM = const(23)
-PRELU = const(24)
+MAX_ARENA_BYTES = const(64 * 1024 * 1024)
+_MAX_WORDS = const(255)
+_MAX_COST = const(1 << 29)
+_NOWHERE = const(-1)
 
 
 class Buffer:
-    """Bytes that steps share. One with `file_at` starts as a copy of that part of the file."""
+    """Elements that steps share. One with `file_at` starts as a copy of that part of the file."""
 
     offset = file_at = 0
     file_bytes = 1  # how much of a table is that copy
     first = last = -1  # the steps, and later the stages, between which it is in use
+    is_state = False  # whether it keeps its values from one run to the next
 
-    def __init__(self, nbytes: int, memory: int = ARENA) -> None:
+    def __init__(self, nbytes: int, dtype: str = "b", memory: int = ARENA) -> None:
         self.nbytes = nbytes
+        self.dtype = dtype
         self.memory = memory
+
+    @property
+    def itemsize(self) -> int:
+        return struct.calcsize(self.dtype)
 
     def place(self, offset: int = 0) -> int:
         return (self.offset + offset) * 4 + self.memory
 
 
-class Step:
-    """One call of a kernel. `operands` are (buffer, offset, pitch), with the output first.
+_ABSENT = Buffer(0, memory=FILE)
 
-    Row y of an operand lies y * pitch bytes on. One of pitch 0 is needed whole for every row.
+
+class Kind:
+    """A kind of step, as `tools/generate_steps.py` writes it down.
+
+    The three texts list its fields as `name:letters`. For the operands that have rows and for the
+    whole ones, the letters are the types that they take. For parameters they are the layout in
+    `struct`, and a star repeats that.
     """
 
-    operator = 0
-    limits: "Any" = (-128, 127)
-    scratch_bytes = 0
+    def __init__(
+        self,
+        blob: "tuple[str, int]",
+        number: int,
+        effort: int,
+        with_rows: str,
+        whole: str,
+        parameters: str,
+    ) -> None:
+        self.blob = blob
+        self.number = number
+        self.effort = effort
+        self.with_rows = with_rows
+        self.whole = whole
+        self.parameters = parameters
+
+
+class Step:
+    """One call of a kernel. `fields` are those of its kind, all of them, and by name.
+
+    An operand is a buffer, or (buffer, offset, pitch), whose row y lies y * pitch bytes on. One
+    of pitch 0 is needed whole for every row. An absent one is None, and `scratch` is a number of
+    bytes. A parameter may be a list that is narrowed later, as limits are.
+    """
+
+    operator = work = scratch_bytes = 0
     in_place = 0  # how many of the inputs are read just as the output is written
     row_wise = False  # whether it may take turns with other steps, a row at a time
     window = (1, 0, 1)  # over the first input's rows: the stride, the padding on top, the span
     timing = (0, 0)  # in a chain, row y is made at tick y * period + delay
+    quantization: "tuple[int, int] | None" = None  # if all that it does is make int8 of floats
 
-    def __init__(self, kind: int, operands: list, parameters: tuple, rows: int = 1) -> None:
+    def __init__(self, kind: Kind, rows: int = 1, **fields: "Any") -> None:
         self.kind = kind
-        self.operands = operands
-        self.parameters = parameters
         self.rows = rows
+        self.operands: list[Operand] = []
+        for name, dtypes in _pairs(kind.with_rows + " " + kind.whole):
+            if name == "scratch":
+                self.scratch_bytes = fields.pop(name)
+            else:
+                self.operands.append(_operand(fields.pop(name), name, dtypes))
+        self.parameters = tuple([fields.pop(name) for name, _ in _pairs(kind.parameters)])
+        if fields:
+            raise TypeError("this kind of step has no %s" % ", ".join(fields))
+        self.nbytes = struct.calcsize(STEP_LAYOUT) + len(self._body(_ABSENT))
+        if self.nbytes > 4 * _MAX_WORDS:
+            raise ValueError("a step passes the limit of %d words" % _MAX_WORDS)
 
-    @property
-    def nbytes(self) -> int:
-        return 24 + 12 * len(self.operands) + 4 * len(self.parameters)
+    def pack(self, slot: int, chain: int = 1, scratch: "Buffer | None" = None) -> bytes:
+        """`slot` is the place of its blob in the program's list."""
+        period, delay = self.timing
+        cost = min(self.work * self.kind.effort // self.rows + 1, _MAX_COST)
+        head = slot, self.kind.number, chain, self.nbytes // 4, self.operator, period, delay
+        return _packed(STEP_LAYOUT, head + (self.rows, cost)) + self._body(scratch or _ABSENT)
 
-    def pack_into(self, into: bytearray, at: int, chain: int = 1, scratch: int = 0) -> int:
-        """Returns where the next step goes."""
-        nbytes = self.nbytes
-        values = [self.kind, chain, len(self.operands), nbytes // 4]
-        values.extend(self.limits)
-        values.append(self.operator)
-        values.extend(self.timing + (self.rows, scratch))
-        for buffer, offset, pitch in self.operands:
-            values.extend((buffer.place(offset), buffer.nbytes // pitch if pitch else 1, pitch))
-        values.extend(self.parameters)
-        struct.pack_into("<4B2h2H%di" % (nbytes // 4 - 3), into, at, *values)
-        return at + nbytes
+    def _body(self, scratch: Buffer) -> bytes:
+        kind, operands = self.kind, self.operands
+        places = []
+        with_rows = kind.with_rows.count(":")
+        for position, (buffer, offset, pitch) in enumerate(operands):
+            places.append(_NOWHERE if buffer is _ABSENT else buffer.place(offset))
+            if position < with_rows:
+                places += [buffer.nbytes // pitch if pitch else 1, pitch]
+        if "scratch:" in kind.whole:
+            places.append(_NOWHERE if scratch is _ABSENT else scratch.place())
+        layout, values = "<%di" % len(places), places
+        for (name, letters), parameter in zip(_pairs(kind.parameters), self.parameters):
+            before = len(values)
+            _flatten(parameter, values)
+            if letters.endswith("*"):
+                letters = letters[:-1] * len(parameter)
+            if len(values) - before != len(letters):
+                raise TypeError("%s needs %d numbers" % (name, len(letters)))
+            layout += letters
+        return _packed(layout, tuple(values))
+
+
+def _pairs(text: str) -> "list[list[str]]":
+    return [word.split(":") for word in text.split()]
+
+
+def _operand(value: "Buffer | Operand | None", name: str, dtypes: str) -> "Operand":
+    operand = value if isinstance(value, tuple) else (value or _ABSENT, 0, 0)
+    if value and dtypes and operand[0].dtype not in dtypes:
+        raise TypeError("%s must be of '%s', not '%s'" % (name, dtypes, operand[0].dtype))
+    return operand
+
+
+def _flatten(value: "Any", into: "list[int]") -> None:
+    if isinstance(value, (tuple, list)):
+        for item in value:
+            _flatten(item, into)
+    else:
+        into.append(int(value))
+
+
+def _packed(layout: str, values: "tuple[int, ...]") -> bytes:
+    """MicroPython cuts a number down to its field without a word, so it is read back."""
+    try:
+        data = struct.pack(layout, *values)
+        if struct.unpack(layout, data) == values:
+            return data
+    except Exception:  # struct.error, which MicroPython lacks
+        pass
+    raise ValueError("a size or a scale is beyond what the kernels take")

@@ -1,61 +1,93 @@
 """Steps that walk over their operands by strides: copies, and work element by element."""
 
-from ml.planner.lowering import Lowering, require
-from ml.planner.steps import Buffer, Step
+from ml.engine.format import MAX_AXES
+from ml.planner.checks import require
+from ml.planner.kinds.engine import COPY, FILL, Axis
+from ml.planner.lowering import Lowering
+from ml.planner.steps import Buffer, Kind, Step
 from ml.tensor import count, dense_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
+
+    Shape = Sequence[int]
+    View = tuple[Buffer, int, Sequence[int]]  # with an offset and strides, in bytes
+
+_OPERANDS = ("y", "a", "b")
 
 
-def whole(buffer: Buffer, shape: tuple) -> tuple:
-    """The view of all of a buffer. A view is (buffer, offset, strides)."""
-    return buffer, 0, dense_strides(shape, 1)
+def full_view(buffer: Buffer, shape: "Shape") -> "View":
+    return buffer, 0, dense_strides(tuple(shape), buffer.itemsize)
 
 
-def rows_of(shape: "Any") -> int:
+def rows_of(shape: "Shape") -> int:
     """An image has rows. Any other tensor is one row."""
     return shape[1] if len(shape) == 4 and shape[0] == 1 else 1
 
 
-def walk(lowering: Lowering, kind: int, shape: "Any", views: list, parameters: tuple = ()) -> Step:
+def copy(lowering: Lowering, shape: "Shape", y: "View", x: "View") -> None:
+    walk(lowering, COPY, shape, [y, x], itemsize=y[0].itemsize)
+
+
+def fill(lowering: Lowering, shape: "Shape", y: "View", bits: int) -> None:
+    walk(lowering, FILL, shape, [y], value=bits & 0xFFFFFFFF, itemsize=y[0].itemsize)
+
+
+def walk(
+    lowering: Lowering, kind: Kind, shape: "Shape", views: "list[View]", **fields: object
+) -> Step:
     """Emit a step over every position of `shape`. The first view is the output."""
-    return lowering.emit(walking_step(kind, shape, views, parameters), count(shape))
+    return lowering.emit(walking_step(kind, shape, views, **fields), count(shape))
 
 
-def walking_step(kind: int, shape: "Any", views: list, parameters: tuple) -> Step:
-    rows = rows_of(shape)
+def walking_step(kind: Kind, shape: "Shape", views: "list[View]", **fields: object) -> Step:
     for buffer, offset, strides in views:
-        require(_inside(shape, strides, offset, buffer.nbytes), "it reaches outside a tensor")
-        pitch = rows > 1 and strides[1]
-        if pitch and not (
-            pitch * rows == buffer.nbytes and _inside(shape[2:], strides[2:], offset, pitch)
-        ):
-            rows = 1
-
-    # An axis that carries on where the next one ends joins it, which makes for longer runs.
-    axes: list = []
-    for axis in range(len(shape) - 1, 1 if rows > 1 else -1, -1):
-        if shape[axis] > 1:
-            strides = [view[2][axis] for view in views] + [0] * (3 - len(views))
-            if axes and strides == [stride * axes[-4] for stride in axes[-3:]]:
-                axes[-4] *= shape[axis]
-            else:
-                axes += [shape[axis]] + strides
-    axes = axes or [1, 1, 0, 0]
-
-    operands = [(view[0], view[1], view[2][1] if rows > 1 else 0) for view in views]
-    step = Step(kind, operands, (len(axes) // 4,) + tuple(axes) + parameters, rows)
+        room = buffer.nbytes - buffer.itemsize
+        require(_inside(shape, strides, offset, room), "it reaches outside a tensor")
+    rows = rows_of(shape)
+    if rows > 1 and not all(_keeps_to_rows(shape, view) for view in views):
+        rows = 1
+    for name, (buffer, offset, strides) in zip(_OPERANDS, views):
+        fields[name] = buffer, offset, strides[1] if rows > 1 else 0
+    axes = _axes(shape, views, 2 if rows > 1 else 0)
+    require(len(axes) <= MAX_AXES, "it has too many axes")
+    step = Step(kind, rows, rank=len(axes), axes=axes, **fields)
     step.row_wise = rows > 1
     return step
 
 
-def _inside(shape: "Any", strides: "Any", offset: int, nbytes: int) -> bool:
+def _axes(shape: "Shape", views: "list[View]", outermost: int) -> "list[Axis]":
+    """Innermost first. One that carries on where the last ends joins it, for longer runs."""
+    axes: list[Axis] = []
+    unused = [0] * (len(_OPERANDS) - len(views))
+    for axis in range(len(shape) - 1, outermost - 1, -1):
+        length, strides = shape[axis], [view[2][axis] for view in views] + unused
+        if length == 1:
+            continue
+        inner = axes[-1] if axes else None
+        if inner and strides == [inner.length * each for each in (inner.y, inner.a, inner.b)]:
+            axes[-1] = Axis(inner.length * length, inner.y, inner.a, inner.b)
+        else:
+            axes.append(Axis(length, *strides))
+    return axes or [Axis(1, views[0][0].itemsize, 0, 0)]
+
+
+def _keeps_to_rows(shape: "Shape", view: "View") -> bool:
+    """Whether each row of the walk stays in that row of the buffer, or all share the same."""
+    buffer, offset, strides = view
+    pitch = strides[1]
+    return not pitch or (
+        pitch * shape[1] == buffer.nbytes
+        and _inside(shape[2:], strides[2:], offset, pitch - buffer.itemsize)
+    )
+
+
+def _inside(shape: "Shape", strides: "Sequence[int]", offset: int, last: int) -> bool:
     low = high = offset
     for length, stride in zip(shape, strides):
         if stride < 0:
             low += (length - 1) * stride
         else:
             high += (length - 1) * stride
-    return 0 <= low and high < nbytes
+    return 0 <= low and high <= last

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = const(64 * 1024 * 1024)
 MAX_ITEMS = const(16384)  # tensors, or operators, in all subgraphs together
 MAX_RANK = const(8)
+EDGE_DTYPES = "bBhHf"
 
 FLOAT32 = const(0)  # TensorType.FLOAT32
 INT32 = const(2)  # TensorType.INT32
@@ -200,6 +201,22 @@ class Graph:
             raise ValueError("expected a small constant tensor")
         return self.source.unpack("<%d%s" % (tensor.size, tensor.dtype), tensor.data_at)
 
+    def edges(self) -> "tuple[list[TensorInfo], list[TensorInfo]]":
+        """The inputs and the outputs. It raises unless a script can be handed each of them."""
+        inputs = [self.tensors[index] for index in self.inputs]
+        outputs = [self.tensors[index] for index in self.outputs]
+        for side, tensors in (("input", inputs), ("output", outputs)):
+            for tensor in tensors:
+                if tensor.dtype not in EDGE_DTYPES:
+                    from ml.tflite.names import type_name
+
+                    raise ValueError(
+                        "Unsupported %s data type %d (%s): export the model with float32, or 8- "
+                        "or 16-bit integers, at its edges"
+                        % (side, tensor.type, type_name(tensor.type))
+                    )
+        return inputs, outputs
+
     def _check_order(self) -> None:
         """Each tensor is written once, before it is read. That rules out cycles."""
         tensors = self.tensors
@@ -242,10 +259,10 @@ def read(source: Source) -> Graph:
     raise ValueError("%s %s" % (source.path, problem))
 
 
-def operator_codes(source: Source) -> "list[int]":
-    """Those that a model uses, without reading its graph. Damage is for `read` to report."""
+def operator_keys(source: Source) -> "list[int | str]":
+    """The codes or custom names that a model uses, without reading its graph or minding damage."""
     try:
-        return [code for code, _ in _Reader(source).operator_codes()]
+        return [custom or code for code, custom in _Reader(source).operator_codes()]
     except ValueError:
         return []
 

@@ -70,27 +70,26 @@ class Subject:
     @cached_property
     def ours(self) -> Needs:
         """On the mlcam engine, with the weights in memory."""
-        from ml import engine
-        from ml.model import loader
+        from ml import planner
         from ml.planner.lowering import ABSENT
 
         if not self.arena:  # the first problem says how it is malformed
-            absent = [each for each in engine.problems(self.graph) if each.endswith(ABSENT)]
+            absent = [each for each in planner.problems(self.graph) if each.endswith(ABSENT)]
             return Needs(self.firmware().problems[:1] + self._grouped(absent))
         try:
-            loader.describe(self.graph)
-            return self._needs(engine.plan(self.graph))
+            self.graph.edges()  # refuses those of other types
+            return self._needs(planner.plan(self.graph))
         except ValueError as error:
-            return Needs(self._grouped(engine.problems(self.graph) or [str(error)]))
+            return Needs(self._grouped(planner.problems(self.graph) or [str(error)]))
 
     @cached_property
     def streamed(self) -> Needs:
         """On the mlcam engine, with the weights left in the file."""
-        from ml import engine
+        from ml import planner
 
         if self.ours.problems:
             return self.ours
-        return self._needs(engine.plan(self.graph, stream=True))
+        return self._needs(planner.plan(self.graph, stream=True))
 
     def _assess(self, ethos_u: str) -> tuple[list[Problem], Arena | None]:
         if ethos_u not in self._assessments:

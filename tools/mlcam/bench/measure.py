@@ -7,9 +7,9 @@ from os import PathLike, fspath
 import numpy as np
 
 from host_sim.runtimes import open_runtime
+from host_sim.runtimes.kernels import engine_for, infer
 from host_sim.runtimes.seeded import seeded_fills
-from ml import tflite
-from ml.engine import Engine
+from ml import planner, tflite
 from ml.source import Source
 from mlcam.analysis.layers import layers
 from mlcam.bench.cpu import Cpu
@@ -63,10 +63,10 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
         file.close()
     source = Source.of(data, file.path)
     graph = tflite.read(source)
-    engine = Engine(source, graph, native=_ForEngine(cpu))
+    engine = engine_for(graph, _ForEngine(cpu))
     fills = seeded_fills(len(graph.inputs))
     cpu.reset_counts()
-    outputs = engine.run(fills)
+    outputs = infer(engine, fills)
 
     reference = open_runtime(data, "litert")
     for fill, buffer, index in zip(fills, reference.inputs, graph.inputs):
@@ -82,4 +82,6 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
         LayerCost(each.index, each.operator, each.output_shapes[0], each.macs, count)
         for each, count in zip(layers(graph), cpu.by_label.tolist())
     ]
-    return Measurement(cpu.instructions, engine.ram, sum(each.macs for each in costs), costs)
+    return Measurement(
+        cpu.instructions, planner.plan(graph).ram, sum(each.macs for each in costs), costs
+    )

@@ -1,11 +1,15 @@
 """RESHAPE and its kin, PAD and CONCATENATION. Like the reference, they never rescale."""
 
 from ml._platform import const
-from ml.planner.lowering import Lowering, axis_of, require, shaped, typed
-from ml.planner.steps import COPY, FILL, Buffer
-from ml.planner.walk import walk, whole
-from ml.tensor import dense_strides
+from ml.planner.checks import axis_of, require, shaped, typed
+from ml.planner.lowering import Lowering
+from ml.planner.steps import Buffer
+from ml.planner.walk import copy, fill, full_view
 from ml.tflite import INT8, INT32, TensorInfo
+
+_CONCATENATION_OPTIONS = const(10)  # BuiltinOptions.ConcatenationOptions
+_AXIS = const(0)  # ConcatenationOptions.axis
+_ACTIVATION = const(1)  # ConcatenationOptions.fused_activation_function
 
 # Two scales whose bits are this close give no byte a meaning that differs by half a step.
 _UNNOTICED = const(1 << 14)
@@ -19,7 +23,10 @@ def reshape(lowering: Lowering) -> None:
         lowering.folded[y] = lowering.folded[x]
     else:
         require(x.dtype != "?", "its type is not supported")
-        lowering.buffers[y] = lowering.read(x)
+        lowering.alias(y, x)
+
+
+squeeze = expand_dims = reshape
 
 
 class Padded:
@@ -28,7 +35,12 @@ class Padded:
     zeros = False  # whether `value` stands for 0
 
     def __init__(
-        self, operator: int, source: Buffer, shape: tuple, pads: tuple, value: int
+        self,
+        operator: int,
+        source: Buffer,
+        shape: "tuple[int, ...]",
+        pads: "tuple[int, ...]",
+        value: int,
     ) -> None:
         self.operator = operator
         self.source = source
@@ -37,10 +49,10 @@ class Padded:
         self.value = value
 
     def make(self, lowering: Lowering, y: TensorInfo) -> None:
-        out, _, strides = view = whole(lowering.write(y), y.shape)
-        walk(lowering, FILL, y.shape, [view], (self.value,))
+        out, _, strides = view = full_view(lowering.write(y), y.shape)
+        fill(lowering, y.shape, view, self.value)
         offset = sum([self.pads[2 * axis] * strides[axis] for axis in range(len(strides))])
-        walk(lowering, COPY, self.shape, [(out, offset, strides), whole(self.source, self.shape)])
+        copy(lowering, self.shape, (out, offset, strides), full_view(self.source, self.shape))
 
 
 def pad(lowering: Lowering) -> None:
@@ -59,16 +71,19 @@ def pad(lowering: Lowering) -> None:
     padded.zeros = value == y.zero_point
 
 
+padv2 = pad
+
+
 def concatenation(lowering: Lowering) -> None:
-    parts = lowering.operands(len(lowering.operator.inputs) or 1, 0, 10)
+    parts = lowering.operands(len(lowering.operator.inputs) or 1, options=_CONCATENATION_OPTIONS)
     y = parts.pop()
     if y.type == INT32:
         from ml.planner.ops.shapes import join
 
         return join(lowering, parts, y)
     typed(INT8, y, *parts)
-    require(not lowering.option(1, "b"), "a fused activation is not supported")
-    axis = axis_of(y, lowering.option(0))
+    require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
+    axis = axis_of(y, lowering.option(_AXIS))
     for x in parts:
         require(len(x.shape) == len(y.shape), "its tensors differ in rank")
         shaped(x, y.shape[:axis] + (x.shape[axis],) + y.shape[axis + 1 :])
@@ -76,7 +91,7 @@ def concatenation(lowering: Lowering) -> None:
         require(alike, "its inputs differ from its output in scale or zero point")
     require(sum([x.size for x in parts]) == y.size, "its inputs do not fill its output")
     sources = [lowering.read(x) for x in parts]
-    out, offset, strides = lowering.write(y), 0, dense_strides(y.shape, 1)
+    out, offset, strides = full_view(lowering.write(y), y.shape)
     for x, source in zip(parts, sources):
-        walk(lowering, COPY, x.shape, [(out, offset, strides), whole(source, x.shape)])
+        copy(lowering, x.shape, (out, offset, strides), full_view(source, x.shape))
         offset += x.shape[axis] * strides[axis]

@@ -1,11 +1,15 @@
 """Arithmetic on shapes, as Keras leaves it before a RESHAPE. All of it is done at load."""
 
-from ml.planner.lowering import Lowering, require
+from ml._platform import const
+from ml.planner.checks import require
+from ml.planner.lowering import Lowering
 from ml.tflite import TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_ACTIVATION = const(0)  # AddOptions.fused_activation_function
 
 _ONLY_SHAPES = "it is supported only for working out a shape"
 
@@ -27,7 +31,7 @@ def join(lowering: Lowering, parts: list, y: TensorInfo) -> None:
 
 def combine(lowering: Lowering, tensors: list, operation: "Any") -> None:
     a, b = [lowering.integers(x) for x in tensors[:2]]
-    require(not lowering.option(0, "b"), "a fused activation is not supported")
+    require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
     require(len(a) == len(b) or min(len(a), len(b)) == 1, "its inputs' shapes do not broadcast")
     values = [operation(a[i % len(a)], b[i % len(b)]) for i in range(max(len(a), len(b)))]
     _fold(lowering, tensors[2], values)

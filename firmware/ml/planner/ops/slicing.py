@@ -1,13 +1,22 @@
 """SLICE, STRIDED_SLICE, SPLIT and TRANSPOSE: each is a copy from another view of its input."""
 
-from ml.planner.lowering import Lowering, axis_of, require, shaped, typed
-from ml.planner.steps import COPY
-from ml.planner.walk import walk, whole
-from ml.tensor import dense_strides
+from ml._platform import const
+from ml.planner.checks import axis_of, require, shaped, typed
+from ml.planner.lowering import Lowering
+from ml.planner.walk import copy, full_view
 from ml.tflite import INT8, INT32, TensorInfo
 
+_SPLIT_OPTIONS = const(35)  # BuiltinOptions.SplitOptions
+_STRIDED_OPTIONS = const(32)  # BuiltinOptions.StridedSliceOptions
+_BEGIN_MASK = const(0)  # StridedSliceOptions.begin_mask
+_END_MASK = const(1)  # StridedSliceOptions.end_mask
+_ELLIPSIS_MASK = const(2)  # StridedSliceOptions.ellipsis_mask
+_NEW_AXIS_MASK = const(3)  # StridedSliceOptions.new_axis_mask
+_SHRINK_MASK = const(4)  # StridedSliceOptions.shrink_axis_mask
+_END_IS_LENGTH = const(5)  # StridedSliceOptions.offset
 
-def plain_slice(lowering: Lowering) -> None:
+
+def slice(lowering: Lowering) -> None:
     x, begins, sizes, y = lowering.operands(3)
     ranges = []
     for length, begin, size in _per_axis(lowering, x, begins, sizes):
@@ -19,9 +28,11 @@ def plain_slice(lowering: Lowering) -> None:
 
 
 def strided_slice(lowering: Lowering) -> None:
-    x, begins, ends, strides, y = lowering.operands(4, 0, 32)
-    no_begin, no_end, ellipsis, new_axes, shrunk = [lowering.option(field) for field in range(5)]
-    require(not ellipsis and not new_axes, "an ellipsis or a new axis is not supported")
+    x, begins, ends, strides, y = lowering.operands(4, options=_STRIDED_OPTIONS)
+    no_begin, no_end = lowering.option(_BEGIN_MASK), lowering.option(_END_MASK)
+    shrunk = lowering.option(_SHRINK_MASK)
+    adds_axes = lowering.option(_ELLIPSIS_MASK) or lowering.option(_NEW_AXIS_MASK)
+    require(not adds_axes, "an ellipsis or a new axis is not supported")
     ranges, shape = [], []
     for axis, each in enumerate(_per_axis(lowering, x, begins, ends, strides)):
         length, begin, end, stride = each
@@ -32,7 +43,7 @@ def strided_slice(lowering: Lowering) -> None:
             require(0 <= start < length, "it reaches outside its input")
             ranges.append((start, 1, 1))
             continue
-        if lowering.option(5, "B"):
+        if lowering.option(_END_IS_LENGTH, "B"):
             end += start
         stop = beyond if no_end >> axis & 1 else _clamped(end, length, stride)
         shape.append(max(-((start - stop) // stride), 0))
@@ -43,7 +54,7 @@ def strided_slice(lowering: Lowering) -> None:
 
 def split(lowering: Lowering) -> None:
     pieces = len(lowering.operator.outputs)
-    tensors = lowering.operands(2, 0, 35, pieces or 1)
+    tensors = lowering.operands(2, options=_SPLIT_OPTIONS, outputs=pieces or 1)
     axes, x = lowering.integers(tensors[0]), tensors[1]
     require(len(axes) == 1, "it needs one axis")
     axis = axis_of(x, axes[0])
@@ -62,9 +73,9 @@ def transpose(lowering: Lowering) -> None:
     axes = [axis_of(x, axis) for axis in lowering.integers(order)]
     require(sorted(axes) == list(range(len(x.shape))), "its axes are not a permutation")
     shaped(y, [x.shape[axis] for axis in axes])
-    strides = dense_strides(x.shape, 1)
-    view = lowering.read(x), 0, [strides[axis] for axis in axes]
-    walk(lowering, COPY, y.shape, [whole(lowering.write(y), y.shape), view])
+    source, _, strides = full_view(lowering.read(x), x.shape)
+    view = source, 0, [strides[axis] for axis in axes]
+    copy(lowering, y.shape, full_view(lowering.write(y), y.shape), view)
 
 
 def _per_axis(lowering: Lowering, x: TensorInfo, *tensors: TensorInfo) -> zip:
@@ -75,8 +86,8 @@ def _per_axis(lowering: Lowering, x: TensorInfo, *tensors: TensorInfo) -> zip:
 
 
 def _clamped(index: int, length: int, stride: int) -> int:
-    backwards = stride < 0
-    return min(max(index + length if index < 0 else index, -backwards), length - backwards)
+    lowest = -1 if stride < 0 else 0
+    return min(max(index + length if index < 0 else index, lowest), lowest + length)
 
 
 def _take(lowering: Lowering, x: TensorInfo, ranges: list, y: TensorInfo) -> None:
@@ -87,9 +98,9 @@ def _take(lowering: Lowering, x: TensorInfo, ranges: list, y: TensorInfo) -> Non
         lowering.folded[y] = tuple([values[start + i * stride] for i in range(count)])
         return
     typed(INT8, x, y)
-    offset, strides = 0, []
-    for (start, _, stride), size in zip(ranges, dense_strides(x.shape, 1)):
+    source, offset, dense = full_view(lowering.read(x), x.shape)
+    strides = []
+    for (start, _, stride), size in zip(ranges, dense):
         offset += start * size
         strides.append(stride * size)
-    view = lowering.read(x), offset, strides
-    walk(lowering, COPY, shape, [whole(lowering.write(y), shape), view])
+    copy(lowering, shape, full_view(lowering.write(y), shape), (source, offset, strides))

@@ -1,0 +1,23 @@
+"""Made by tools/generate_steps.py from host_sim/program. Do not edit."""
+
+ARENA = 0
+FILE = 1
+PROGRAM = 2
+SPARE = 3
+DONE = 0
+PAUSED = 1
+WANTS_READ = 2
+UNKNOWN_STEP = 3
+OTHER_FORMAT = 4
+MAX_AXES = 8
+MAX_CHAIN = 40
+MAX_BLOBS = 6
+CURSOR_AT = 8
+CHECKSUM_AT = 24
+BUDGET_AT = 4
+READ_AT = 32
+FINGERPRINT_AT = 44
+STEPS_AT = 52
+MEMORIES_AT = 60
+BLOCK_BYTES = 140
+STEP_LAYOUT = "<BBBBHHiii"

@@ -1,0 +1,76 @@
+"""Loads a model on our own engine: gets its program, and decides where its weights lie."""
+
+from ml import _platform
+from ml.engine import Engine
+from ml.engine.program import Program
+from ml.model.attributes import describe
+from ml.source import Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def load(path: str, stream: "bool | None") -> "tuple[Any, dict[str, Any]]":
+    """(engine, the model's read-only attributes). By default it streams only if it has to."""
+    source = Source(path)
+    try:
+        choices = [bool(stream)]
+        if stream is None and source.buffer is None:
+            choices = [False, True] if source.size < _platform.free_bytes() else [True]
+        needs: list[int] = []
+        for streams in choices:
+            try:
+                engine, facts = _attempt(source, streams, needs)
+            except MemoryError:
+                continue
+            engine = _platform.stand_in(engine, source)
+            if not streams:
+                source.close()
+            return engine, facts
+        raise ValueError(
+            "not enough memory: %s needs %d bytes, most of them in one piece" % (path, min(needs))
+        )
+    except BaseException:
+        source.close()
+        raise
+
+
+def _attempt(source: Source, streams: bool, needs: "list[int]") -> "tuple[Any, dict[str, Any]]":
+    """Adds the bytes that it needs to the list, and raises MemoryError if they are not there."""
+    copies = not streams and source.buffer is None
+    program = _program(source, streams)
+    needs.append(program.ram + (source.size if copies else 0))
+    facts = describe(source.size, program.inputs, program.outputs)
+    facts.update(engine=Engine.name, ram=program.ram)
+    engine = Engine(program, source)
+    del program  # its room goes to the arena
+    _platform.collect()
+    engine.allocate(copies)
+    return engine, facts
+
+
+def _program(source: Source, streams: bool) -> Program:
+    try:
+        try:
+            data = _plan(source, streams)
+        finally:
+            # On a board, its code and its many small objects make way for the model's large ones.
+            source.forget()
+            _platform.unload("ml.planner", "ml.tflite")
+            _platform.collect()
+        # It was made when the heap was at its fullest. A copy falls into the first gap.
+        data = bytearray(data)
+        _platform.collect()
+        return Program(Source.of(data))
+    except MemoryError:
+        raise ValueError(
+            "not enough memory to read and plan %s: load it before anything else, or use a model"
+            " with fewer layers" % source.path
+        )
+
+
+def _plan(source: Source, streams: bool) -> bytearray:
+    from ml.planner import program_for
+
+    return program_for(source, streams)

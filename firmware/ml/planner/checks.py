@@ -1,0 +1,52 @@
+"""What the operators' functions ask of their tensors. Each refuses with a ValueError."""
+
+from ml.planner.steps import MAX_ARENA_BYTES
+from ml.tflite import INT8, TensorInfo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def checked_size(tensor: TensorInfo) -> int:
+    nbytes = tensor.nbytes
+    require(nbytes, "empty tensors are not supported")
+    if nbytes > MAX_ARENA_BYTES:
+        raise ValueError("a tensor has %d bytes, and the limit is 64 MiB" % nbytes)
+    return nbytes
+
+
+def typed(kind: int, *tensors: TensorInfo) -> None:
+    for tensor in tensors:
+        if tensor.type != kind:
+            from ml.tflite.names import type_name
+
+            raise ValueError(
+                "it has %s where the mlcam engine needs %s; quantise the model fully to int8"
+                % (type_name(tensor.type), type_name(kind))
+            )
+        checked_size(tensor)
+
+
+def quantized(*tensors: TensorInfo) -> None:
+    """Each is int8, with one scale and a zero point that it can hold."""
+    typed(INT8, *tensors)
+    for tensor in tensors:
+        require(tensor.scale_count == 1 and tensor.scale_bits, "a tensor needs one scale above 0")
+        require(-128 <= tensor.zero_point <= 127, "a zero point is out of range")
+
+
+def shaped(tensor: TensorInfo, shape: "Sequence[int]") -> None:
+    if tensor.shape != tuple(shape):
+        raise ValueError("it needs the shape %s, not %s" % (tuple(shape), tensor.shape))
+
+
+def axis_of(tensor: TensorInfo, axis: int) -> int:
+    rank = len(tensor.shape)
+    require(-rank <= axis < rank, "an axis is out of range")
+    return axis % rank
