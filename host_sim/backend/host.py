@@ -51,7 +51,7 @@ class Host:
             else importlib.import_module("host_sim.builtin.uml")
         )
 
-    @cached_property
+    @property
     def kernels(self) -> Any:
         """The x86-64 blobs. Where they cannot run, the engine does all but compute."""
         from host_sim.backend.stand_in import IdleKernels

@@ -72,7 +72,8 @@ def test_each_layer_has_its_share(model, capsys):
     assert (pad["operator"], pad["instructions"]) == ("PAD", 0)
     assert (conv["macs"], depthwise["macs"]) == (19200 * 72, 19200)
     assert conv["instructions"] > conv["macs"] / 2 > depthwise["instructions"] > 19200
-    assert 0 < result["instructions"] - conv["instructions"] - depthwise["instructions"] < 500
+    unowned = result["instructions"] - conv["instructions"] - depthwise["instructions"]
+    assert 0 < unowned < 500 + result["instructions"] // 10_000  # each pause enters the executor
     assert result["cpu"] == "m7"
 
 

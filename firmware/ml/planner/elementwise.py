@@ -61,7 +61,7 @@ def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields
         views = [
             full_view(_table(lowering, x), _TABLE_SHAPE)
             if x in varying
-            else (lowering.table(1, x.data_at, SPARE), 0, (0,))
+            else (lowering.table(x.nbytes, x.data_at, SPARE), 0, (0,))
             for x in (a, b)
         ]
         views.insert(0, full_view(_defer(lowering, y, sources[0]), _TABLE_SHAPE))

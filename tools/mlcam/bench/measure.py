@@ -63,7 +63,10 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
         file.close()
     source = Source.of(data, file.path)
     graph = tflite.read(source)
-    engine = engine_for(graph, _ForEngine(cpu))
+    try:
+        engine = engine_for(graph, _ForEngine(cpu))
+    except ValueError as error:
+        raise CommandError(f"cannot run {file.path}: {error}")
     fills = seeded_fills(len(graph.inputs))
     cpu.reset_counts()
     outputs = infer(engine, fills)
