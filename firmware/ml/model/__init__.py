@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 _UNSCALED = ((1, 0), 0)
 _PLAIN = Normalization()
-_ONLY_FOR_LOADS = "engine.program model.attributes model.built_in model.labels model.loader model.own_engine tflite"
+_ONLY_FOR_LOADS = (
+    "engine.program model.attributes model.built_in model.labels model.loader model.own_engine"
+    " tflite"
+)
 
 
 def _read_only(name: str) -> "Any":
