@@ -49,6 +49,7 @@ def test_accuracy_confusion_and_mistakes(model, folder, capsys):
 def test_the_tutorials_classifier_wants_0_to_255_and_is_told_so(capsys):
     wrong = mlcam(capsys, "eval", FLOAT, PHOTOS)
     assert "accuracy 25.0%" in wrong.out and "clearly better with --scale 0 255" in wrong.out
+    assert "seems to want --scale 0 255" in wrong.err
     right = mlcam(capsys, "eval", FLOAT, PHOTOS, "--scale", 0, 255, "--json")
     assert right.json["accuracy"] > 0.8 and right.json["count"] == 40
     assert not right.json["better_ranges"] and not right.err
@@ -146,11 +147,18 @@ def test_against_follows_the_labels_into_another_order(model, folder, tmp_path, 
     assert record["agreement"] == 1 and record["against"]["accuracy"] == 7 / 9
 
 
-def test_against_takes_an_original_that_no_board_runs_and_finds_its_range(capsys):
+def test_an_original_that_no_board_runs_gets_the_range_that_its_file_shows(capsys):
     int8, original = EXPORTS / "cls_int8.tflite", EXPORTS / "cls_f16.tflite"
     run = mlcam(capsys, "eval", int8, PHOTOS / "cat", "--against", original, "--json")
+    assert run.json["agreement"] == 1 and "cls_f16.tflite is given --scale 0 255" in run.err
+
+
+def test_a_range_is_kept_from_a_model_that_has_another_built_in(capsys):
+    words = ("eval", EXPORTS / "cls_int8.tflite", PHOTOS / "cat", "--against", FLOAT, "--json")
+    run = mlcam(capsys, *words, "--scale", -1, 1)
+    assert "cls_int8.tflite was quantised for another range, so it is given plain" in run.err
     [advice] = run.json["better_ranges"]
-    assert (advice["model"], advice["flags"]) == (str(original), "--scale 0 255")
+    assert (advice["model"], advice["flags"]) == (str(FLOAT), "--scale 0 255")
 
 
 def test_against_compares_raw_outputs(folder, tmp_path, capsys):

@@ -11,7 +11,7 @@ from mlcam.errors import CommandError
 from mlcam.evaluation import plot, ranges, report
 from mlcam.evaluation.sets import Dataset, Example, NoTruthError, folders, objects
 from mlcam.evaluation.trial import Trial
-from mlcam.scoring.options import add_model_options, add_pixel_options
+from mlcam.scoring.options import add_model_options, add_pixel_options, as_flags, is_range_given
 from mlcam.scoring.pictures import list_pictures
 from mlcam.scoring.runner import Runner
 from mlcam.terminal import printable, show, warn
@@ -40,7 +40,10 @@ def run(args: Namespace) -> int:
         check_target(args.plot)
     model = Runner(args.model, args)
     other = Runner(args.against, args) if args.against else None
-    _settle_ranges([model, other] if other else [model])
+    if other:
+        _settle_ranges(model, other)
+    for runner in filter(None, (model, other)):
+        runner.warn_of_range()
     trial = Trial(_dataset(args, model), model, other)
     trial.run()
     advice = ranges.advice(trial)
@@ -55,14 +58,15 @@ def run(args: Namespace) -> int:
     return 1 if trial.dataset.faults else 0
 
 
-def _settle_ranges(runners: list[Runner]) -> None:
+def _settle_ranges(model: Runner, other: Runner) -> None:
     """A quantised model may have built in the range that its float original must be given."""
-    suits_one = any(runner.can_take(runner.pixels) for runner in runners)
-    for runner in runners:
-        if suits_one and not runner.can_take(runner.pixels):
-            warn(f"{runner.path} was quantised for another range, so it is given plain pixels")
-            runner.pixels = {"fit": runner.pixels["fit"]}
-        runner.warn_of_range()
+    for one, rival in ((model, other), (other, model)):
+        if rival.can_take(rival.pixels) and not one.can_take(one.pixels):
+            warn(f"{one.path} was quantised for another range, so it is given plain pixels")
+            one.pixels = {"fit": one.pixels["fit"]}
+    if other.wanted and not model.is_float and not is_range_given(other.pixels):
+        other.pixels |= other.wanted.keywords
+        warn(f"{other.path} is given {as_flags(other.pixels)}, since {other.wanted.evidence}")
 
 
 def _dataset(args: Namespace, model: Runner) -> Dataset:

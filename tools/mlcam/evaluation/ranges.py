@@ -10,6 +10,7 @@ from host_sim.media.stills import open_picture
 from mlcam.evaluation.sets import Example, plural
 from mlcam.evaluation.tallies import Tally
 from mlcam.evaluation.trial import Entrant, Trial
+from mlcam.scoring.options import as_flags
 from mlcam.scoring.runner import Runner
 from mlcam.terminal import counted
 
@@ -33,12 +34,6 @@ class Attempt:
     pixels: dict[str, Any]
     tally: Tally
     merits: list[float]
-
-    @property
-    def flags(self) -> str:
-        """As the user would type them."""
-        given = {name: values for name, values in self.pixels.items() if name != "fit"}
-        return " ".join(f"--{name} {' '.join(map(str, given[name]))}" for name in given)
 
 
 @dataclass(frozen=True)
@@ -76,19 +71,20 @@ def _better_range(trial: Trial, entrant: Entrant, sample: list[Example]) -> Advi
     if best.tally.is_blind or not _is_clear(np.subtract(best.merits, in_use.merits)):
         return None
     word = "accuracy" if is_labelled else "agreement"
-    how = f"with {best.flags}" if best.flags else "without --scale, --mean and --stdev"
+    flags = as_flags(best.pixels)
+    how = f"with {flags}" if flags else "without --scale, --mean and --stdev"
     some = "" if len(sample) == len(trial.scored) else "a sample of "
     text = (
         f"{runner.path} scores clearly better {how}: {best.tally.headline(word)}, on "
         f"{some}{plural(len(sample), 'picture')}. Give Normalization that range on the camera too"
     )
-    return Advice(runner.path, best.flags, text)
+    return Advice(runner.path, flags, text)
 
 
 def _ranges(runner: Runner) -> list[dict[str, Any]]:
-    """The one in use, then each other that the input can take. An integer's own comes first."""
+    """The one in use, then each other that the input can take. The file's own comes first."""
     ranges = [runner.pixels]
-    for usual in _USUAL_RANGES if runner.is_float else ({}, *_USUAL_RANGES):
+    for usual in (runner.wanted.keywords if runner.wanted else {}, *_USUAL_RANGES):
         seen = runner.range_of(usual)
         is_new = not any(np.allclose(seen, runner.range_of(each), atol=_LEVEL) for each in ranges)
         if is_new and runner.can_take(usual):

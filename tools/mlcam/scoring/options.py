@@ -2,6 +2,7 @@
 
 import math
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
 from typing import Any
 
 from host_sim.boards import DEFAULT_BOARD
@@ -74,6 +75,20 @@ def normalization_keywords(args: Namespace) -> dict[str, Any]:
     """The keywords for `Normalization`: only those given, since an integer input heeds those."""
     names = ("scale", "mean", "stdev", "fit")
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def is_range_given(keywords: Mapping[str, Any]) -> bool:
+    """Whether `Normalization` keywords have a scale, a mean or a deviation."""
+    return bool(keywords.keys() - {"fit"})
+
+
+def as_flags(keywords: Mapping[str, Any]) -> str:
+    """The options that give the range in these `Normalization` keywords."""
+    return " ".join(
+        " ".join([f"--{name}", *(f"{value:g}" for value in values)])
+        for name, values in keywords.items()
+        if name != "fit"
+    )
 
 
 class _Range(Action):

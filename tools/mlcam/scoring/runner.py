@@ -12,14 +12,20 @@ from ml.preprocessing import Normalization
 from ml.preprocessing.inputs import Input
 from ml.tflite import Graph
 from ml.utils import dequantize
-from mlcam.analysis import heads
+from mlcam.analysis import heads, input_range
 from mlcam.analysis.heads import Head, Kind, Outputs
 from mlcam.analysis.subject import Subject
 from mlcam.errors import CommandError
 from mlcam.formats import labels
 from mlcam.scoring import models
 from mlcam.scoring.answers import Answer, Box, findings_in
-from mlcam.scoring.options import RAW, normalization_keywords, postprocessor_keywords
+from mlcam.scoring.options import (
+    RAW,
+    as_flags,
+    is_range_given,
+    normalization_keywords,
+    postprocessor_keywords,
+)
 from mlcam.scoring.pictures import camera_frame
 from mlcam.terminal import printable, warn
 
@@ -41,6 +47,7 @@ class Runner:
         self.head = _chosen(path, self.outputs, args.postprocess)
         self.kind = self.head.kind if self.head else Kind.RAW
         self.pixels = normalization_keywords(args)
+        self.wanted = input_range.wanted(subject.graph)
         self._keywords = _keywords(self.head, self.outputs, postprocessor_keywords(args))
         self._postprocess = self.head and self.head.postprocessor(**self._keywords)
         self._model: Any = models.load(subject, args.board)
@@ -84,7 +91,7 @@ class Runner:
 
     def range_of(self, pixels: Mapping[str, Any]) -> np.ndarray:
         """What the model sees for black and for white, by channel, with these keywords."""
-        if self.is_float or not self._input.scale or pixels.keys() - {"fit"}:
+        if self.is_float or not self._input.scale or is_range_given(pixels):
             norm = Normalization(**pixels)
             return (np.array(norm.scale)[:, None] - norm.mean) / np.array(norm.stdev)
         black = np.iinfo(self._input.dtype).min - self._input.zero_point
@@ -99,7 +106,11 @@ class Runner:
         return bool(shared > _LEAST_SHARED_RANGE * max(np.ptp(given), np.ptp(held)))
 
     def warn_of_range(self) -> None:
-        """Say so if the options would leave little of a picture."""
+        """Say so if the file suggests that the range in use is wrong."""
+        if self.wanted and not is_range_given(self.pixels):
+            flags = as_flags(self.wanted.keywords)
+            if not np.allclose(self.range_of(self.wanted.keywords), self.range_of(self.pixels)):
+                warn(f"{self.path} seems to want {flags}, since {self.wanted.evidence}")
         if not self.can_take(self.pixels):
             warn(
                 f"the input of {self.path} was quantised for another range than the one given, "
