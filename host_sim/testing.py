@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from host_sim.boards import load_board
-from host_sim.emulator.peripherals import Event, Name
+from host_sim.emulator.peripherals import INPUTS, Event, Name
 from host_sim.emulator.session import OPTIONS, ScriptError, Session
+
+_OPTIONS = (*OPTIONS, "keep_frames")
 
 
 @dataclass
@@ -48,7 +50,11 @@ class Run:
     @property
     def uart(self) -> dict[Name, bytes]:
         """All that was written to each port."""
-        return {port: b"".join(writes) for port, writes in self.values("uart").items()}
+        return self.data("uart")
+
+    def data(self, kind: str) -> dict[Name, bytes]:
+        """As `values`, with each name's bytes joined."""
+        return {name: b"".join(writes) for name, writes in self.values(kind).items()}
 
     def values(self, kind: str) -> dict[Name, list[Any]]:
         """The values of one kind of event, in order, for each name."""
@@ -62,8 +68,8 @@ class Run:
 class Camera:
     """An emulated camera, which boots afresh for each run. Use it in a `with` block.
 
-    `options` are those of `mlcam run`: board, stock, runtime, rom, sdcard, flash, frames and
-    seconds. Each run can override them. Files in `/flash` last as long as the camera.
+    `options` are those of `mlcam run`, such as board, rom and seconds, and `keep_frames`. Each run
+    can override them. Files in `/flash` last as long as the camera.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -96,6 +102,8 @@ class Camera:
 
         A function is called with each value that the script sends there, and gives the reply.
         """
+        if kind not in INPUTS:
+            raise ValueError(f"no input is called {kind!r}; use one of {', '.join(INPUTS)}")
         self._supplied.append(Event(at_ms, kind, name, value))
         return self
 
@@ -109,6 +117,11 @@ class Camera:
             return self.supply("pin", name, level, at_ms=at_ms)
         self._held_pins[name] = Event(0, "pin", name, int(bool(level)))
         return self
+
+    def drop_link(self, *, at_ms: int = 0, for_ms: int | None = None) -> "Camera":
+        """Cut the network in the next run, for a while or for good."""
+        self.supply("link", None, False, at_ms=at_ms)
+        return self if for_ms is None else self.supply("link", None, True, at_ms=at_ms + for_ms)
 
     def run(self, script: str | os.PathLike[str], **options: Any) -> Run:
         """Run a script's file, whose folder is the boot volume. Its errors are raised here."""
@@ -142,8 +155,9 @@ class Camera:
         raise error
 
     def _boot(self, run: Run, home: Path | None, options: dict[str, Any]) -> Session:
-        if unknown := ", ".join(sorted(options.keys() - set(OPTIONS))):
-            raise TypeError(f"no option {unknown}; use {', '.join(OPTIONS)}, or feed() for input")
+        if unknown := ", ".join(sorted(options.keys() - set(_OPTIONS))):
+            raise TypeError(f"no option {unknown}; use {', '.join(_OPTIONS)}, or feed() for input")
+        keep_frames = options.pop("keep_frames", True)
         inputs, supplied, self._inputs, self._supplied = self._inputs, self._supplied, [], []
         has_card = options.get("board") is None or load_board(options["board"]).sdcard
         if has_card or home is None:
@@ -151,9 +165,17 @@ class Camera:
         session = Session(
             inputs=inputs, home=home or self._folder("sdcard"), stdout=io.StringIO(), **options
         )
-        session.sinks.append(_Album(run.frames))
+        if keep_frames:
+            session.sinks.append(_Album(run.frames))
         session.on_predict = lambda result: run.predictions.append(_plain(result))
-        session.peripherals.listener = run.events.append
+
+        def note(event: Event) -> None:
+            is_frame = isinstance(event.value, np.ndarray)  # as a display records it
+            run.events.append(
+                event._replace(value=None) if is_frame and not keep_frames else event
+            )
+
+        session.peripherals.listener = note
         for event in (*self._held_pins.values(), *supplied):
             session.peripherals.supply(event)
         return session

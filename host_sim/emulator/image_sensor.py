@@ -175,7 +175,7 @@ class Imager:
             frame = None if timeline.over else self._session.footage.next()
         except Exception as error:  # not the script's fault, so not the script's to catch
             timeline.end(error)
-        timeline.idle = 0
+        timeline.note_input()
         return timeline.end() if frame is None else frame
 
     def _framed(self, source: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from host_sim.backend.host import Host
 from host_sim.builtin import not_emulated
 from host_sim.emulator import scripts
+from host_sim.emulator.facades import SUPPLY_IT, Facade, StandIn, StandIns
 from host_sim.emulator.release import UP_TO_4_7
 from host_sim.emulator.timeline import EndOfRun
 from host_sim.paths import ML
@@ -25,10 +26,10 @@ def _within(package: str, names: str) -> dict[str, str]:
     return {name: f"{package}.{name}" for name in names.split()}
 
 
-_BORROWED = "array binascii cmath collections errno hashlib heapq json math re struct".split()
+_BORROWED = "array cmath collections errno hashlib heapq json math re".split()
 _EVERY_BOARD = {
     **{name: name for name in _BORROWED},
-    **_within("host_sim.builtin.core", "gc io micropython os random sys time"),
+    **_within("host_sim.builtin.core", "binascii gc io micropython os random struct sys time"),
     **_within("host_sim.builtin.hardware", "machine"),
     **_within("host_sim.builtin.cameras", "mlcam_input"),
 }
@@ -36,22 +37,32 @@ _OPENMV = {
     **_within("host_sim.builtin", "audio csi image omv sensor ulab uml"),
     **_within("host_sim.builtin.hardware", "pyb"),
 }
+# A file of the user's with one of these names comes first: many projects bring their own copy.
+_LIBRARIES = {
+    **_within("host_sim.builtin", "asyncio"),
+    **_within("host_sim.builtin.core", "select"),
+    **_within("host_sim.builtin.frozen", "logging pid vl53l1x"),
+    **_within("host_sim.builtin.net", "mqtt network ntptime requests socket ssl umqtt"),
+}
 _SOME_OPENMV = ("audio", "pyb")
 _DRIVERS = _within("host_sim.builtin.cameras", "camera jpeg")  # a profile lists those that it has
 _NOT_EMULATED = """
-    _thread aioble asyncio bluetooth cpufreq cryptolib deflate dht display ds18x20 fir framebuf gif
-    imu logging mjpeg mqtt neopixel network ntptime onewire platform requests rp2 rpc rtsp select
-    socket ssl stm tof tv uctypes vfs webrepl
+    _thread aioble aiohttp apds9960 ble_advertising bluetooth bmi270 bmm150 bno055 btree buzzer
+    cpufreq crc cryptolib deflate dht display ds18x20 esp esp32 espnow fir framebuf gif gt911
+    hts221 imu lcd lora lps22h lsm6dsox lsm9ds1 microdot mimxrt mip mjpeg modbus mutex neopixel
+    onewire openamp pca9674a platform protocol rp2 rpc rtsp senml ssd1306 ssd1351 stm tb6612 tls
+    tof tv uctypes uping vfs webrepl websocket zlib
 """.split()
 
 
 class Importer:
     """Answers `import` as the board would: its firmware first, then the user's files."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: "Session", stand_ins: StandIns) -> None:
         self._session = session
         self.modules: dict[str, Any] = {}
         self.scripts = scripts.Scripts()
+        self._stand_ins = stand_ins
         self._builtins = ModuleType("builtins")
         vars(self._builtins).update(
             vars(builtins),
@@ -62,7 +73,7 @@ class Importer:
             quit=sys.exit,
             # MicroPython's compiler knows these two without an import.
             const=lambda value: value,
-            micropython=self.load("micropython"),
+            micropython=self._built_in("micropython"),
             **{scripts.END: EndOfRun, scripts.TURN: session.timeline.turn},
         )
         self._ml_builtins = vars(self._builtins) | {"__import__": self._import_for_ml}
@@ -96,14 +107,17 @@ class Importer:
             return self._builtins
         if name == "ml":
             return self._load_ml(name)
-        if self._has(name):
-            real = importlib.import_module((_EVERY_BOARD | _OPENMV | _DRIVERS)[name])
-            return self.modules.setdefault(name, Facade(name, real))
+        if module := self._load_stand_in(name) or self._built_in(name):
+            return self.modules.setdefault(name, module)
         if name[:1] == "u" and name[1:] in _EVERY_BOARD:
             return self.load(name[1:])
         for folder in self.load("sys").path:
             if module := self._load_users(name, folder):
                 return module
+        if module := _library(name):
+            return self.modules.setdefault(name, module)
+        if name[:1] == "u" and name[1:] in _LIBRARIES:
+            return self.load(name[1:])
         if name == "csi" and self._session.stock in UP_TO_4_7:
             raise _missing(name, "firmware up to 4.7 has only sensor; use that, or --stock 5.0")
         if name == "tf":  # which `mlcam deploy` adds
@@ -116,8 +130,13 @@ class Importer:
                 name, f"{lack}; choose an ESP32 camera with --board, or use mlcam_input"
             )
         if name.removeprefix("u") in _NOT_EMULATED or name in _NOT_EMULATED:
-            raise _missing(name, "it is part of the firmware, but not emulated")
+            raise _missing(name, f"it is part of the firmware, but not emulated; {SUPPLY_IT}")
         raise _missing(name)
+
+    def _built_in(self, name: str) -> Facade | None:
+        if not self._has(name):
+            return None
+        return Facade(name, importlib.import_module((_EVERY_BOARD | _OPENMV | _DRIVERS)[name]))
 
     def _has(self, name: str) -> bool:
         board = self._session.board
@@ -132,7 +151,9 @@ class Importer:
         return name in _EVERY_BOARD or (board.is_openmv and name in _OPENMV)
 
     def _load_from(self, parent: Any, name: str) -> Any:
-        if isinstance(parent, Facade):
+        if self._load_stand_in(name):
+            return self.modules[name]
+        if isinstance(parent, Facade | StandIn):
             child = getattr(parent, name.rpartition(".")[2], None)
             return isinstance(child, ModuleType) and self.modules.setdefault(name, child)
         if not hasattr(parent, "__path__"):
@@ -140,6 +161,20 @@ class Importer:
         if name.startswith("ml."):
             return self._load_ml(name)
         return self._load_users(name, parent.__path__)
+
+    def _load_stand_in(self, name: str) -> StandIn | None:
+        theirs, code = self._stand_ins.find(name), None
+        if theirs is None:
+            return None
+        if isinstance(theirs, Path):
+            file, theirs = theirs, ModuleType(name)
+            code = self.scripts.compile(file.read_bytes(), str(file))
+            importing = {"__import__": self._import_for_stand_in}
+            vars(theirs).update(__builtins__=vars(self._builtins) | importing, __file__=str(file))
+            if file.stem == "__init__":
+                vars(theirs).update(__path__=name)
+        module = StandIn(name, theirs, ours=self._built_in(name) or _library(name))
+        return self._execute(module, code, vars(theirs) if code else {})
 
     def _load_ml(self, name: str) -> Any:
         stem = ML.joinpath(*name.split(".")[1:])
@@ -150,7 +185,7 @@ class Importer:
             self._session.heap.import_engine()
         code = _compiled(file, file.stat().st_mtime_ns)
         names: dict[str, Any] = {"__builtins__": self._ml_builtins, "__file__": str(file)}
-        return self._execute(
+        return self._new_module(
             name, code, names | ({"__path__": str(stem)} if stem.is_dir() else {})
         )
 
@@ -166,19 +201,24 @@ class Importer:
                 raise _missing(name, f"compiled modules are not emulated; supply {stem}.py")
             if not files.is_folder(stem):
                 return None
-            return self._execute(name, None, {"__path__": stem})
+            return self._new_module(name, None, {"__path__": stem})
         if file != f"{stem}.py":
             names["__path__"] = stem  # as on a board, a relative one does not survive os.chdir
         real = files.host_path(file)
         code = self.scripts.compile(real.read_bytes(), str(real))
-        return self._execute(name, code, names | {"__file__": file})
+        return self._new_module(name, code, names | {"__file__": file})
 
-    def _execute(self, name: str, code: CodeType | None, names: dict[str, Any]) -> Any:
-        module = self.modules[name] = ModuleType(name)
+    def _new_module(self, name: str, code: CodeType | None, names: dict[str, Any]) -> Any:
+        module = ModuleType(name)
         vars(module).update(names)
+        return self._execute(module, code, vars(module))
+
+    def _execute(self, module: ModuleType, code: CodeType | None, names: dict[str, Any]) -> Any:
+        name = module.__name__
+        self.modules[name] = module
         try:
             if code:
-                exec(code, vars(module))
+                exec(code, names)
         except BaseException:
             self.modules.pop(name, None)
             raise
@@ -212,7 +252,9 @@ class Importer:
         except ImportError as error:
             if error.name != f"{name}.{item}":
                 raise
-            why = f": {not_emulated(name, item)}" if isinstance(module, Facade) else ""
+            why = (
+                f": {not_emulated(name, item)}; {SUPPLY_IT}" if isinstance(module, Facade) else ""
+            )
             raise ImportError(f"can't import name {item} from {name}{why}", name=name) from None
 
     def _import_for_ml(self, name: str, *args: Any, **keywords: Any) -> Any:
@@ -222,6 +264,15 @@ class Importer:
             return builtins.__import__(name, *args, **keywords)
         return self._import_for_script(name, *args, **keywords)
 
+    def _import_for_stand_in(self, name: str, *args: Any, **keywords: Any) -> Any:
+        """A stand-in never runs on a board, so it may use the PC's packages too."""
+        try:
+            return self._import_for_script(name, *args, **keywords)
+        except ImportError as error:
+            if error.name is None or not f"{name}.".startswith(f"{error.name}."):
+                raise
+        return builtins.__import__(name, *args, **keywords)
+
     def _print(self, *values: Any, file: Any = None, **keywords: Any) -> None:
         try:
             print(*values, file=file or self._session.stdout, **keywords)
@@ -229,31 +280,8 @@ class Importer:
             self._session.timeline.end(error)
 
 
-class Facade(ModuleType):
-    """One run's view of a module of the host's. What a script sets on it ends with the run."""
-
-    def __init__(self, name: str, real: ModuleType) -> None:
-        super().__init__(name)
-        self.__real = real
-
-    def __dir__(self) -> list[str]:
-        public = getattr(self.__real, "__all__", None) or dir(self.__real)
-        return sorted({name for name in (*public, *vars(self)) if name[0] != "_"})
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "__all__":
-            return dir(self)
-        listed = getattr(self.__real, "__all__", None)
-        if name[0] == "_" or (listed and name not in listed):
-            if name[0] != "_" and "__getattr__" in vars(self.__real):
-                return self.__real.__getattr__(name)  # it may have more to say
-            if name != "__version__" or not hasattr(self.__real, name):
-                raise AttributeError(not_emulated(self.__name__, name))
-        value = getattr(self.__real, name)
-        if isinstance(value, ModuleType):
-            value = Facade(f"{self.__name__}.{name}", value)
-        setattr(self, name, value)
-        return value
+def _library(name: str) -> Facade | None:
+    return Facade(name, importlib.import_module(_LIBRARIES[name])) if name in _LIBRARIES else None
 
 
 @cache

@@ -2,7 +2,7 @@
 
 A device calls `record` for what the script did, and a test calls `supply` for what reaches the
 script. A device reads a state, such as a pin's level, with `latest`, and takes a series, such as
-a UART's bytes, from `inbox`.
+a UART's bytes, with `take`.
 """
 
 from collections import defaultdict, deque
@@ -13,6 +13,10 @@ from host_sim.emulator.timeline import MILLISECOND, Timeline
 
 Name = str | int | None  # of a pin, a port, a topic or a URL. An input for None is for any
 Address = tuple[str, Name]  # a kind and a name
+
+# The kinds that some device reads.
+INPUTS: tuple[str, ...] = ("pin", "adc", "uart", "usb", "i2c", "spi", "distance")
+INPUTS += ("link", "scan", "ntp", "connect", "socket", "http", "mqtt", "accept", "client")
 
 
 class Event(NamedTuple):
@@ -32,7 +36,7 @@ class Peripherals:
         self.listener: Callable[[Event], object] | None = None
         self.on_input: dict[Address, Callable[[Any], object]] = {}  # told of each new value
         self._latest: dict[Address, Any] = {}
-        self._inboxes: defaultdict[Address, deque[Any]] = defaultdict(deque)
+        self._untaken: defaultdict[str, deque[Event]] = defaultdict(deque)
         self._responders: dict[Address, Callable[[Any], Any]] = {}
 
     def record(self, kind: str, name: Name, value: object) -> None:
@@ -66,9 +70,19 @@ class Peripherals:
             raise value.with_traceback(None)
         return value
 
-    def inbox(self, kind: str, name: Name) -> deque[Any]:
-        """The values that have arrived and that no device has taken yet, oldest first."""
-        return self._inboxes[kind, name] or self._inboxes[kind, None]
+    def take(self, kind: str, wanted: Name | Callable[[Name], bool]) -> Event | None:
+        """Remove the oldest arrival for a name, or for any name that a function accepts."""
+        event = self.peek(kind, wanted)
+        if event:
+            self._untaken[kind].remove(event)
+        return event
+
+    def peek(self, kind: str, wanted: Name | Callable[[Name], bool]) -> Event | None:
+        """What `take` would give."""
+        for event in self._untaken[kind]:
+            if wanted(event.name) if callable(wanted) else event.name in (wanted, None):
+                return event
+        return None
 
     def names(self, kind: str) -> list[Name]:
         """The names for which something has been supplied."""
@@ -77,6 +91,6 @@ class Peripherals:
     def _arrive(self, kind: str, name: Name, value: object) -> None:
         value = value.encode() if isinstance(value, str) else value
         self._latest[kind, name] = value
-        self._inboxes[kind, name].append(value)
+        self._untaken[kind].append(Event(self._timeline.now // MILLISECOND, kind, name, value))
         if notice := self.on_input.get((kind, name)):
             notice(value)

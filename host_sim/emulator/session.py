@@ -4,12 +4,13 @@ import functools
 import os
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TextIO
 
 from host_sim.boards import DEFAULT_BOARD, Board, load_board
 from host_sim.emulator.context import activated
+from host_sim.emulator.facades import StandIns
 from host_sim.emulator.heap import Heap
 from host_sim.emulator.image_sensor import Imager
 from host_sim.emulator.importer import Importer
@@ -24,7 +25,18 @@ from host_sim.text import read_text
 if TYPE_CHECKING:
     from host_sim.media.sinks import Sink
 
-OPTIONS = ("board", "stock", "runtime", "rom", "sdcard", "flash", "frames", "seconds")  # a user's
+# Those that a user gives, to `mlcam run` or to the fixture.
+OPTIONS: tuple[str, ...] = (
+    "board",
+    "stock",
+    "runtime",
+    "rom",
+    "sdcard",
+    "flash",
+    "frames",
+    "seconds",
+)
+OPTIONS += ("modules", "network")
 _PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
 
 
@@ -44,6 +56,7 @@ class Session:
     ends with them, or after `frames` snapshots, or `seconds` of virtual time. `home` stands for
     the boot volume unless `sdcard` or `flash` names it; a volume with no folder is a scratch one.
     Each frame goes to the `sinks` once it is drawn on, and they close with the session.
+    `modules` are the user's stand-ins. With `network`, and only then, sockets are the PC's own.
     """
 
     def __init__(
@@ -59,15 +72,19 @@ class Session:
         rom: Folder | None = None,
         sdcard: Folder | None = None,
         flash: Folder | None = None,
+        modules: Mapping[str, object] | Folder | None = None,
+        network: bool = False,
         stdout: TextIO | None = None,
     ) -> None:
         self.board = load_board(board or DEFAULT_BOARD)
         self.board_was_named = board is not None
         self.stock = _checked_stock(stock, self.board)
         self.runtime = runtime
+        self.network = network
+        stand_ins = StandIns(modules)
         self.heap = Heap(self.board)
         self.loans = Loans(self.warn)
-        self.timeline = Timeline(seconds, self._end_if_stuck)
+        self.timeline = Timeline(seconds, self._end_if_stuck, paced=network)
         self.random = random.Random(0)
         self.files = Files(self.board, self.warn, home=home, rom=rom, sdcard=sdcard, flash=flash)
         self.warnings: list[str] = []
@@ -76,11 +93,13 @@ class Session:
         self.imager = Imager(self)
         self.peripherals = Peripherals(self.timeline)
         self.registers: dict[Any, Any] = {}  # what the small modules remember
+        self.ending = ExitStack()  # what they have to tidy up as the script ends
         self.on_predict: Callable[[Any], object] | None = None
+        self.status = 0  # of a run that the board itself ends
         self._has_loaded = self._has_predicted = False
         self._stdout = stdout
         self._closing = ExitStack()
-        self.importer = Importer(self)
+        self.importer = Importer(self, stand_ins)
 
     def __enter__(self) -> "Session":
         with ExitStack() as stack:
@@ -142,10 +161,11 @@ class Session:
             raise self._blame(error) from None
         finally:
             self.timeline.stop()
+            self.ending.close()
             self.imager.deliver()
             if self.timeline.failure:
                 raise self.timeline.failure
-        return 0
+        return self.status
 
     def _end_if_stuck(self) -> None:
         """A script that is part of the way through its frames may only be waiting for the next."""

@@ -70,12 +70,21 @@ def ticks_diff(later: int, earlier: int) -> int:
 
 def time() -> int:
     """Whole seconds since the start of 2000."""
-    return running().timeline.read() // SECOND
+    return _date() // SECOND
 
 
 def time_ns() -> int:
     """As `time`, in nanoseconds."""
-    return running().timeline.read() * 1000
+    return _date() * 1000
+
+
+def set_date(seconds: int) -> None:
+    """Have `time` count on from that value. The ticks do not change."""
+    running().registers["time.at_boot"] = seconds * SECOND - running().timeline.now
+
+
+def _date() -> int:
+    return running().registers.get("time.at_boot", 0) + running().timeline.read()
 
 
 def gmtime(seconds: int | None = None) -> tuple[int, ...]:

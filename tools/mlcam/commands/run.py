@@ -16,6 +16,8 @@ from mlcam.errors import CommandError
 if TYPE_CHECKING:
     from host_sim.emulator.session import Session
 
+_VISIT = b"GET / HTTP/1.1\r\nHost: camera\r\n\r\n"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
@@ -46,6 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("litert", "tflite-micro", "kernels"),
         help="what does the arithmetic (default: the best for each model)",
     )
+    add("--modules", metavar="DIR", help="your own stand-ins, for modules that are not emulated")
+    add("--network", action="store_true", help="give the script this PC's network, in real time")
     add("--save", metavar="OUT", help="save the drawn frames: a picture, a folder or a video")
     add("--show", action="store_true", help="show the drawn frames in a window")
     parser.usage = "%(prog)s SCRIPT [--input X ...] [options]"
@@ -69,6 +73,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         with session, _interruptible(session), _quick_collections():
             _add_sinks(session, args)
+            if not args.network:
+                _visit_servers(session)
             status = session.run(args.script)
     except ScriptError as failure:
         if isinstance(failure.error, BrokenPipeError):
@@ -95,6 +101,23 @@ def _add_sinks(session: "Session", args: argparse.Namespace) -> None:
         session.sinks.append(Window(args.script.name, session.timeline, linger=at_terminal))
     if sys.stderr.isatty() and session.footage.count != 1:
         session.sinks.append(ProgressBar(session.footage.count))
+
+
+def _visit_servers(session: "Session") -> None:
+    """Nobody can reach the script's server, and many do no work until somebody does."""
+    from host_sim.emulator.peripherals import Event
+
+    visited = set()
+
+    def visit(event: Event) -> None:
+        if event.kind == "listen" and event.name not in visited:
+            visited.add(event.name)
+            session.warn(
+                f"only a pretend browser visits port {event.name}; --network opens it to real ones"
+            )
+            session.peripherals.supply(Event(event.ms, "accept", event.name, _VISIT))
+
+    session.peripherals.listener = visit
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Small libraries that OpenMV freezes into its firmware."""
