@@ -102,7 +102,7 @@ def test_a_script_s_own_clients_are_understood(camera):
     script = r"""
     import socket
     web = socket.socket(); web.connect(("localhost", 80))
-    for piece in ("POST", " /log HTTP/1.0\r\n", "Content-Length: 2\r\n\r\n", "hi"): web.write(piece)
+    for bit in ("POST", " /log HTTP/1.0\r\n", "Content-Length: 2\r\n\r\n", "hi"): web.write(bit)
     print(web.readline(), web.read()[-2:], web.recv(1))
     broker = socket.socket(); broker.connect(("localhost", 1884))
     broker.write(b"\x10\x15\0\0\0\0", 3)
