@@ -1,6 +1,7 @@
 """The image sensor and its frame buffer, which every camera module drives."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,9 +28,25 @@ FRAME_SIZES = {
     "CIF": (4, 352, 288),
     "QSIF": (6, 176, 120),
     "SIF": (7, 352, 240),
+    "WVGA": (26, 720, 480),
+    "WVGA2": (27, 752, 480),
+    "WXGA": (30, 1280, 768),
+    "SXGA": (31, 1280, 1024),
+    "SXGAM": (32, 1280, 960),
+    "UXGA": (33, 1600, 1200),
+    "QHD": (36, 2560, 1440),
+    "QXGA": (37, 2048, 1536),
+    "WQXGA": (38, 2560, 1600),
+    "WQXGA2": (39, 2592, 1944),
 }
 SENSOR_ONLY_SIZES = {
     "QQQQVGA": (8, 40, 30),
+    "QQCIF": (2, 88, 72),
+    "QQSIF": (5, 88, 60),
+    "HQQQQVGA": (13, 30, 20),
+    "HQQQVGA": (14, 60, 40),
+    "HQQVGA": (15, 120, 80),
+    "LCD": (24, 128, 160),
     "QQVGA2": (25, 128, 160),
     "B64X32": (18, 64, 32),
     "B64X64": (19, 64, 64),
@@ -57,6 +74,16 @@ class Settings:
     vflip: bool = False
     transpose: bool = False
     framebuffers: int = 1
+    auto_rotation: bool = False
+    color_palette: int = 0
+    gain_db: float = 0.0
+    exposure_us: int = 10_000
+    rgb_gain_db: tuple[float, ...] = (0.0, 0.0, 0.0)
+    blc_regs: tuple[int, ...] = ()
+    frame_callback: Callable[[], object] | None = None
+    vsync_callback: Callable[[int], object] | None = None
+    registers: dict[int, int] = field(default_factory=dict)
+    controls: dict[str, tuple[object, ...]] = field(default_factory=dict)  # set through `ioctl`
 
 
 class Imager:
@@ -76,15 +103,8 @@ class Imager:
 
     def set_pixformat(self, pixformat: int) -> None:
         """Choose among the formats of the `image` module."""
-        from host_sim.builtin import image
-
-        name = next((name for name in FORMATS if getattr(image, name, None) == pixformat), None)
-        if name is None:
+        if pixformat not in map(constant, FORMATS):
             raise RuntimeError("The requested pixel format is not supported")
-        if name == "BINARY":
-            raise NotImplementedError(
-                f"{name} snapshots are not emulated; use RGB565 or GRAYSCALE"
-            )
         self.settings.pixformat = pixformat
 
     def set_framesize(self, framesize: Any) -> None:
@@ -148,6 +168,11 @@ class Imager:
         timeline, rate = self._session.timeline, self.rate
         due = (timeline.now * rate // SECOND + 1) * SECOND
         timeline.advance(int(-(-due // rate)) - timeline.now)
+        if self.settings.vsync_callback:
+            self.settings.vsync_callback(1)
+            self.settings.vsync_callback(0)
+        if self.settings.frame_callback:
+            self.settings.frame_callback()
         return self._framed(source)
 
     def show(self, image: Any) -> Any:

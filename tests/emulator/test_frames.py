@@ -114,7 +114,7 @@ print(sensor.get_hmirror(), sensor.get_pixformat() == csi.RGB565, hasattr(csi, "
         ("cam.framesize(999)", RuntimeError, "frame size"),
         ("cam.window((90, 0, 8, 8))", ValueError, "ROI"),
         ("cam.window((8.0, 8))", TypeError, "float"),
-        ("cam.pixformat(csi.BINARY)", NotImplementedError, "BINARY snapshots are not emulated"),
+        ("cam.pixformat(7)", RuntimeError, "pixel format"),
         ("cam.framesize(csi.VGA)", RuntimeError, "614400 bytes, and openmv-h7 has 491520"),
     ],
 )

@@ -1,8 +1,8 @@
 """How the firmware reads coordinates, regions and colours, and what it refuses."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from host_sim.builtin.ulab.dtypes import integer
 from host_sim.emulator.release import is_4_7, written_for
 
 Rect = tuple[int, int, int, int]
+Numbers = tuple[int, ...]
+Thresholds = Sequence[Numbers]  # each is (low, high) for grey, or three such pairs for L, A and B
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def integers(value: Any, count: int) -> tuple[int, ...]:
@@ -40,6 +43,24 @@ def coordinates(count: int) -> Callable[[Callable[..., Any]], Callable[..., Any]
     return decorate
 
 
+def loosely(*names: str, after: int = 0) -> Callable[[Method], Method]:
+    """Up to firmware 4.7, take these keywords by position too, `after` so many arguments."""
+
+    def decorate(method: Method) -> Method:
+        @functools.wraps(method)
+        def named(self: Any, *args: Any, **keywords: Any) -> Any:
+            if after < len(args) <= after + len(names):
+                if not is_4_7():
+                    message = f"{method.__qualname__} takes {names[0]}= only as a keyword"
+                    raise written_for("4.7", TypeError(message))
+                return method(self, *args[:after], **dict(zip(names, args[after:])), **keywords)
+            return method(self, *args, **keywords)
+
+        return cast(Method, named)
+
+    return decorate
+
+
 def region(roi: Any, width: int, height: int) -> Rect:
     """The part of an image that a `roi` argument covers."""
     x, y, w, h = (0, 0, width, height) if roi is None else integers(roi, 4)
@@ -65,5 +86,5 @@ def colour(value: Any, pixformat: int) -> np.ndarray:
 def refuse_others(method: str, keywords: dict[str, Any]) -> None:
     """Refuse the firmware's rarer options, unless they are switched off."""
     for name, value in keywords.items():
-        if value is not None and value is not False and not (type(value) is int and value == 0):
+        if value is not None and not (isinstance(value, int | float) and value == 0):
             raise NotImplementedError(f"the {name}= of Image.{method} is not emulated")

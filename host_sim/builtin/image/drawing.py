@@ -78,6 +78,24 @@ def circle(
     _paint(pixels, xs, ys, np.maximum(outside, inside), colour)
 
 
+def ellipse(
+    pixels: np.ndarray, shape: tuple[int, ...], colour: np.ndarray, thickness: int, filled: bool
+) -> None:
+    """A turned ring or disc with two radii, and hard edges."""
+    x, y, x_radius, y_radius, degrees = shape
+    reach = max(x_radius, y_radius) + thickness
+    xs, ys = _window(pixels, x - reach, y - reach, x + reach, y + reach)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    along, across = (xs - x) * cos + (ys - y) * sin, (ys - y) * cos - (xs - x) * sin
+
+    def within(margin: float) -> np.ndarray:
+        a, b = max(x_radius + margin, 0), max(y_radius + margin, 0)
+        return np.hypot(along * b, across * a) < a * b
+
+    outer = within(thickness / 2)
+    _under(pixels, xs, ys)[outer if filled else outer & ~within(-thickness / 2)] = colour
+
+
 def text(
     pixels: np.ndarray,
     corner: tuple[int, ...],

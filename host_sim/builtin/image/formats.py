@@ -69,6 +69,16 @@ def from_fields(values: np.ndarray, pixformat: int) -> np.ndarray:
     return convert(values[..., 0].astype(np.uint8), pixformat)
 
 
+def white_fields(pixels: np.ndarray) -> np.ndarray:
+    """The greatest `fields` of the format that the pixels are in."""
+    return fields(~np.zeros(1, pixels.dtype))[0]
+
+
+def like(pixels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Any numbers as the `fields` of pixels in the same format, rounded down and saturated."""
+    return from_fields(values.clip(0, white_fields(pixels)).astype(np.int32), format_of(pixels))
+
+
 def convert(pixels: np.ndarray, pixformat: int) -> np.ndarray:
     """Pixels in another format, or the same array if they are in it already."""
     source = format_of(pixels)

@@ -1,22 +1,33 @@
 """`image.Image`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from host_sim.backend import numpy_imaging
-from host_sim.builtin import Emulated
-from host_sim.builtin.image import analysis, blobs, codecs, creation, drawing, formats, raw
-from host_sim.builtin.image.arguments import Rect, colour, coordinates, refuse_others, region
+from host_sim.builtin.image import analysis, blobs, codecs, creation, formats, raw
+from host_sim.builtin.image.arguments import (
+    Numbers,
+    Rect,
+    Thresholds,
+    coordinates,
+    loosely,
+    refuse_others,
+)
 from host_sim.builtin.image.formats import BINARY, GRAYSCALE, JPEG, PNG, RGB565
+from host_sim.builtin.image.methods.arithmetic import Arithmetic
+from host_sim.builtin.image.methods.base import Colour
+from host_sim.builtin.image.methods.filters import Filters
+from host_sim.builtin.image.methods.marks import Marks
 from host_sim.builtin.image.scaling import Placement
 from host_sim.builtin.image.storage import Storage
 from host_sim.builtin.ulab import ndarray, unwrap, wrap
-from host_sim.builtin.ulab.dtypes import integer, real
+from host_sim.builtin.ulab.dtypes import integer
 from host_sim.emulator.context import current
+from host_sim.emulator.release import is_4_7
 
-Numbers = tuple[int, ...]
+_CONVERTS = "Crop to `roi`, scale and convert: in place, unless `copy` is true."
 _LARGEST_RESULT = 1 << 26  # pixels; far beyond any camera's memory
 
 
@@ -28,11 +39,11 @@ def _conversion(name: str, pixformat: int | None) -> Callable[..., "Image"]:
         *,
         x_scale: float | None = None,
         y_scale: float | None = None,
-        roi: Any = None,
+        roi: Rect | None = None,
         rgb_channel: int = -1,
         alpha: int = 255,
         hint: int = 0,
-        copy: bool = name == "copy",
+        copy: bool = name in ("copy", "compressed"),
         copy_to_fb: bool = False,
         quality: int = 90,
         **others: Any,
@@ -65,11 +76,11 @@ def _conversion(name: str, pixformat: int | None) -> Callable[..., "Image"]:
             result = self._storage
         return Image(result, copy_to_fb=copy_to_fb)
 
-    method.__qualname__ = f"Image.{name}"
-    return method
+    method.__qualname__, method.__doc__ = f"Image.{name}", _CONVERTS
+    return loosely(*(["quality"] if pixformat == JPEG else ["x_scale", "y_scale", "roi"]))(method)
 
 
-class Image(Emulated):
+class Image(Marks, Arithmetic, Filters):
     """`Image(path)`, `Image(width, height, pixformat)` or `Image(ndarray)`."""
 
     def __init__(
@@ -102,26 +113,6 @@ class Image(Emulated):
                 session.imager.deliver()
             session.imager.show(self)
 
-    def width(self) -> int:
-        """In pixels."""
-        return self._storage.width
-
-    def height(self) -> int:
-        """In pixels."""
-        return self._storage.height
-
-    def format(self) -> int:
-        """One of the module's formats, such as RGB565."""
-        return self._storage.format
-
-    def size(self) -> int:
-        """In bytes."""
-        return len(self._storage.buffer)
-
-    def bytearray(self) -> Any:
-        """The image's own memory."""
-        return self._storage.buffer
-
     def to_ndarray(self, dtype: str | int, *, buffer: Any = None) -> ndarray:
         """The pixels as (h, w) or (h, w, 3): 0 to 255, or for int8 less 128."""
         letter = dtype if isinstance(dtype, str) else chr(integer(dtype))
@@ -138,7 +129,8 @@ class Image(Emulated):
         array[...] = values
         return wrap(array)
 
-    def save(self, path: str, *, roi: Any = None, quality: int = 50) -> "Image":
+    @loosely("roi", "quality", after=1)
+    def save(self, path: str, *, roi: Rect | None = None, quality: int = 50) -> "Image":
         """Write a BMP, PGM, PPM, JPEG or PNG file, by the suffix of its name."""
         path, kind = codecs.destination(path, self.format())
         if roi is None and codecs.KINDS.get(self.format()) == kind:
@@ -158,7 +150,21 @@ class Image(Emulated):
     to_rgb565 = _conversion("to_rgb565", RGB565)
     to_jpeg = _conversion("to_jpeg", JPEG)
     compress = _conversion("compress", JPEG)
+    compressed = _conversion("compressed", JPEG)
     to_png = _conversion("to_png", PNG)
+
+    def replace(
+        self,
+        image: "Image | None" = None,
+        hmirror: bool = False,
+        vflip: bool = False,
+        transpose: bool = False,
+    ) -> "Image":
+        """Take on another image's pixels, or keep its own, mirrored and then transposed."""
+        pixels = (self if image is None else image)._mutable()
+        pixels = pixels[:: -1 if vflip else 1, :: -1 if hmirror else 1]
+        self._storage.replace(Storage.of(pixels.T if transpose else pixels, in_frame_buffer=True))
+        return self
 
     @coordinates(2)
     def get_pixel(self, point: Numbers, rgbtuple: bool | None = None) -> Any:
@@ -173,9 +179,20 @@ class Image(Emulated):
         return int(pixel[0])
 
     @coordinates(2)
-    def set_pixel(self, point: Numbers, color: Any = None) -> "Image":
+    def set_pixel(self, point: Numbers, color: Colour = None) -> "Image":
         """Set a pixel, if it is inside the image."""
         return self.draw_rectangle((*point, 1, 1), color, fill=True)
+
+    def __len__(self) -> int:
+        return len(self._indices())
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._storage.is_encoded:
+            return iter(self._storage.buffer)
+        pixels = self._storage.pixels().ravel()
+        if self.format() == RGB565:
+            return map(tuple, formats.rgb(pixels).tolist())
+        return map(int, pixels)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
@@ -184,74 +201,14 @@ class Image(Emulated):
             return self._storage.buffer[index]
         return self.get_pixel(divmod(self._indices()[index], self.width())[::-1])
 
-    def __setitem__(self, index: int, color: Any) -> None:
+    def __setitem__(self, index: int, color: Colour) -> None:
         self.set_pixel(divmod(self._indices()[index], self.width())[::-1], color)
 
     def clear(self) -> "Image":
         """Make every pixel black."""
         return self.draw_rectangle((0, 0, *self._size), 0, fill=True)
 
-    @coordinates(4)
-    def draw_rectangle(
-        self, rect: Rect, color: Any = None, thickness: int = 1, fill: bool = False
-    ) -> "Image":
-        """Draw (x, y, w, h)."""
-        with self._storage as pixels:
-            if fill:
-                drawing.fill(pixels, *rect, self._colour(color))
-            else:
-                drawing.outline(pixels, rect, self._colour(color), integer(thickness))
-        return self
-
-    @coordinates(4)
-    def draw_line(self, ends: Numbers, color: Any = None, thickness: int = 1) -> "Image":
-        """Draw (x0, y0, x1, y1)."""
-        with self._storage as pixels:
-            drawing.line(pixels, ends, self._colour(color), integer(thickness))
-        return self
-
-    @coordinates(2)
-    def draw_cross(
-        self, centre: Numbers, color: Any = None, size: int = 5, thickness: int = 1
-    ) -> "Image":
-        """Draw two lines that reach `size` from (x, y)."""
-        x, y = centre
-        self.draw_line((x - size, y, x + size, y), color, thickness)
-        return self.draw_line((x, y - size, x, y + size), color, thickness)
-
-    @coordinates(3)
-    def draw_circle(
-        self, circle: Numbers, color: Any = None, thickness: int = 1, fill: bool = False
-    ) -> "Image":
-        """Draw (x, y, radius)."""
-        with self._storage as pixels:
-            drawing.circle(pixels, circle, self._colour(color), integer(thickness), fill)
-        return self
-
-    @coordinates(2)
-    def draw_string(
-        self,
-        corner: Numbers,
-        text: str,
-        color: Any = None,
-        scale: float = 1.0,
-        x_spacing: int = 0,
-        y_spacing: int = 0,
-        mono_space: bool = True,
-        **others: Any,
-    ) -> "Image":
-        """Draw text in cells of 8 by 10 pixels, from a top left corner (x, y)."""
-        refuse_others("draw_string", others)
-        if not isinstance(text, str | bytes):
-            raise TypeError(f"can't convert '{type(text).__name__}' object to str implicitly")
-        if not real(scale) > 0:
-            raise OSError("Error: 0 < scale!")
-        text = text if isinstance(text, str) else text.decode("latin-1")
-        spacing = integer(x_spacing), integer(y_spacing)
-        with self._storage as pixels:
-            drawing.text(pixels, corner, text, self._colour(color), scale, spacing, mono_space)
-        return self
-
+    @loosely("x_scale", "y_scale", "roi", after=3)
     def draw_image(
         self,
         image: "Image | str",
@@ -260,7 +217,7 @@ class Image(Emulated):
         *,
         x_scale: float | None = None,
         y_scale: float | None = None,
-        roi: Any = None,
+        roi: Rect | None = None,
         rgb_channel: int = -1,
         alpha: int = 255,
         hint: int = 0,
@@ -277,12 +234,13 @@ class Image(Emulated):
             placement.draw(picture, pixels, integer(x), integer(y), _opacity(alpha))
         return self
 
+    @loosely("invert", "roi", "x_stride", "y_stride", after=1)
     def find_blobs(
         self,
-        thresholds: Any,
+        thresholds: Thresholds,
         *,
         invert: bool = False,
-        roi: Any = None,
+        roi: Rect | None = None,
         x_stride: int = 2,
         y_stride: int = 1,
         area_threshold: int = 10,
@@ -309,8 +267,14 @@ class Image(Emulated):
             part.blob() for part in (blobs.merged(found, margin, merge_cb) if merge else found)
         ]
 
+    @loosely("thresholds", "invert", "roi")
     def get_statistics(
-        self, *, thresholds: Any = None, invert: bool = False, roi: Any = None, **others: Any
+        self,
+        *,
+        thresholds: Thresholds | None = None,
+        invert: bool = False,
+        roi: Rect | None = None,
+        **others: Any,
     ) -> analysis.Statistics:
         """The mean, median and more of the pixels inside the thresholds, or of them all."""
         refuse_others("get_statistics", others)
@@ -331,22 +295,12 @@ class Image(Emulated):
             f'{{"w":{self.width()}, "h":{self.height()}, "type":"{name}", "size":{self.size()}}}'
         )
 
-    @property
-    def _size(self) -> tuple[int, int]:
-        return self.width(), self.height()
-
     def _indices(self) -> range:
         return range(self.size() if self._storage.is_encoded else self.width() * self.height())
-
-    def _region(self, roi: Any) -> Rect:
-        return region(roi, *self._size)
 
     def _within(self, roi: Any) -> np.ndarray:
         x, y, w, h = self._region(roi)
         return self._storage.pixels()[y : y + h, x : x + w]
-
-    def _colour(self, color: Any) -> np.ndarray:
-        return colour(color, self.format())
 
 
 def from_rgb(rgb: np.ndarray, pixformat: int, frame_buffer: bool = False) -> Image:
@@ -375,7 +329,8 @@ def pixels_for(
     """What the firmware scales on its way to `pixformat`: the pixels, or one channel as grey."""
     if not -1 <= integer(rgb_channel) <= 2:
         raise ValueError("RGB channel can be 0, 1, or 2")
-    if image.format() in raw.DTYPES and pixformat in formats.DTYPES and placement.is_unscaled:
+    develops = image.format() in raw.DTYPES and pixformat in formats.DTYPES
+    if develops and placement.is_unscaled and not is_4_7():  # it was seen on 5.0 alone
         raise RuntimeError(
             f"converting a {formats.NAMES[image.format()]} image without scaling it locks a "
             "camera up; scale it in the same call, or capture RGB565 or GRAYSCALE"
