@@ -1,17 +1,19 @@
 """What the microphone hears: WAV files of any rate and depth, a buffer at a time."""
 
-import math
-import struct
+import io
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-_DEPTHS = {_PCM: (1, 2, 3, 4), _FLOAT: (4, 8)}  # in bytes
-_LOBES = 16  # of the resampling filter, to each side
+if TYPE_CHECKING:
+    from soundfile import SoundFile
+
 _MOST_RATE = 768_000
-_BLOCK = 1024
+_BLOCK = 4096
+_INT16 = 32768
+_NO_LENGTH, _ANY_LENGTH = b"data\0\0\0\0", b"data\xff\xff\xff\xff"
 
 
 class Recording:
@@ -19,53 +21,52 @@ class Recording:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            kind, channels, self._rate, depth, start, nbytes = _read_header(path)
-        except (struct.error, EOFError):
-            raise ValueError(
-                f"{path} is damaged or not a WAV file; save it as 16-bit PCM"
-            ) from None
-        if depth not in _DEPTHS.get(kind, ()) or not channels or not 0 < self._rate <= _MOST_RATE:
-            raise ValueError(f"{path} is compressed or damaged; save it as 16-bit PCM WAV")
-        self._is_float = kind == _FLOAT
-        shape = (nbytes // (channels * depth), channels, depth)
-        if not shape[0]:
-            raise ValueError(f"{path} holds no sound; record it again")
-        self._bytes = np.memmap(path, np.uint8, "r", start, shape)
+        with self._open() as file:
+            if file.samplerate > _MOST_RATE:
+                raise ValueError(f"{path} has over {_MOST_RATE} samples a second; save it anew")
+            if not file.frames:
+                raise ValueError(f"{path} holds no sound; record it again")
 
     def blocks(self, rate: int, channels: int) -> Iterator[np.ndarray]:
         """All of it, in (samples, channels) pieces on the scale of int16."""
-        total = math.ceil(len(self._bytes) * rate / self._rate)
-        for first in range(0, total, _BLOCK):
-            count = min(_BLOCK, total - first)
-            if rate == self._rate:
-                block = self._samples(first, first + count)
-            else:
-                block = self._resampled(np.arange(first, first + count) * self._rate / rate, rate)
-            if block.shape[1] != channels:
-                block = block.mean(axis=1, keepdims=True).repeat(channels, axis=1)
-            yield block
+        with self._open() as file:
+            length = max(_BLOCK * file.samplerate // rate, 1)
+            pieces = (_mixed(each, channels) for each in file.blocks(length, always_2d=True))
+            if rate == file.samplerate:
+                yield from pieces
+                return
+            try:
+                import soxr
+            except ImportError:
+                raise ValueError(
+                    f"{self.path} needs resampling; run `pip install soxr`, or save it at {rate} Hz"
+                ) from None
+            stream = soxr.ResampleStream(file.samplerate, rate, channels, "float64")
+            yield from map(stream.resample_chunk, pieces)
+            yield stream.resample_chunk(np.zeros((0, channels)), last=True)
 
-    def _resampled(self, times: np.ndarray, rate: int) -> np.ndarray:
-        """A windowed sinc, which also takes out what the lower rate cannot carry."""
-        cutoff = min(1, rate / self._rate)
-        reach = math.ceil(_LOBES / cutoff)
-        taps = times.astype(int)[:, None] + np.arange(-reach + 1, reach + 1)
-        distance = taps - times[:, None]
-        weights = np.sinc(distance * cutoff) * (1 + np.cos(np.pi * distance / reach))
-        weights /= weights.sum(axis=1, keepdims=True)
-        taps = taps.clip(0, len(self._bytes) - 1)
-        samples = self._samples(taps.min(), taps.max() + 1)
-        return np.einsum("st,stc->sc", weights, samples[taps - taps.min()])
+    def _open(self) -> "SoundFile":
+        from soundfile import LibsndfileError, SoundFile
 
-    def _samples(self, start: int, stop: int) -> np.ndarray:
-        raw = np.array(self._bytes[start:stop])
-        depth = raw.shape[2]
-        if self._is_float:
-            return np.nan_to_num(raw.view(f"<f{depth}")[..., 0]).clip(-1, 1) * 32768.0
-        if depth == 1:
-            return (raw[..., 0] - 128.0) * 256
-        return np.pad(raw, ((0, 0), (0, 0), (4 - depth, 0))).view("<i4")[..., 0] / 65536
+        try:
+            file = SoundFile(self.path)
+            if not file.frames:  # a recorder that was cut off leaves the length at 0
+                file.close()
+                file = SoundFile(
+                    io.BytesIO(self.path.read_bytes().replace(_NO_LENGTH, _ANY_LENGTH, 1))
+                )
+        except LibsndfileError:
+            raise ValueError(
+                f"{self.path} is damaged or not a WAV file; save it as 16-bit PCM"
+            ) from None
+        return file
+
+
+def _mixed(samples: np.ndarray, channels: int) -> np.ndarray:
+    samples = np.nan_to_num(samples).clip(-1, 1) * _INT16
+    if samples.shape[1] == channels:
+        return samples
+    return samples.mean(axis=1, keepdims=True).repeat(channels, axis=1)
 
 
 class Microphone:
@@ -87,29 +88,5 @@ class Microphone:
         taken, self._pending = self._pending[:samples], self._pending[samples:]
         if not len(taken):
             return None
-        pcm = taken.round().clip(-32768, 32767).astype("<i2").tobytes()
+        pcm = taken.round().clip(-_INT16, _INT16 - 1).astype("<i2").tobytes()
         return bytearray(pcm.ljust(2 * samples * channels, b"\0"))
-
-
-def _read_header(path: Path) -> tuple[int, int, int, int, int, int]:
-    """The encoding, channels, rate and bytes per sample, and the data's start and length."""
-    with path.open("rb") as file:
-        if struct.unpack("<4s4x4s", file.read(12)) != (b"RIFF", b"WAVE"):
-            raise EOFError
-        layout = b""
-        while True:
-            name, nbytes = struct.unpack("<4sI", file.read(8))
-            start = file.tell()
-            if name == b"data":
-                break
-            if name == b"fmt ":
-                layout = file.read(min(nbytes, 40))
-            elif not name.isascii() or not name.decode().isprintable():
-                raise EOFError
-            file.seek(start + nbytes + nbytes % 2)
-        left = file.seek(0, 2) - start
-    kind, channels, rate, bits = struct.unpack_from("<HHI6xH", layout)
-    if kind == _EXTENSIBLE:
-        (kind,) = struct.unpack_from("<H", layout, 24)
-    # A recorder that was cut off leaves the length at 0, or too large.
-    return kind, channels, rate, -(-bits // 8), start, min(nbytes or left, left)
