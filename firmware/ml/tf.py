@@ -4,12 +4,13 @@ It uses only what OpenMV's own `ml` has too, so it also runs on a camera that ke
 """
 
 import struct
+from array import array
 
 import ml
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
     Rect = tuple[int, int, int, int]
@@ -107,7 +108,7 @@ class Model:
             for y, h in _windows(height, scale, y_overlap):
                 for x, w in _windows(width, scale, x_overlap):
                     window = (left + x, top + y, w, h)
-                    results.append(Result(window, self._look(img, window).tolist()))
+                    results.append(Result(window, list(self._look(img, window))))
             scale *= scale_mul
         return results
 
@@ -161,9 +162,9 @@ class Model:
         def fill(buffer: bytearray, *_: object) -> None:
             buffer[:] = struct.pack("<%d%s" % (size, dtype), *numbers)
 
-        return self._model.predict([fill])[0].flatten().tolist()
+        return list(self._output(fill))
 
-    def _look(self, img: "Any", region: "Rect") -> "Any":
+    def _look(self, img: "Any", region: "Rect") -> "Sequence[float]":
         """The flat output for a region, which is scaled to fill the input and cropped."""
         height, width, channels = self._input
         x, y, w, h = region
@@ -178,7 +179,11 @@ class Model:
             bound(buffer, (1, height, width, channels), dtype)
 
         has_every_axis = len(self._model.input_shape[0]) == 4
-        return self._model.predict([bound if has_every_axis else fill_rows])[0].flatten()
+        return self._output(bound if has_every_axis else fill_rows)
+
+    def _output(self, fill: "Callable[..., object]") -> "Sequence[float]":
+        """The real values of the output, flat. A board reads an `array` quickest."""
+        return array("f", self._model.predict([fill])[0].tobytes())
 
     def _planes(self, img: "Any", region: "Rect") -> "list[bytearray]":
         """Each channel of the output, as levels from 0 to 255."""
