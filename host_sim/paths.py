@@ -9,4 +9,5 @@ _DATA = _HERE / "data" if (_HERE / "data").is_dir() else _HERE.parent
 
 BOARDS = _DATA / "boards"
 MODELS = _DATA / "models"
+STUBS = _DATA / "stubs"
 ML = Path(ml.__file__).parent

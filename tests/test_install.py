@@ -27,6 +27,9 @@ def test_the_wheel_installs_three_names_and_works_in_an_empty_folder(wheel, tmp_
     names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {name for name in names if not name.endswith("-info")} == {"host_sim", "ml", "mlcam"}
 
+    typed = {"ml/py.typed", "host_sim/py.typed", "host_sim/data/stubs/csi.pyi"}
+    assert typed <= set(zipfile.ZipFile(wheel).namelist())
+
     programs, empty = tmp_path / "venv/bin", tmp_path / "empty"
     empty.mkdir()
     output(sys.executable, "-m", "venv", programs.parent, cwd=empty)

@@ -39,7 +39,7 @@ class Recording:
                 import soxr
             except ImportError:
                 raise ValueError(
-                    f"{self.path} needs resampling; run `pip install soxr`, or save it at {rate} Hz"
+                    f"{self.path} needs resampling; `pip install soxr`, or save it at {rate} Hz"
                 ) from None
             stream = soxr.ResampleStream(file.samplerate, rate, channels, "float64")
             yield from map(stream.resample_chunk, pieces)

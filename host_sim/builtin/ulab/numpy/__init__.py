@@ -104,7 +104,7 @@ def set_printoptions(*, threshold: int | None = None, edgeitems: int | None = No
 
 _PARTS = ("algebra", "creation", "elementwise", "reduction", "selection")
 _NOT_EMULATED = ("load", "loadtxt", "ndinfo", "random", "save", "savetxt")
-__all__ = [name for name in dir() if name[0] != "_" and name not in _PARTS]
+__all__ = [name for name in dir() if name[0].isalpha() and name not in _PARTS]
 
 
 def __getattr__(name: str) -> _Any:
