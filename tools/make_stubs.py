@@ -30,7 +30,7 @@ _BLACK = image.Image(8, 8, image.GRAYSCALE)
 # A record's fields are made with it, so a sample shows them.
 _RECORDS: list[Record] = [_BLACK.find_blobs([(0, 0)])[0], _BLACK.get_statistics()]
 # The module in which a script finds each class, and its name there.
-_CLASSES = {
+_CLASSES: dict[type, tuple[str, str]] = {
     **dict.fromkeys((image.Image, Pixels), ("image", "Image")),
     **dict.fromkeys((ulab.ndarray, np.ndarray), ("ulab.numpy", "ndarray")),
     **{type(record): ("image", type(record).__name__) for record in _RECORDS},

@@ -84,7 +84,8 @@ class CSI(Emulated):
     ) -> Image | Any:
         """The next frame. With `time` (ms) or `frames`, it only waits, and uses up no input."""
         if time >= 0 or frames >= 0:
-            return self._imager.skip(frames, time)
+            self._imager.skip(frames, time)
+            return None
         frame = self._imager.snapshot()
         if image is None:
             return frame

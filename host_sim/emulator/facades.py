@@ -26,7 +26,8 @@ class Facade(ModuleType):
         if name == "__all__":
             return dir(self)
         listed = getattr(self.__real, "__all__", None)
-        if name[0] == "_" or (listed and name not in listed):
+        is_public = name in listed if listed else name[0] != "_"
+        if not is_public:
             if name[0] != "_" and "__getattr__" in vars(self.__real):
                 return self.__real.__getattr__(name)  # it may have more to say
             if name != "__version__" or not hasattr(self.__real, name):

@@ -205,7 +205,7 @@ print(collections.namedtuple("P", "x")(4).x)
         ("import ucryptolib", ImportError, "'ucryptolib'.*not emulated"),
         ("from machine import I2S", ImportError, "machine.I2S is not emulated.*--modules"),
         ("import pyb; pyb.CAN", AttributeError, "pyb.CAN is not emulated.*--modules"),
-        ("import csi; csi.CSI().ioctl(1)", AttributeError, "CSI.ioctl is not emulated"),
+        ("import csi; csi.CSI().zoom(1)", AttributeError, "CSI.zoom is not emulated"),
         ("import machine; machine.Pin('P0').af()", AttributeError, "Pin.af is not emulated"),
         ("import machine; machine.Pin.DRIVE_9", AttributeError, "DRIVE_9 is not emulated"),
         ("import modbus", ImportError, "'modbus'.*not emulated"),
