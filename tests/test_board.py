@@ -2,10 +2,10 @@
 
 import pytest
 
-from support.machines import BOARD_TESTS, every_machine, run
+from support.machines import BOARD_TESTS, ESP32S, MACHINES, run
 
 
-@every_machine
+@pytest.mark.parametrize("machine", [*MACHINES, ESP32S[0]])
 @pytest.mark.parametrize("name", sorted(path.stem for path in BOARD_TESTS.glob("test_*.py")))
 def test_board_file_passes(machine, name):
     run(machine, BOARD_TESTS / "run.py", name)

@@ -30,12 +30,11 @@ def test_frozen_firmware_runs_a_model(tmp_path, monkeypatch):
         "BUILD": tmp_path / "build",
         "FROZEN_MANIFEST": tmp_path / "manifest.py",
         "MPY_LIB_DIR": tmp_path,
-        "OBJ": "$(PY_O) $(PORT_O) $(BUILD)/shared/runtime/gchelper_generic.o",
     }
     make = [need("make"), "-s", "-j2", "-C", ROOT / "tests" / "port"]
     subprocess.run([*make, *(f"{name}={value}" for name, value in settings.items())], check=True)
 
-    monkeypatch.setattr(machines, "_firmware", lambda: tmp_path / "build" / "firmware.elf")
+    monkeypatch.setattr(machines, "_firmware", lambda _: tmp_path / "build" / "firmware.elf")
     monkeypatch.setattr(machines, "_package", lambda: ".frozen")
     assert machines.run("m7", SCRIPT, rom=rom) == from_files
     assert "ml.blobs.engine_m4" in from_files

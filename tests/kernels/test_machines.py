@@ -4,12 +4,13 @@ import pytest
 
 from host_sim.backend import x64
 from host_sim.boards.cpus import CPUS, targets_for
-from support.machines import every_machine, run
+from support.machines import ESP32S, MACHINES, every_machine, run
 
 
-def test_m7_has_short_words_and_floats():
+@pytest.mark.parametrize("machine", ["m7", ESP32S[0]])
+def test_microcontroller_has_short_words_and_floats(machine):
     script = "import sys; print(sys.maxsize, 1 + 2.0**-24 == 1, 1 + 2.0**-23 == 1, 3**40)"
-    assert run("m7", script).split() == [str(2**31 - 1), "True", "False", str(3**40)]
+    assert run(machine, script).split() == [str(2**31 - 1), "True", "False", str(3**40)]
 
 
 @every_machine
@@ -61,7 +62,7 @@ print(cost(1000), cost(2000), cost(3000))
     assert 20_000 < two - one == pytest.approx(three - two, abs=200)
 
 
-@every_machine
+@pytest.mark.parametrize("machine", [*MACHINES, *ESP32S])
 def test_machine_picks_its_blob(machine):
     cpu = CPUS.get(machine)
     expected = [t.name for t in targets_for(cpu.architecture, cpu.features)] if cpu else None

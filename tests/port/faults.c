@@ -1,10 +1,7 @@
 // The module `faults`: an allocation that fails, and a timer's interrupt, each at a chosen moment.
+#include "machine.h"
 #include "py/gc.h"
 #include "py/runtime.h"
-
-#define SYSTICK ((volatile uint32_t *)0xE000E010)
-enum { CONTROL, RELOAD, VALUE };
-enum { RUNNING = 7, INSTRUCTIONS_PER_TICK = 40 };
 
 static mp_int_t allocations_left;
 
@@ -30,8 +27,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(fail_allocation_obj, fail_allocation);
 
 MP_REGISTER_ROOT_POINTER(mp_obj_t timer_callback);
 
-void on_systick(void) {
-    SYSTICK[CONTROL] = 0;
+void on_alarm(void) {
     if (MP_STATE_VM(timer_callback) == mp_const_none) mp_sched_keyboard_interrupt();
     else mp_sched_schedule(MP_STATE_VM(timer_callback), mp_const_none);
 }
@@ -39,9 +35,7 @@ void on_systick(void) {
 // interrupt(instructions, callback): after so many, schedule the callback; None presses Ctrl-C.
 static mp_obj_t interrupt(mp_obj_t instructions, mp_obj_t callback) {
     MP_STATE_VM(timer_callback) = callback;
-    SYSTICK[RELOAD] = 1 + mp_obj_get_int(instructions) / INSTRUCTIONS_PER_TICK;
-    SYSTICK[VALUE] = 0;
-    SYSTICK[CONTROL] = RUNNING;
+    start_alarm(mp_obj_get_int(instructions));
     return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(interrupt_obj, interrupt);

@@ -2,14 +2,13 @@
 //
 // /rom and /sdcard are folders of the current one. A file in /rom is mapped, as VfsRom's are: it
 // lies outside the heap, at any alignment, and lends its bytes through the buffer protocol.
+#include "machine.h"
 #include "py/builtin.h"
 #include "py/lexer.h"
 #include "py/mperrno.h"
 #include "py/runtime.h"
 #include "py/stream.h"
 #include "semihosting.h"
-
-extern uint8_t rom_start[], rom_end[];
 
 typedef struct {
     mp_obj_base_t base;

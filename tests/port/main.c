@@ -1,6 +1,7 @@
-// Runs one script and exits. The command line is a line each: heap bytes, sys.path, then sys.argv.
+// Runs one script and exits. The file ../command has a line each: heap bytes, sys.path, sys.argv.
 #include <stdlib.h>
 
+#include "machine.h"
 #include "py/compile.h"
 #include "py/gc.h"
 #include "py/mphal.h"
@@ -9,19 +10,15 @@
 #include "semihosting.h"
 #include "shared/runtime/gchelper.h"
 
-#define CPACR (*(volatile uint32_t *)0xE000ED88)
 #define STACK_BYTES (16 * 1024)
 
-extern uint8_t stack_top[], heap_start[];
 static int console;
-
-void on_systick(void);
 
 static NORETURN void stop(int status) {
     for (;;) HOST(SYS_EXIT_EXTENDED, 0x20026, status, 0);
 }
 
-static NORETURN void fault(void) {
+void fault(void) {
     mp_print_str(&mp_plat_print, "hard fault\n");
     stop(70);
 }
@@ -69,7 +66,7 @@ static __attribute__((noinline)) int start(void) {
     static char command[4096];
     char *rest = command;
     console = host_open(":tt", OPEN_WRITE);
-    HOST(SYS_GET_CMDLINE, command, sizeof command, 0);
+    HOST(SYS_READ, host_open("../command", OPEN_READ), command, sizeof command - 1);
     mp_stack_set_top(stack_top);
     mp_stack_set_limit(STACK_BYTES);
     gc_init(heap_start, heap_start + atoi(strsep(&rest, "\n")));
@@ -79,11 +76,4 @@ static __attribute__((noinline)) int start(void) {
     return run(qstr_from_str(rest));
 }
 
-void reset(void) {
-    CPACR |= 0xF << 20;  // the FPU
-    stop(start());
-}
-
-__attribute__((section(".vectors"), used)) static const void *const vectors[] = {
-    stack_top, reset, fault, fault, fault, fault, fault, [15] = on_systick,
-};
+void boot(void) { stop(start()); }

@@ -1,18 +1,7 @@
 // As much of `time`, `machine` and `uctypes` as the tests need, and an instruction counter.
+#include "machine.h"
 #include "py/runtime.h"
 #include "py/smallint.h"
-
-// With `-icount shift=0` an instruction takes a nanosecond, and this timer ticks every 40.
-#define TIMER ((volatile uint32_t *)0x40000000)
-enum { CONTROL, VALUE, RELOAD };
-
-static uint64_t instructions(void) {
-    if (!TIMER[CONTROL]) {
-        TIMER[RELOAD] = TIMER[VALUE] = UINT32_MAX;
-        TIMER[CONTROL] = 1;
-    }
-    return 40 * (uint64_t)~TIMER[VALUE];
-}
 
 static mp_obj_t ticks(uint32_t nanoseconds) {
     return MP_OBJ_NEW_SMALL_INT(instructions() / nanoseconds & MP_SMALL_INT_POSITIVE_MASK);

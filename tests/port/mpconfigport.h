@@ -2,18 +2,16 @@
 #include <alloca.h>
 #include <stdint.h>
 
+#include "machine_config.h"
+
 #define MICROPY_CONFIG_ROM_LEVEL MICROPY_CONFIG_ROM_LEVEL_EXTRA_FEATURES
 #define MICROPY_LONGINT_IMPL MICROPY_LONGINT_IMPL_MPZ
 #define MICROPY_FLOAT_IMPL MICROPY_FLOAT_IMPL_FLOAT
 #define MICROPY_ENABLE_GC 1
 #define MICROPY_PERSISTENT_CODE_LOAD 1
-#define MICROPY_EMIT_THUMB 1
-#define MICROPY_MAKE_POINTER_CALLABLE(p) ((void *)((uintptr_t)(p) | 1))
 #define MICROPY_OPT_COMPUTED_GOTO 1
 #define MICROPY_HAS_FILE_READER 1
 #define MICROPY_ALLOC_PATH_MAX 256
-#define MICROPY_PY_SYS_PLATFORM "qemu"
-#define MICROPY_BANNER_MACHINE "mps2-an500 with Cortex-M7"
 
 // There is no console to read from.
 #define MICROPY_HELPER_REPL 0

@@ -15,17 +15,11 @@ enum {
     SYS_RENAME = 0x0F,
     SYS_SYSTEM = 0x12,
     SYS_ERRNO = 0x13,
-    SYS_GET_CMDLINE = 0x15,
     SYS_EXIT_EXTENDED = 0x20,
 };
 enum { OPEN_READ = 0, OPEN_UPDATE = 2, OPEN_WRITE = 4, OPEN_APPEND = 8 };
 
-static inline int host_call(int operation, uintptr_t *arguments) {
-    register int r0 __asm__("r0") = operation;
-    register uintptr_t *r1 __asm__("r1") = arguments;
-    __asm__ volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
-    return r0;
-}
+int host_call(int operation, uintptr_t *arguments);
 
 #define HOST(call, a, b, c) \
     host_call(call, (uintptr_t[]){(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c)})
