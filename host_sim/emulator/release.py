@@ -11,7 +11,7 @@ OURS = "mlcam"  # in place of a version, for what no firmware has
 _Error = TypeVar("_Error", bound=Exception)
 
 
-def is_4_7() -> bool:
+def is_before_4_8() -> bool:
     """Whether the running script asked for firmware 4.7 or older. Otherwise it gets 5.0."""
     session = current()
     return session is not None and session.stock in UP_TO_4_7

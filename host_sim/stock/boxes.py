@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from host_sim.emulator.release import is_4_7, written_for
+from host_sim.emulator.release import is_before_4_8, written_for
 
 if TYPE_CHECKING:
     from host_sim.emulator.session import Session
@@ -65,7 +65,7 @@ def install(session: "Session") -> None:
         label_index: int,
         keypoints: Any = None,
     ) -> None:
-        if keypoints is not None and is_4_7():
+        if keypoints is not None and is_before_4_8():
             raise written_for("5.0", TypeError("add_bounding_box takes no keypoints"))
         limits = (self.window_w, self.window_h) * 2
         xmin, ymin, xmax, ymax = (
@@ -85,7 +85,7 @@ def install(session: "Session") -> None:
     def mapping(_: Any, self: Any) -> tuple[float, ...]:
         left, top, width, height = self.roi
         across, down = short(width / self.window_w), short(height / self.window_h)
-        if is_4_7():  # one scale, about the centre, which undoes the crop
+        if is_before_4_8():  # one scale, about the centre, which undoes the crop
             across = down = min(across, down)
             left = short(left + short(width - short(self.window_w * across)) / 2)
             top = short(top + short(height - short(self.window_h * down)) / 2)

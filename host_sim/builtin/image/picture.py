@@ -25,7 +25,7 @@ from host_sim.builtin.image.storage import Storage
 from host_sim.builtin.ulab import ndarray, unwrap, wrap
 from host_sim.builtin.ulab.dtypes import integer
 from host_sim.emulator.context import current
-from host_sim.emulator.release import is_4_7
+from host_sim.emulator.release import is_before_4_8
 
 _CONVERTS = "Crop to `roi`, scale and convert: in place, unless `copy` is true."
 _LARGEST_RESULT = 1 << 26  # pixels; far beyond any camera's memory
@@ -330,7 +330,7 @@ def pixels_for(
     if not -1 <= integer(rgb_channel) <= 2:
         raise ValueError("RGB channel can be 0, 1, or 2")
     develops = image.format() in raw.DTYPES and pixformat in formats.DTYPES
-    if develops and placement.is_unscaled and not is_4_7():  # it was seen on 5.0 alone
+    if develops and placement.is_unscaled and not is_before_4_8():  # it was seen on 5.0 alone
         raise RuntimeError(
             f"converting a {formats.NAMES[image.format()]} image without scaling it locks a "
             "camera up; scale it in the same call, or capture RGB565 or GRAYSCALE"
