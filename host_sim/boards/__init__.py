@@ -144,7 +144,7 @@ class Board:
     cpu: Text = ""
     mhz: Annotated[int, whole] = 0
     mpy_arch: Annotated[str, one_of(*sorted(filter(None, ARCHITECTURES)))] = ""
-    modules: Texts = ()  # those that only some boards have: audio, pyb, camera, jpeg
+    modules: Texts = ()  # those that only some boards have, such as pyb or camera
     sdcard: Flag = False
     flash_size: Annotated[int | None, byte_count] = None  # of the volume /flash, where it is known
     ulab_true_division: Flag = False  # elsewhere, dividing an integer array by an int truncates

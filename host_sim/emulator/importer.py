@@ -46,7 +46,8 @@ _LIBRARIES = {
     **_within("host_sim.builtin.output", "display gif lcd mjpeg"),
 }
 _SOME_OPENMV = ("audio", "pyb")
-_DRIVERS = _within("host_sim.builtin.cameras", "camera jpeg")  # a profile lists those that it has
+# A profile lists those that it has.
+_DRIVERS = _within("host_sim.builtin.cameras", "acamera camera jpeg")
 _NOT_EMULATED = """
     _thread aioble aiohttp apds9960 ble_advertising bluetooth bmi270 bmm150 bno055 btree buzzer
     cpufreq crc cryptolib deflate dht ds18x20 esp esp32 espnow fir framebuf gt911 hts221 imu lora

@@ -94,6 +94,26 @@ def test_mistakes_are_named(camera, source, error, words):
         camera.run_source(START + source)
 
 
+def test_other_tasks_run_between_awaited_captures(camera):
+    run = camera.feed(SCENE, SCENE).run_source("""
+        import asyncio
+        from acamera import Camera, FrameSize
+
+        async def watch(cam):
+            while True:
+                print(len(await cam.acapture()))
+
+        async def chat():
+            while True:
+                print("turn")
+                await asyncio.sleep_ms(0)
+
+        asyncio.create_task(chat())
+        asyncio.run(watch(Camera(frame_size=FrameSize.R96X96)))
+    """)
+    assert "18432 turn 18432" in " ".join(run.lines)
+
+
 def test_a_board_without_the_driver_is_told_the_other_way(camera):
     with pytest.raises(ImportError, match=r"pico2 lacks it.*mlcam_input"):
         camera.run_source("import camera", board="pico2")
