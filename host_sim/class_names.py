@@ -82,7 +82,7 @@ def _name(entry: object) -> str:
         entry = entry[-1]  # ImageNet's index has a WordNet id, then the name
     if not isinstance(entry, str | int | float):
         raise ValueError("one of its classes has no name; give each a text")
-    return " ".join(str(entry).splitlines()).strip()
+    return " ".join(str(entry).splitlines()).strip("\0").strip()
 
 
 def _first_of(entry: Mapping[object, object], keys: Iterable[str]) -> object:

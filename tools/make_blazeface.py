@@ -17,11 +17,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from PIL import Image, ImageEnhance, ImageOps
+
+from mlcam.quantizing.floats import fuse_activations
+from mlcam.quantizing.network import Network, Op
 
 MODELS = Path(__file__).parents[1] / "models"
 MODEL = "blazeface_front_128.tflite"
@@ -46,7 +48,6 @@ MAX_STRETCH = 20  # a channel that is quiet on these crops may not be on others
 BOX_RANGE = (-64.0, 160.0)
 LOGIT_RANGE = (-8.0, 8.0)
 
-Op = schema.BuiltinOperator
 # The first version of each operator that takes int8. RESHAPE always did.
 INT8_VERSIONS = {
     Op.CONV_2D: 3,
@@ -57,12 +58,6 @@ INT8_VERSIONS = {
     Op.RESHAPE: 1,
     Op.CONCATENATION: 2,
 }
-TYPES: dict[int, np.dtype] = {
-    schema.TensorType.FLOAT32: np.dtype("<f4"),
-    schema.TensorType.FLOAT16: np.dtype("<f2"),
-    schema.TensorType.INT32: np.dtype("<i4"),
-    schema.TensorType.INT8: np.dtype("i1"),
-}
 
 
 class Channels(NamedTuple):
@@ -71,81 +66,6 @@ class Channels(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     mean: np.ndarray
-
-
-class Network:
-    """A .tflite file, open for editing. Tensors are named by their index."""
-
-    def __init__(self, data: bytes) -> None:
-        self.model = schema.ModelT.InitFromPackedBuf(data, 0)
-        self.graph = self.model.subgraphs[0]
-
-    def kind(self, operator: Any) -> int:
-        """The operator's builtin code."""
-        return self.model.operatorCodes[operator.opcodeIndex].deprecatedBuiltinCode
-
-    def operators(self, *kinds: int) -> list[Any]:
-        """The operators of these kinds, in running order."""
-        return [each for each in self.graph.operators if self.kind(each) in kinds]
-
-    def read(self, index: int) -> np.ndarray:
-        """A constant's values, in double precision."""
-        tensor = self.graph.tensors[index]
-        data = bytes(self.model.buffers[tensor.buffer].data)
-        return np.frombuffer(data, TYPES[tensor.type]).reshape(tensor.shape).astype(np.float64)
-
-    def write(self, index: int, values: np.ndarray, kind: int = schema.TensorType.FLOAT32) -> None:
-        """Make a tensor a constant of this type."""
-        tensor = self.graph.tensors[index]
-        tensor.type, tensor.buffer = kind, len(self.model.buffers)
-        self.model.buffers.append(AlignedBuffer(values.astype(TYPES[kind]).tobytes()))
-
-    def set_scale(self, index: int, scales: Any, zero_point: int = 0, axis: int = 0) -> None:
-        """Give a tensor one scale, or one for each position along `axis`."""
-        quantization = self.graph.tensors[index].quantization = schema.QuantizationParametersT()
-        quantization.scale = np.atleast_1d(scales).astype(np.float32)
-        quantization.zeroPoint = np.full(len(quantization.scale), zero_point, np.int64)
-        quantization.quantizedDimension = axis
-
-    def prune(self) -> None:
-        """Drop the tensors, buffers and operator codes that nothing uses, and the metadata."""
-        model, graph = self.model, self.graph
-        used = sorted({i for each in graph.operators for i in [*each.inputs, *each.outputs]})
-        codes = sorted({each.opcodeIndex for each in graph.operators})
-        for user in [graph, *graph.operators]:
-            user.inputs = [used.index(i) for i in user.inputs]
-            user.outputs = [used.index(i) for i in user.outputs]
-        for operator in graph.operators:
-            operator.opcodeIndex = codes.index(operator.opcodeIndex)
-        model.operatorCodes = [model.operatorCodes[i] for i in codes]
-        graph.tensors = [graph.tensors[i] for i in used]
-
-        buffers = [schema.BufferT()]
-        for tensor in graph.tensors:
-            data = model.buffers[tensor.buffer].data
-            tensor.buffer = 0 if data is None else len(buffers)
-            if data is not None:
-                buffers.append(AlignedBuffer(bytes(data)))
-        model.buffers, model.metadata, model.metadataBuffer = buffers, None, None
-
-    def pack(self) -> bytes:
-        """The file's bytes."""
-        builder = flatbuffers.Builder()
-        builder.Finish(self.model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
-
-
-class AlignedBuffer(schema.BufferT):
-    """A buffer on the 16-byte boundary that the schema asks for and its Python classes ignore."""
-
-    def __init__(self, data: bytes) -> None:
-        super().__init__()
-        self.data = np.frombuffer(data, np.uint8)
-
-    def Pack(self, builder: flatbuffers.Builder) -> int:
-        """Pad, then write the buffer."""
-        builder.Prep(16, len(self.data))
-        return super().Pack(builder)
 
 
 def fetch(requirement: str, folder: Path) -> zipfile.ZipFile:
@@ -174,16 +94,6 @@ def fold_float16(network: Network) -> None:
     for operator in network.operators(Op.DEQUANTIZE):
         network.write(operator.outputs[0], network.read(operator.inputs[0]))
         network.graph.operators.remove(operator)
-
-
-def fuse_relus(network: Network) -> None:
-    """Move each RELU into the operator before it, whose output nothing else reads."""
-    writers = {each.outputs[0]: each for each in network.graph.operators}
-    for relu in network.operators(Op.RELU):
-        writer = writers[relu.inputs[0]]
-        writer.builtinOptions.fusedActivationFunction = schema.ActivationFunctionType.RELU
-        writer.outputs = relu.outputs
-        network.graph.operators.remove(relu)
 
 
 def fold_input_range(network: Network) -> None:
@@ -308,7 +218,7 @@ def convert(float_model: bytes, crops: list[np.ndarray]) -> bytes:
     """The int8 model."""
     network = Network(float_model)
     fold_float16(network)
-    fuse_relus(network)
+    fuse_activations(network)
     fold_input_range(network)
     network.prune()
     equalize(network, measure(network, crops))
@@ -317,7 +227,6 @@ def convert(float_model: bytes, crops: list[np.ndarray]) -> bytes:
     quantize_weights(network, seen)
     network.prune()
     for code in network.model.operatorCodes:
-        code.builtinCode = code.deprecatedBuiltinCode
         code.version = INT8_VERSIONS[code.builtinCode]
     network.model.description = DESCRIPTION
     return network.pack()

@@ -79,6 +79,7 @@ def test_numbers_keep_their_gaps_where_the_model_has_those_classes():
         ("a.json", "[" * 5000, "recursion"),
         ("a.yaml", "names: [cat\nnc: 1", "line 2 is not YAML"),
         ("a.yaml", "#" * (2**20 + 1), "limit"),
+        ("a.csv", "index,name\n0,\n1,\n", "numbers but no names"),
         ("a.csv", "", "no class names"),
         ("a.csv", "cat,Katze\ndog,Hund\n", "put `name` above"),
         ("a.csv", "0,cat\n1,dog,small\n", "line 2 has 3 cells"),

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from host_sim import metadata
 from host_sim.boards import DEFAULT_BOARD, Board, load_board
 from host_sim.runtimes import open_runtime
+from ml.openmv.support import remedy_for
 from ml.preprocessing import Normalization
 from ml.tflite import FLOAT32, Graph
-from mlcam.advice import typed
 from mlcam.analysis import input_range
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import verdict
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mlcam.quantizing.conversion import Conversion
 
 _MOST_COMPARED = 200
+_DETECTION = "TFLite_Detection_PostProcess"  # the one custom operator that LiteRT has
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,7 +66,7 @@ def run(args: Namespace) -> None:
     _write(args.output, result.data)
     if names and not _labels_path(args.output).exists():  # else they are there already
         _write(_labels_path(args.output), names.as_text())
-    _warn_of(result, tallies, args)
+    _warn_of(result, tallies)
     _report(graph, inputs, tallies, names, board, args)
 
 
@@ -75,6 +76,9 @@ def _check_model(graph: Graph) -> None:
         raise CommandError(
             f"{path} is quantised already; give its float original, or try it with `mlcam check`"
         )
+    for operator in graph.operators:
+        if (name := operator.custom) and name != _DETECTION:
+            raise CommandError(f"{path} has the custom operator {name}; {remedy_for(name)}")
     if graph.others:
         raise CommandError(
             f"{path} has loops or branches, which cannot be calibrated; export it without them,"
@@ -147,16 +151,16 @@ def _convert(
         raise CommandError(f"{graph.source.path} cannot be quantised: {cause}") from None
 
 
-def _warn_of(result: "Conversion", tallies: list["Agreement"], args: Namespace) -> None:
+def _warn_of(result: "Conversion", tallies: list["Agreement"]) -> None:
     if result.left_in_float:
         warn(f"{', '.join(result.left_in_float)} cannot be int8, and was left in float")
     if result.has_float_join:
         warn("an output joins values of very unlike ranges, so that last step was left in float")
     if any(tally.is_poor for tally in tallies):
-        warn(
-            "it agrees poorly with the original; check --scale, give more varied data, and score"
-            f" it with `{typed('mlcam', 'eval', args.output, 'DIR')}`"
-        )
+        advice = "give more data, as varied as the model will meet"
+        if result.pictures:
+            advice += ", check --scale, and score the result with `mlcam eval`"
+        warn(f"it agrees poorly with the original; {advice}")
 
 
 def _report(

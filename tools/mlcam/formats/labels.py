@@ -127,7 +127,10 @@ def _from_table(rows: list[tables.Row], counts: Sequence[int]) -> list[str]:
             )
     numeric = [at for at in columns if all(is_number(row.cells[at]) for row in rows)]
     worded = [at for at in columns if at not in numeric and any(row.cells[at] for row in rows)]
-    name_at = _column(NAME_KEYS, headings, worded or numeric)
+    named = [at for at in numeric if headings.get(at) in NAME_KEYS or not headings]
+    if not (worded or named):
+        raise ValueError("it has numbers but no names; add a column of them")
+    name_at = _column(NAME_KEYS, headings, worded or named)
     if name_at is None:
         raise ValueError("several columns could hold the names; put `name` above the right one")
     names = [row.cells[name_at] for row in rows]
@@ -151,7 +154,8 @@ def _under_header(
     rows: list[tables.Row], counts: Sequence[int]
 ) -> tuple[dict[int, str], list[tables.Row]]:
     """The headings by column, and the rows of classes. Titles above the header are dropped."""
-    numbered = [len(row.cells) > 1 and any(map(is_number, row.cells)) for row in rows]
+    has_columns = any(len(row.cells) > 1 for row in rows)
+    numbered = [has_columns and any(map(is_number, row.cells)) for row in rows]
     if any(numbered):
         first = numbered.index(True)
     else:

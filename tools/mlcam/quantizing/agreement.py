@@ -11,7 +11,7 @@ from ml.source import Source
 from mlcam.quantizing.conversion import Conversion
 from mlcam.quantizing.floats import FloatRun
 
-_LEAST_SAME_CLASS = 0.9
+_LEAST_SAME_CLASS = 0.85
 _MOST_NOISE = 0.25  # the error's standard deviation, over that of the output itself
 
 
@@ -19,8 +19,9 @@ _MOST_NOISE = 0.25  # the error's standard deviation, over that of the output it
 class Agreement:
     """The tally for one output."""
 
+    has_classes: bool
     count: int = 0
-    same_class: int | None = None  # only for an output that could be a row of classes
+    same_class: int = 0
     largest_error: float = 0.0
     # For each sample, of the original's values and of the errors.
     _means: list[float] = field(default_factory=list)
@@ -40,14 +41,14 @@ class Agreement:
         self._errors.append(errors.mean())
         self._squared_errors.append(np.square(errors).mean())
         self._extremes += [original.min(), original.max()]
-        if original.size > 1 and original.size == original.shape[-1]:
-            self.same_class = (self.same_class or 0) + int(original.argmax() == result.argmax())
+        if original.argmax() == result.argmax():
+            self.same_class += 1
 
     @property
     def is_poor(self) -> bool:
         """Whether the two differ by more than quantising should cost."""
         variance = np.mean(self._squares) - np.mean(self._means) ** 2
-        if self.same_class is not None and self.same_class < _LEAST_SAME_CLASS * self.count:
+        if self.has_classes and self.same_class < _LEAST_SAME_CLASS * self.count:
             return True
         return bool(np.mean(self._squared_errors) > _MOST_NOISE**2 * variance > 0)
 
@@ -56,7 +57,7 @@ class Agreement:
             f"values of {min(self._extremes):.3g}..{max(self._extremes):.3g} differ by"
             f" {np.mean(self._errors):.2g} on average, and by {self.largest_error:.2g} at most"
         )
-        if self.same_class is None:
+        if not self.has_classes:
             return errors
         share = self.same_class / self.count
         return f"{share:.1%} have the same top class ({self.same_class} of {self.count}); {errors}"
@@ -67,7 +68,7 @@ def compare(
 ) -> list[Agreement]:
     """One for each output."""
     graph = tflite.read(Source.of(result.data))
-    tallies = [Agreement() for _ in graph.outputs]
+    tallies = [Agreement(_has_classes(graph, index)) for index in graph.outputs]
     float_run, runtime = FloatRun(original), open_runtime(result.data)
     for inputs in samples:
         for buffer, data in zip(runtime.inputs, _quantized(graph, result.adapted(inputs))):
@@ -78,6 +79,13 @@ def compare(
             tensor = graph.tensors[index]
             tally.add(expected, (raw.astype(np.float64) - tensor.zero_point) * (tensor.scale or 1))
     return tallies
+
+
+def _has_classes(graph: tflite.Graph, index: int) -> bool:
+    """Whether an output is a row of scores. Among several, a row of more axes is seldom one."""
+    tensor = graph.tensors[index]
+    is_row = tensor.size > 1 and tensor.size in tensor.shape
+    return is_row and (len(graph.outputs) == 1 or len(tensor.shape) <= 2)
 
 
 def _quantized(graph: tflite.Graph, inputs: Sequence[np.ndarray]) -> Iterator[bytes]:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from ai_edge_litert.schema_py_generated import ActivationFunctionType as Activation
 
 from mlcam.errors import CommandError
 from mlcam.quantizing.network import ABSENT, TYPES, Network, Op, Type
 
 _NEVER_CONSTANT = (Op.CUSTOM, Op.RANDOM_UNIFORM, Op.RANDOM_STANDARD_NORMAL, Op.MULTINOMIAL)
+_FUSED = {Op.RELU: Activation.RELU, Op.RELU6: Activation.RELU6}
+_TAKE_ACTIVATIONS = (Op.CONV_2D, Op.DEPTHWISE_CONV_2D, Op.FULLY_CONNECTED, Op.ADD, Op.MUL)
 
 
 class FloatRun:
@@ -55,6 +58,7 @@ def simplified(data: bytes) -> Network:
             for index in operator.outputs:
                 network.write(index, run.tensor(index), graph.tensors[index].type)
             graph.operators.remove(operator)
+    fuse_activations(network)
     network.prune()
     for index, tensor in enumerate(graph.tensors):
         if tensor.sparsity or tensor.type not in TYPES:
@@ -65,6 +69,19 @@ def simplified(data: bytes) -> Network:
             _widen(network, index)
         tensor.shapeSignature = tensor.quantization = None
     return network
+
+
+def fuse_activations(network: Network) -> None:
+    """Move each RELU or RELU6 into the layer before it, if nothing else reads that layer."""
+    writers = {each.outputs[0]: each for each in network.operators(*_TAKE_ACTIVATIONS)}
+    for activation in network.operators(*_FUSED):
+        (between,) = activation.inputs
+        writer = writers.get(between)
+        if writer and writer.builtinOptions and network.readers(between) == [activation]:
+            if writer.builtinOptions.fusedActivationFunction == Activation.NONE:
+                writer.builtinOptions.fusedActivationFunction = _FUSED[network.kind(activation)]
+                writer.outputs = activation.outputs
+                network.graph.operators.remove(activation)
 
 
 def _widen(network: Network, index: int) -> None:

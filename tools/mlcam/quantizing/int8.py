@@ -66,6 +66,7 @@ def quantized(network: Network, ranges: dict[int, Range], floats: list[Operator]
     kinds = [code.builtinCode for code in network.model.operatorCodes]
     for code in network.model.operatorCodes:
         code.builtinCode = _POSES.get(code.builtinCode, code.builtinCode)
+    network.model.signatureDefs = []  # it does not take None
     # Its facade would try to run the posing operators.
     scales = ParamsGenerator(network.model).generate_quantization_parameters(
         recipe, calibration, enable_progress_bar=False

@@ -129,7 +129,7 @@ class Network:
             if data is not None:
                 buffers.append(_AlignedBuffer(np.frombuffer(bytes(data), np.uint8)))
         model.buffers, model.metadata, model.metadataBuffer = buffers, None, None
-        model.signatureDefs = []
+        model.signatureDefs = None
 
     def pack(self) -> bytes:
         """The file's bytes."""
