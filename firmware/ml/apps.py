@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ml.contracts import Array
+
 _RATE_HZ = const(16000)
 _STEP = const(320)  # samples to a buffer: 20 ms
 _WINDOW = const(480)  # samples to a slice of features
@@ -89,7 +91,7 @@ class MicroSpeech:
         callback: "Any" = None,
         threshold: float = 0.65,
         filter: "Any" = ("Yes", "No"),
-    ) -> tuple:
+    ) -> "tuple[str | None, Array]":
         """Wait for a word of `filter`, and return (label, scores); the label is None on timeout.
 
         With a `callback`, each word goes to it and listening goes on. `timeout` is in ms: 0 waits

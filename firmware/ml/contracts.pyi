@@ -10,7 +10,17 @@ Layout: TypeAlias = Literal["NHWC", "NCHW"]
 Exact: TypeAlias = tuple[int, int]  # (mantissa, exponent); see ml.exact
 Quantization: TypeAlias = tuple[Exact, int]  # scale and zero point
 Span: TypeAlias = tuple[int, int, int]  # what a slice takes of an axis: start, count and stride
+Rectangle: TypeAlias = tuple[int, int, int, int]  # x, y, width and height
+Buffer: TypeAlias = bytearray | memoryview
 
+# A Normalization's scale, mean and stdev.
+Settings: TypeAlias = tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...]]
+# How a picture is stretched: x, y and whether to blend; see ml.preprocessing.sampling.
+Axis: TypeAlias = tuple[int, int, int, int]
+Sampling: TypeAlias = tuple[Axis, Axis, bool]
+
+# An ml.Frame, or the firmware's image.Image, which only a camera can import.
+Picture: TypeAlias = Any
 # ulab's ndarray, NumPy's or an ml.Tensor. Only the platform knows which, at run time.
 Array: TypeAlias = Any
 

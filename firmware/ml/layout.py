@@ -8,7 +8,10 @@ from ml.tensor import Tensor, count, dense_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
+
+    from ml.contracts import Shape
 
 _MOST_ELEMENTS = const(0x7FFFFFFF)
 
@@ -20,7 +23,9 @@ class ReshapePlan:
     is "same", "split", "merge" or "regroup". `strides` are the view's, or None for a copy.
     """
 
-    def __init__(self, old: tuple, shape: tuple, strides: "tuple | None", nbytes: int) -> None:
+    def __init__(
+        self, old: "Shape", shape: "Shape", strides: "tuple[int, ...] | None", nbytes: int
+    ) -> None:
         self.shape = shape
         self.strides = strides
         self.is_view = strides is not None
@@ -31,7 +36,10 @@ class ReshapePlan:
             old, shape = old[:-1], shape[:-1]
         self.core_from, self.core_to = old, shape
         before, after = _boundaries(old), _boundaries(shape)
-        self.kind = (("regroup", "merge"), ("split", "same"))[before <= after][after <= before]
+        if before <= after:
+            self.kind = "same" if before == after else "split"
+        else:
+            self.kind = "merge" if after <= before else "regroup"
 
     def __repr__(self) -> str:
         return "<%s %s to %s: %d bytes moved>" % (
@@ -89,7 +97,7 @@ def gather(tensor: Tensor) -> bytearray:
     return data
 
 
-def _offsets(shape: list, strides: list, offset: int) -> "Any":
+def _offsets(shape: "list[int]", strides: "list[int]", offset: int) -> "Iterator[int]":
     if not shape:
         yield offset
         return
@@ -98,7 +106,7 @@ def _offsets(shape: list, strides: list, offset: int) -> "Any":
             yield outer + index * strides[-1]
 
 
-def _transpose(array: "Any", axes: tuple) -> "Any":
+def _transpose(array: "Any", axes: "tuple[int, ...]") -> "Any":
     if len(array.shape) != 4:
         raise ValueError("a layout has four axes, and the shape is %s" % (array.shape,))
     if isinstance(array, Tensor) or hasattr(array, "swapaxes"):
@@ -108,7 +116,7 @@ def _transpose(array: "Any", axes: tuple) -> "Any":
     return _platform.array(view.transpose(axes).copy())
 
 
-def _resolve(old: tuple, shape: tuple) -> tuple:
+def _resolve(old: "Shape", shape: "Shape") -> "Shape":
     """The new shape with its -1 worked out."""
     if shape.count(-1) > 1:
         raise ValueError("only one dimension may be -1")
@@ -133,7 +141,9 @@ def _checked_count(shape: "Any") -> int:
     return product
 
 
-def _view_strides(old: tuple, strides: tuple, shape: tuple, itemsize: int) -> "tuple | None":
+def _view_strides(
+    old: "Shape", strides: "tuple[int, ...]", shape: "Shape", itemsize: int
+) -> "tuple[int, ...] | None":
     """From the inside out, each new axis must fit in a run of evenly spaced elements."""
     axes = [(length, stride) for length, stride in zip(old, strides) if length > 1]
     view = []
@@ -151,6 +161,6 @@ def _view_strides(old: tuple, strides: tuple, shape: tuple, itemsize: int) -> "t
     return tuple(reversed(view))
 
 
-def _boundaries(shape: tuple) -> set:
+def _boundaries(shape: "Shape") -> "set[int]":
     """Where the axes cut the run of elements. An axis of one cuts nothing."""
     return {count(shape[:axis]) for axis in range(len(shape) + 1)}

@@ -37,7 +37,7 @@ class Source:
         if offset < 0 or offset + nbytes > self.size:
             raise ValueError("it points to byte %d of %d" % (offset + nbytes, self.size))
 
-    def unpack(self, layout: str, offset: int) -> tuple:
+    def unpack(self, layout: str, offset: int) -> "tuple[Any, ...]":
         nbytes = struct.calcsize(layout)
         self.check(offset, nbytes)
         if self.buffer is not None:

@@ -4,6 +4,7 @@ import struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
 _ITEMSIZES = {"b": 1, "B": 1, "h": 2, "H": 2, "f": 4}
@@ -13,7 +14,12 @@ class Tensor:
     """A view, not a maths library. `strides` and `offset` are in bytes."""
 
     def __init__(
-        self, buffer: "Any", shape: "Any", dtype: str, strides: "Any" = None, offset: int = 0
+        self,
+        buffer: "Any",
+        shape: "Sequence[int]",
+        dtype: str,
+        strides: "Sequence[int] | None" = None,
+        offset: int = 0,
     ) -> None:
         if dtype not in _ITEMSIZES:
             raise ValueError("dtype must be one of b, B, h, H and f, not %r" % (dtype,))
@@ -67,7 +73,7 @@ class Tensor:
         return self.transpose()
 
     @property
-    def __array_interface__(self) -> dict:
+    def __array_interface__(self) -> "dict[str, object]":
         """Lets NumPy see the same memory."""
         return {
             "version": 3,
@@ -131,7 +137,7 @@ class Tensor:
         stride = self.strides[axis]
         return [self._list(axis + 1, offset + i * stride) for i in range(self.shape[axis])]
 
-    def _select(self, key: "Any") -> tuple:
+    def _select(self, key: "Any") -> "tuple[list[int], list[int], int]":
         keys = key if isinstance(key, tuple) else (key,)
         if len(keys) > len(self.shape):
             raise IndexError("too many indices for the shape %s" % (self.shape,))
@@ -178,15 +184,15 @@ class Tensor:
         return "Tensor(%s, dtype='%s')" % (values, self.dtype)
 
 
-def count(shape: "Any") -> int:
+def count(shape: "Sequence[int]") -> int:
     product = 1
     for length in shape:
         product *= length
     return product
 
 
-def dense_strides(shape: tuple, itemsize: int) -> tuple:
-    strides: tuple = ()
+def dense_strides(shape: "Sequence[int]", itemsize: int) -> "tuple[int, ...]":
+    strides: tuple[int, ...] = ()
     for axis in range(len(shape) - 1, -1, -1):
         strides = (itemsize,) + strides
         itemsize *= shape[axis]

@@ -125,3 +125,7 @@ def _whole(value: "Any") -> Frame:
     from ml.frame import images
 
     return images.whole(picture)
+
+
+def __getattr__(name: str) -> "Any":
+    return _platform.submodule(__name__, name)

@@ -11,10 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ml.contracts import Picture, Rectangle, Sampling
+
 _NAMES = {image.GRAYSCALE: "GRAYSCALE", image.RGB565: "RGB565"}
 
 
-def whole(picture: "Any") -> Frame:
+def whole(picture: "Picture") -> Frame:
     """The picture's own pixels if we can read them, else a copy that we can."""
     if picture.format() in _NAMES:
         return _frame(picture)
@@ -24,7 +26,9 @@ def whole(picture: "Any") -> Frame:
     return _draw(_canvas(width, height * repeats, grey), picture, region, repeats)
 
 
-def stretch(picture: "Any", region: tuple, samples: tuple, target: Tensor, tables: Tensor) -> None:
+def stretch(
+    picture: "Picture", region: "Rectangle", samples: "Sampling", target: Tensor, tables: Tensor
+) -> None:
     """What `imaging.resample` does for a frame, given the region that `samples` cover."""
     x, y, w, h = region
     if x + w > picture.width() or y + h > picture.height():
@@ -44,7 +48,7 @@ def stretch(picture: "Any", region: tuple, samples: tuple, target: Tensor, table
         copy(frame, copying, target[top : top + rows], tables)
 
 
-def _repeats(picture: "Any", region: tuple, width: int, height: int) -> int:
+def _repeats(picture: "Picture", region: "Rectangle", width: int, height: int) -> int:
     """How often to draw each row. Converting Bayer or YUV422 unscaled locks the CPU up."""
     is_unscaled = region[2:] == (width, height)
     return 2 if is_unscaled and picture.format() in (image.BAYER, image.YUV422) else 1
@@ -54,7 +58,7 @@ def _canvas(width: int, height: int, grey: bool) -> "Any":
     return image.Image(width, height, image.GRAYSCALE if grey else image.RGB565)
 
 
-def _draw(canvas: "Any", picture: "Any", region: tuple, repeats: int) -> Frame:
+def _draw(canvas: "Any", picture: "Picture", region: "Rectangle", repeats: int) -> Frame:
     """The firmware scales and converts in one step. Repeated rows must not be blended."""
     hint = image.CENTER | image.SCALE_ASPECT_IGNORE | image.BLACK_BACKGROUND
     if repeats == 1:
@@ -63,7 +67,7 @@ def _draw(canvas: "Any", picture: "Any", region: tuple, repeats: int) -> Frame:
     return _frame(canvas, repeats)
 
 
-def _frame(picture: "Any", repeats: int = 1) -> Frame:
+def _frame(picture: "Picture", repeats: int = 1) -> Frame:
     """Over the first of every `repeats` rows."""
     pixels, rows = picture.bytearray(), picture.height() // repeats
     frame = Frame(pixels, picture.width(), rows, _NAMES[picture.format()])

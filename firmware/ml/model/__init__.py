@@ -8,7 +8,11 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from os import PathLike
     from typing import Any
+
+    from ml.contracts import Array, Fill, Postprocessor, Quantization, Shape
 
 _UNSCALED = ((1, 0), 0)
 _PLAIN = Normalization()
@@ -31,25 +35,26 @@ class Model:
     warning.
     """
 
-    len = _read_only("len")
-    ram = _read_only("ram")
-    engine = _read_only("engine")
-    postprocess = _read_only("postprocess")
-    input_shape = _read_only("input_shape")
-    input_dtype = _read_only("input_dtype")
-    input_scale = _read_only("input_scale")
-    input_zero_point = _read_only("input_zero_point")
-    input_layout = _read_only("input_layout")
-    output_shape = _read_only("output_shape")
-    output_dtype = _read_only("output_dtype")
-    output_scale = _read_only("output_scale")
-    output_zero_point = _read_only("output_zero_point")
+    len: int = _read_only("len")
+    ram: int = _read_only("ram")
+    engine: str = _read_only("engine")
+    postprocess: "Postprocessor | None" = _read_only("postprocess")
+    input_shape: "tuple[Shape, ...]" = _read_only("input_shape")
+    input_dtype: "tuple[str, ...]" = _read_only("input_dtype")
+    input_scale: "tuple[float, ...]" = _read_only("input_scale")
+    input_zero_point: "tuple[int, ...]" = _read_only("input_zero_point")
+    input_layout: "tuple[str | None, ...]" = _read_only("input_layout")
+    output_shape: "tuple[Shape, ...]" = _read_only("output_shape")
+    output_dtype: "tuple[str, ...]" = _read_only("output_dtype")
+    output_scale: "tuple[float, ...]" = _read_only("output_scale")
+    output_zero_point: "tuple[int, ...]" = _read_only("output_zero_point")
+    labels: "list[str] | None"
 
     def __init__(
         self,
-        path: "Any",
+        path: "str | bytes | PathLike[str]",
         *,
-        postprocess: "Any" = None,
+        postprocess: "Postprocessor | None" = None,
         layout: "str | None" = None,
         engine: "str | None" = None,
         stream: "bool | None" = None,
@@ -60,12 +65,12 @@ class Model:
 
     def _load(
         self,
-        path: "Any",
-        postprocess: "Any",
+        path: "str | bytes | PathLike[str]",
+        postprocess: "Postprocessor | None",
         layout: "str | None",
         engine: "str | None",
         stream: "bool | None",
-        keywords: dict,
+        keywords: "dict[str, object]",
     ) -> None:
         from ml.model import labels, loader
 
@@ -81,7 +86,7 @@ class Model:
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
         _platform.unload(*["ml." + name for name in _ONLY_FOR_LOADS.split()])
 
-    def predict(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
+    def predict(self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None) -> "Any":
         """Run the model on a list with one picture, array, list or callable per input.
 
         Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
@@ -96,7 +101,7 @@ class Model:
         finally:
             self._busy = False
 
-    async def predict_async(self, inputs: "Any", *, callback: "Any" = None) -> "Any":
+    async def predict_async(self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None) -> "Any":
         """The same as `predict`, but other asyncio tasks run between stretches of the work."""
         from asyncio import sleep
 
@@ -110,7 +115,7 @@ class Model:
         finally:
             self._busy = False
 
-    def _check(self, inputs: "Any") -> None:
+    def _check(self, inputs: "Sequence[Any]") -> None:
         if not isinstance(inputs, (list, tuple)):
             raise ValueError("predict takes a list of inputs, as in predict([image])")
         if len(inputs) != len(self._inputs):
@@ -121,13 +126,13 @@ class Model:
         if self._busy:
             raise RuntimeError("predict was called again while this model was still running")
 
-    def _start(self, inputs: "Any") -> list:
+    def _start(self, inputs: "Sequence[Any]") -> "list[Any]":
         self._busy = True
         inputs = list(inputs)
         self._engine.start([self._fill(inputs, index) for index in range(len(inputs))])
         return inputs
 
-    def _finish(self, inputs: list, callback: "Any") -> "Any":
+    def _finish(self, inputs: "list[Any]", callback: "Postprocessor | None") -> "Any":
         outputs = self._engine.finish()
         finish = callback or self.postprocess
         if not finish:
@@ -137,7 +142,7 @@ class Model:
                 outputs[index] = _platform.array(raw)
         return finish(self, inputs, outputs)
 
-    def _fill(self, inputs: list, index: int) -> "Any":
+    def _fill(self, inputs: "list[Any]", index: int) -> "Fill":
         """The callable that fills one input. A picture's also takes its place in `inputs`."""
         value, input = inputs[index], self._inputs[index]
         picture = getattr(value, "shape", None) != input.shape and picture_of(value)
@@ -146,6 +151,8 @@ class Model:
         if isinstance(value, Normalization):
             inputs[index] = value.aimed_at(input)
             return inputs[index]
+        if hasattr(value, "quantized"):  # it spares our engine a buffer of floats, as a picture does
+            return value
         if callable(value):
             return lambda *args: _platform.fill_as_bytearray(value, *args)
         array = _platform.tensor(value)
@@ -155,21 +162,21 @@ class Model:
             array = lists.tensor_of(value, input.shape)
         return input.array_fill(array)
 
-    def _dequantize(self, outputs: list, index: int) -> "Any":
+    def _dequantize(self, outputs: "list[Array]", index: int) -> "Array":
         raw: Any = _platform.tensor(outputs[index])
         real = Tensor(bytearray(4 * raw.size), raw.shape, "f")
         _platform.imaging().convert(raw, real, *self._quantization("output", index))
         return _platform.array(real)
 
-    def _quantization(self, side: str, index: int) -> tuple:
-        from ml.exact import from_float
+    def _quantization(self, side: str, index: int) -> "Quantization":
+        from ml import exact
 
         facts = self._facts
         if facts[side + "_dtype"][index] == "f":
             return _UNSCALED
-        return from_float(facts[side + "_scale"][index]), facts[side + "_zero_point"][index]
+        scale = exact.from_float(facts[side + "_scale"][index])
+        return scale, facts[side + "_zero_point"][index]
 
     def __repr__(self) -> str:
-        from ml.model import summary
-
+        summary = _platform.submodule(__name__, "summary")
         return summary.summary(self, self._engine.model_addr, self._engine.ram_addr)

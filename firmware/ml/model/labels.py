@@ -6,7 +6,10 @@ from ml._platform import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Shape
 
 MAX_FILE_BYTES = const(1024 * 1024)
 _MOST_DIGITS = const(6)  # of a class's number
@@ -22,7 +25,9 @@ _WIDE = (
 _WINDOWS = "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ"  # noqa: RUF001
 
 
-def find(model_path: str, output_shapes: tuple, channels_first: bool) -> "list[str] | None":
+def find(
+    model_path: str, output_shapes: "Sequence[Shape]", channels_first: bool
+) -> "list[str] | None":
     """The model's own .txt, else a labels.txt beside it that has a line per class."""
     path = locate(model_path, output_shapes, channels_first)
     if not path:
@@ -45,7 +50,9 @@ def miscount(labels: "list[str]", counts: "list[int]") -> str:
     return "%d, where the outputs suggest %s" % (len(labels), wanted)
 
 
-def locate(model_path: str, output_shapes: tuple, channels_first: bool) -> "str | None":
+def locate(
+    model_path: str, output_shapes: "Sequence[Shape]", channels_first: bool
+) -> "str | None":
     cut = max(model_path.rfind("/"), model_path.rfind("\\")) + 1
     folder, name = model_path[:cut], model_path[cut:]
     # OpenMV cuts the name at its first dot, so files named for that rule are found too.
@@ -61,9 +68,9 @@ def locate(model_path: str, output_shapes: tuple, channels_first: bool) -> "str 
     return None
 
 
-def class_counts(output_shapes: tuple, channels_first: bool) -> list:
+def class_counts(output_shapes: "Sequence[Shape]", channels_first: bool) -> "list[int]":
     """How many classes outputs of these shapes could stand for."""
-    counts = []
+    counts: list[int] = []
     for shape in output_shapes:
         counts += shape[-1:]
         if len(shape) == 3 and min(shape[1:]) > 4:  # YOLO's records: a box, maybe a score, classes

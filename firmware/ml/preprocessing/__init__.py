@@ -1,13 +1,16 @@
 """From a picture to a model's input."""
 
-from ml import _platform
-from ml.frame import Frame, picture_of
+import ml
+from ml._platform import submodule
+from ml.frame import picture_of
 from ml.preprocessing.inputs import Input
-from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Buffer, Picture, Quantization, Rectangle, Shape
 
 # Told apart from a caller's equal values by identity: integer inputs heed only what is given.
 _SCALE = (0.0, 1.0)
@@ -23,15 +26,17 @@ class Normalization:
     A postprocessor finds in `roi` the part of the picture that the whole input stands for.
     """
 
-    _picture: "Any" = None  # a Frame or an image.Image
+    content: "Rectangle"  # the part of the input that shows the picture
+    _region: "Rectangle"  # the part of the picture that it shows
+    _picture: "Picture" = None
     _input: "Any" = None
 
     def __init__(
         self,
-        scale: "Any" = _SCALE,
-        mean: "Any" = _MEAN,
-        stdev: "Any" = _STDEV,
-        roi: "Any" = None,
+        scale: "Sequence[float]" = _SCALE,
+        mean: "Sequence[float]" = _MEAN,
+        stdev: "Sequence[float]" = _STDEV,
+        roi: "Sequence[int] | None" = None,
         fit: str = "stretch",
     ) -> None:
         if fit not in ("stretch", "crop", "letterbox"):
@@ -56,11 +61,13 @@ class Normalization:
         layout = "NHWC" if shape[3:] in ((1,), (3,)) else None
         return self.aimed_at(Input(shape, dtype, layout=layout))(target, shape, dtype)
 
-    def quantized(self, buffer: "Any", shape: tuple, scale_bits: int, zero_point: int) -> None:
+    def quantized(
+        self, buffer: "Buffer", shape: "Shape", scale_bits: int, zero_point: int
+    ) -> None:
         """Fill `buffer` with the int8 that a float input would be quantised to."""
-        from ml.exact import from_bits
+        from ml import exact
 
-        self._fill(buffer, "b", (from_bits(scale_bits), zero_point))
+        self._fill(buffer, "b", (exact.from_bits(scale_bits), zero_point))
 
     def aimed_at(self, input: Input) -> "Normalization":
         """A copy for one input of a model, with the picture placed in it."""
@@ -68,91 +75,26 @@ class Normalization:
             raise TypeError("give the Normalization its picture: predict([norm(picture)])")
         return self._bind(self._picture, input)
 
-    def _bind(self, picture: "Any", input: "Input | None" = None) -> "Normalization":
-        bound = Normalization(
-            self.scale, self.mean, self.stdev, _clip(self.roi, picture), self.fit
-        )
+    def _bind(self, picture: "Picture", input: "Input | None" = None) -> "Normalization":
+        pictures = ml.preprocessing.pictures
+        roi = pictures.clip(self.roi, picture)
+        bound = Normalization(self.scale, self.mean, self.stdev, roi, self.fit)
         bound._picture = picture
         if input:
             bound._input = input
-            width, height = input.picture_size()
-            bound._place(width, height)
+            bound._region, bound.content, bound.roi = pictures.place(roi, self.fit, input)
         return bound
 
-    def _place(self, width: int, height: int) -> None:
-        """Set `_region` of the picture, the `content` of the input that shows it, and `roi`."""
-        self._region = x, y, w, h = self.roi
-        self.content = (0, 0, width, height)
-        if self.fit == "crop":
-            left, top, w, h = _largest_inside(w, h, width, height)
-            self._region = self.roi = (x + left, y + top, w, h)
-        elif self.fit == "letterbox":
-            self.content = left, top, shown_w, shown_h = _largest_inside(width, height, w, h)
-            self.roi = (
-                x - _ratio(left * w, shown_w),
-                y - _ratio(top * h, shown_h),
-                _ratio(width * w, shown_w),
-                _ratio(height * h, shown_h),
-            )
-
-    def _fill(self, buffer: "Any", dtype: str, quantization: "Any") -> None:
-        from ml.preprocessing import sampling
-
-        input = self._input
-        target = input.as_picture(buffer, dtype)
-        height, width, channels = target.shape
-        tables = self._tables(channels, dtype, quantization)
-        stretch = _platform.imaging().resample
-        left, top, w, h = self.content
-        if (w, h) != (width, height):
-            black = Frame(b"\0", 1, 1, "GRAYSCALE")
-            stretch(black, ((0, 0, 0, 0), (0, 0, 0, 0), False), target, tables)
-            target = target[top : top + h, left : left + w]
-        picture, samples = self._picture, input.cached(sampling.sampling, self._region, w, h)
-        if isinstance(picture, Frame):
-            stretch(picture, samples, target, tables)
-        else:
-            from ml.frame import images
-
-            images.stretch(picture, self._region, samples, target, tables)
-
-    def _tables(self, channels: int, dtype: str, quantization: "Any") -> Tensor:
-        from ml.preprocessing import pixel_tables
-
+    def _fill(self, buffer: "Buffer", dtype: str, quantization: "Quantization | None") -> None:
+        pictures = ml.preprocessing.pictures
         given = not (self.scale is _SCALE and self.mean is _MEAN and self.stdev is _STDEV)
+        settings = None
         if self._input.dtype == "f" or (given and quantization):
-            settings = (tuple(self.scale), tuple(self.mean), tuple(self.stdev))
-            return self._input.cached(
-                pixel_tables.normalised, settings, channels, dtype, quantization
-            )
-        return self._input.cached(pixel_tables.plain, dtype)
+            settings = tuple(self.scale), tuple(self.mean), tuple(self.stdev)
+        target = self._input.as_picture(buffer, dtype)
+        tables = pictures.tables_for(self._input, target, settings, quantization)
+        pictures.draw(self._picture, self._region, self._input, target, self.content, tables)
 
 
-def _clip(roi: "Any", picture: "Any") -> tuple:
-    width, height = picture.width(), picture.height()
-    if roi is None:
-        return 0, 0, width, height
-    if len(roi) != 4:
-        raise ValueError("roi must be (x, y, w, h), not %s" % (roi,))
-    for number in roi:
-        if isinstance(number, float):
-            raise TypeError("roi must be whole numbers, not %s" % (roi,))
-    x, y, w, h = int(roi[0]), int(roi[1]), int(roi[2]), int(roi[3])
-    if w < 1 or h < 1:
-        raise OSError("Invalid ROI dimensions! %s has no area" % (roi,))
-    right, bottom = min(x + w, width), min(y + h, height)
-    x, y = max(x, 0), max(y, 0)
-    if right <= x or bottom <= y:
-        raise OSError("ROI does not overlap on the image! %s misses %r" % (roi, picture))
-    return x, y, right - x, bottom - y
-
-
-def _largest_inside(width: int, height: int, aspect_w: int, aspect_h: int) -> tuple:
-    """The largest centred (x, y, w, h) of the given aspect."""
-    w = max(1, min(width, _ratio(height * aspect_w, aspect_h)))
-    h = max(1, min(height, _ratio(width * aspect_h, aspect_w)))
-    return (width - w) // 2, (height - h) // 2, w, h
-
-
-def _ratio(numerator: int, denominator: int) -> int:
-    return (numerator + denominator // 2) // denominator
+def __getattr__(name: str) -> "Any":
+    return submodule(__name__, name)

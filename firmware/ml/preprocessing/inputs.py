@@ -5,10 +5,13 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+    from ml.contracts import Buffer, Fill, Quantization, Shape
 
-def infer_layout(shape: tuple) -> "str | None":
+
+def infer_layout(shape: "Shape") -> "str | None":
     """NHWC or NCHW; None if the shape is not that of a picture, or could be either."""
     if len(shape) != 4:
         return None
@@ -22,15 +25,19 @@ class Input:
     """`quantization` is (scale as an exact pair, zero point), or None where it is not known."""
 
     def __init__(
-        self, shape: tuple, dtype: str, quantization: "Any" = None, layout: "str | None" = None
+        self,
+        shape: "Shape",
+        dtype: str,
+        quantization: "Quantization | None" = None,
+        layout: "str | None" = None,
     ) -> None:
         self.shape = shape
         self.dtype = dtype
-        self.quantization = quantization
+        self.quantization: Any = quantization
         self.layout = (layout or infer_layout(shape)) if len(shape) == 4 else None
-        self._cache: dict = {}
+        self._cache: dict[object, Any] = {}
 
-    def cached(self, function: "Any", *args: "Any") -> "Any":
+    def cached(self, function: "Callable[..., Any]", *args: "Any") -> "Any":
         """`function(*args)`, computed again only when the arguments change."""
         last = self._cache.get(function)
         if not last or last[0] != args:
@@ -39,29 +46,16 @@ class Input:
 
     def picture_size(self) -> "tuple[int, int]":
         """(width, height). A ValueError says why this input takes no picture."""
-        shape = self.shape
-        if len(shape) != 4:
-            problem = "Expected input tensor with shape: (1, H, W, C) or (1, C, H, W)"
-        elif shape[0] != 1:
-            problem = "Expected batches to be 1"
-        elif not self.layout and shape[3] in (1, 3):
-            problem = "Pass layout='NHWC' or layout='NCHW' to ml.Model: it could be either"
-        elif shape[1 if self.layout == "NCHW" else 3] not in (1, 3):
-            problem = "Expected channels to be 1 or 3"
-        elif 0 in shape:
-            problem = "Expected a height and a width above 0"
-        elif self.dtype in "hH":
-            problem = "Unsupported dtype for an image, so pass an array"
-        else:
-            return (shape[3], shape[2]) if self.layout == "NCHW" else (shape[2], shape[1])
-        raise ValueError("%s; the input is %s of '%s'" % (problem, shape, self.dtype))
+        from ml.preprocessing import pictures
 
-    def as_picture(self, buffer: "Any", dtype: str) -> Tensor:
+        return pictures.size_for(self)
+
+    def as_picture(self, buffer: "Buffer", dtype: str) -> Tensor:
         """The input's memory seen as (height, width, channels), whatever its layout."""
         view = Tensor(buffer, self.shape[1:], dtype)
         return view.transpose(1, 2, 0) if self.layout == "NCHW" else view
 
-    def array_fill(self, array: Tensor) -> "Any":
+    def array_fill(self, array: Tensor) -> "Fill":
         """The callable that puts an array of real values into this input."""
         given = array.shape
         if len(given) == len(self.shape) - 1:  # it lacks the batch axis
@@ -75,7 +69,7 @@ class Input:
                 % (self.shape, given)
             )
 
-        def fill(buffer: "Any", shape: tuple, dtype: int) -> None:
+        def fill(buffer: "Buffer", shape: "Shape", dtype: int) -> None:
             target = Tensor(buffer, self.shape, self.dtype)
             _platform.imaging().convert(array, target, *self.quantization)
 

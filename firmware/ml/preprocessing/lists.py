@@ -9,10 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ml.contracts import Shape
+
 _MOST_AXES = const(8)
 
 
-def tensor_of(values: "Any", input_shape: tuple) -> Tensor:
+def tensor_of(values: "Any", input_shape: "Shape") -> Tensor:
     """Nested sequences have a shape of their own. A flat one takes the input's."""
     if not isinstance(values, (list, tuple, array)):
         from ml.frame import jpeg
@@ -37,16 +39,16 @@ def tensor_of(values: "Any", input_shape: tuple) -> Tensor:
     return Tensor(values, input_shape if len(shape) == 1 else shape, dtype)
 
 
-def _shape(values: "Any") -> tuple:
+def _shape(values: "Any") -> "Shape":
     """Going by the first item at each depth."""
-    shape: tuple = ()
+    shape: Shape = ()
     while _is_row(values) and len(shape) < _MOST_AXES:
         shape += (len(values),)
         values = values[0] if len(values) else None
     return shape
 
 
-def _copy(row: "Any", shape: tuple, floats: array, at: int) -> None:
+def _copy(row: "Any", shape: "Shape", floats: "array[float]", at: int) -> None:
     if not _is_row(row) or len(row) != shape[0]:
         raise ValueError("the input's rows are uneven: each needs %d items" % shape[0])
     inner = shape[1:]

@@ -11,7 +11,9 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
+
+    from ml.contracts import Exact, Quantization, Settings
 
 
 def plain(dtype: str) -> Tensor:
@@ -20,7 +22,9 @@ def plain(dtype: str) -> Tensor:
     return Tensor(bytes([value ^ flip for value in range(256)]), (1, 256), dtype)
 
 
-def normalised(settings: tuple, channels: int, dtype: str, quantization: "Any") -> Tensor:
+def normalised(
+    settings: "Settings", channels: int, dtype: str, quantization: "Quantization | None"
+) -> Tensor:
     """One table, or one per channel if they differ, for the settings (scale, mean, stdev).
 
     An integer `dtype` needs the `quantization` (scale as an exact pair, zero point).
@@ -36,12 +40,13 @@ def normalised(settings: tuple, channels: int, dtype: str, quantization: "Any") 
         if dtype == "f":
             struct.pack_into("I", tables, 4 * index, to_bits(real))
         else:
-            level = nearest(divide(real, quantization[0])) + quantization[1]
+            scale, zero_point = quantization  # type: ignore[misc]
+            level = nearest(divide(real, scale)) + zero_point
             tables[index] = max(low, min(level, low + 255)) & 255
     return Tensor(tables, (len(lines), 256), dtype)
 
 
-def _lines(settings: tuple, channels: int) -> list:
+def _lines(settings: "Settings", channels: int) -> "list[tuple[Exact, Exact]]":
     """(gain, offset) per channel."""
     low, high = _numbers("scale", settings[0], 2)
     means, stdevs = _numbers("mean", settings[1], 3), _numbers("stdev", settings[2], 3)
@@ -59,14 +64,14 @@ def _lines(settings: tuple, channels: int) -> list:
     ]
 
 
-def _numbers(name: str, values: tuple, wanted: int) -> list:
+def _numbers(name: str, values: "Sequence[float]", wanted: int) -> "list[Exact]":
     if len(values) != wanted or not all(abs(value) < 1e38 for value in values):
         raise ValueError("%s must be %d finite numbers, not %s" % (name, wanted, values))
     return [shorten(from_float(value)) for value in values]
 
 
-def _grey(triple: list) -> tuple:
-    total: tuple = (0, 0)
+def _grey(triple: "list[Exact]") -> "Exact":
+    total: Exact = (0, 0)
     for value, weight in zip(triple, (0.299, 0.587, 0.114)):
         total = shorten(add(total, shorten(multiply(value, shorten(from_float(weight))))))
     return total

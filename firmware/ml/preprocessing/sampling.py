@@ -2,10 +2,15 @@
 
 from ml import exact
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ml.contracts import Axis, Rectangle, Sampling
+
 _ONE = (1, 16)  # a pixel, in 16.16 fixed point
+FIRST_PIXEL = (0, 0, 0, 0), (0, 0, 0, 0), False  # the sampling that looks nowhere else
 
 
-def sampling(region: tuple, width: int, height: int) -> tuple:
+def sampling(region: "Rectangle", width: int, height: int) -> "Sampling":
     """How to stretch the region (x, y, w, h) to a size: (x axis, y axis, whether to blend).
 
     An axis is (start, step, low, high): output pixel k looks at start + k * step, in 65536ths of
@@ -20,7 +25,7 @@ def sampling(region: tuple, width: int, height: int) -> tuple:
     return (x_start - 0x8000, x_step, x, x + w - 1), (y_start - 0x8000, y_step, y, y + h - 1), True
 
 
-def copying(w: int, h: int, width: int, height: int) -> tuple:
+def copying(w: int, h: int, width: int, height: int) -> "Sampling":
     """The sampling that copies what the firmware drew when it stretched w by h to this size.
 
     Its rounding can leave the last column or row undrawn, so the one before that stands in.
@@ -28,7 +33,7 @@ def copying(w: int, h: int, width: int, height: int) -> tuple:
     return _copied_axis(w, width), _copied_axis(h, height), False
 
 
-def _copied_axis(length: int, outputs: int) -> tuple:
+def _copied_axis(length: int, outputs: int) -> "Axis":
     drawn = exact.floor(exact.multiply((length, 0), exact.divide((outputs, 0), (length, 0))))
     return 0, 0x10000, 0, max(drawn - 1, 0)
 

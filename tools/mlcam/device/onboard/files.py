@@ -59,7 +59,7 @@ def fingerprint(path: str) -> "tuple[int, str] | None":
     return (os.stat(path)[6], digest(pieces(path))) if kind(path) == "file" else None
 
 
-def fingerprints(folder: str, names: "list[str]") -> list:
+def fingerprints(folder: str, names: "list[str]") -> "list[tuple[int, str] | None]":
     return [fingerprint(folder + "/" + name) for name in names]
 
 

@@ -28,7 +28,7 @@ class Seeded:
         self._numbers = seed, multiplier, increment
         self.microseconds = 0
 
-    def __call__(self, buffer: "Any", shape: tuple, dtype: int) -> None:
+    def __call__(self, buffer: "Any", shape: "tuple[int, ...]", dtype: int) -> None:
         began = _now()
         if dtype == ord("f"):
             for at, byte in self._bytes(len(buffer) // 4):
@@ -48,7 +48,9 @@ class Seeded:
 class Quantized(Seeded):
     """Fills a float input as a picture does on mlcam's engine: without a buffer of floats."""
 
-    def quantized(self, buffer: "Any", shape: tuple, scale_bits: int, zero_point: int) -> None:
+    def quantized(
+        self, buffer: "Any", shape: "tuple[int, ...]", scale_bits: int, zero_point: int
+    ) -> None:
         from ml.exact import from_bits
         from ml.preprocessing.inputs import Input
         from ml.tensor import Tensor
@@ -72,7 +74,7 @@ def infer(seeds: "list[int]", multiplier: int, increment: int) -> int:
         return _predict([Quantized(seed, multiplier, increment) for seed in seeds])
 
 
-def _predict(fills: list) -> int:
+def _predict(fills: "list[Seeded]") -> int:
     began = _now()
     state["outputs"] = state["model"].predict(fills, callback=lambda model, inputs, raw: raw)
     return _since(began) - sum(fill.microseconds for fill in fills)
