@@ -1,7 +1,7 @@
 """The types that the parts of `ml` agree on. Only a type checker reads this file."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from ml.model import Model
 
@@ -23,6 +23,10 @@ Sampling: TypeAlias = tuple[Axis, Axis, bool]
 Picture: TypeAlias = Any
 # ulab's ndarray, NumPy's or an ml.Tensor. Only the platform knows which, at run time.
 Array: TypeAlias = Any
+
+Loaded = TypeVar("Loaded")
+# Tries the engine of that name: what it loaded and the shapes of its outputs, or None.
+Attempt: TypeAlias = Callable[[str], tuple[Loaded, Sequence[Shape]] | None]
 
 class Fill(Protocol):
     """Writes one input. `dtype` is the character code of the type's letter."""

@@ -67,7 +67,7 @@ class Model:
         elif len(shape) < 3 or (len(shape) == 3 and shape[2] not in (1, 3)):
             shape += (1,)  # rows, with no axis for the channels
         self._input, self._grid = _three_axes(shape), _three_axes(model.output_shape[0])
-        self._facts = {"len": model.len, "ram": model.ram}
+        self._facts: dict[str, Any] = {"len": model.len, "ram": model.ram}
         for side, sizes in (("input_", self._input), ("output_", self._grid)):
             for name, size in zip(("height", "width", "channels"), sizes):
                 self._facts[side + name] = size

@@ -186,10 +186,11 @@ class _Unrunnable:
 
 
 def _properties(graph: tflite.Graph) -> dict[str, Any]:
-    try:
-        return describe(graph.source.size, *graph.edges())
-    except ValueError as error:
-        raise ValueError(str(error).partition(" (")[0]) from None  # the firmware's words alone
+    for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
+        for tensor in (graph.tensors[index] for index in indices):
+            if tensor.dtype not in tflite.EDGE_DTYPES:
+                raise ValueError(f"Unsupported {side} data type {tensor.type}")
+    return describe(graph.source.size, *graph.edges())
 
 
 def _in_memory_order(array: np.ndarray) -> np.ndarray:

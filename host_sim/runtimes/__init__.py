@@ -42,7 +42,6 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
     if choice not in (None, *RUNTIMES):
         raise ValueError(f"the runtime must be one of {', '.join(RUNTIMES)}, not {choice!r}")
     graph = tflite.read(Source.of(data))
-    operands.check(graph)
     if choice in (None, "kernels"):
         from host_sim.runtimes.kernels import KernelsRuntime
 
@@ -51,6 +50,7 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
         except ValueError:
             if choice:
                 raise
+    operands.check(graph)  # the references take shapes on trust
     return _open_reference(graph, choice)
 
 

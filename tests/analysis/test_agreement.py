@@ -83,6 +83,33 @@ def test_they_agree_on_every_board_and_model(board):
         assert_agree(path, [board])
 
 
+def test_the_firmwares_rules_are_not_held_against_our_engine(tmp_path):
+    g = GraphBuilder()
+    x, y = g.tensor((1, 40, 60, 2), "int8", 0.1), g.tensor((1, 60, 40), "int8", 0.1)
+    g.operator("MEAN", [x, g.constant([3])], [y], "ReducerOptions")
+    (path := tmp_path / "m.tflite").write_bytes(g.build([x], [y]))
+    assert_agree(path, [H7, PICO])
+    assert verdict(path, H7).engine == "mlcam"
+    assert main(["check", str(path), "--plot", str(tmp_path / "p.png")]) == 0
+
+
+@pytest.mark.parametrize("dtype, engine", [("int8", "mlcam"), ("int32", "openmv")])
+def test_they_choose_alike_for_an_output_that_ulab_cannot_hold(dtype, engine, tmp_path):
+    g = GraphBuilder()
+    shape = (1, 2, 3, 4, 50)
+    x, inner, y = (g.tensor(shape, each, 0.1) for each in ("int8", dtype, "int8"))
+    for source, target in ((x, inner), (inner, y)):
+        g.operator("RESHAPE" if dtype == "int8" else "CAST", [source], [target])
+    (path := tmp_path / "m.tflite").write_bytes(g.build([x], [y]))
+    assert verdict(path, H7).at(in_rom=True).engine == emulated(path, H7, "/rom")[0] == engine
+
+
+@pytest.mark.parametrize("name", ["concat_scales", "edgetpu_shell"])
+def test_a_board_gives_the_remedy_that_check_gives(name):
+    (problem,) = verdict(ODD / f"{name}.tflite", PICO).problems
+    assert emulated(ODD / f"{name}.tflite", PICO, "/flash").endswith(problem.remedy)
+
+
 def test_an_ethos_u_takes_only_what_was_compiled_for_it():
     (problem,) = verdict(ODD / "vela_u55_64.tflite", AE3, "openmv").problems
     assert problem.kind == "npu"

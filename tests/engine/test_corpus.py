@@ -78,7 +78,7 @@ def test_the_engine_takes_these_models_and_names_an_operator_for_each_other():
     for path in corpus("models").glob("*.tflite"):
         found = problems(engines.read(path.read_bytes()))
         assert (not found) == (path.stem in SUPPORTED), (path.stem, found)
-        assert all(problem.startswith("operator ") for problem in found)
+        assert all(problem.operator is not None for problem in found)
 
 
 @pytest.mark.parametrize("name", SUPPORTED)

@@ -86,7 +86,9 @@ class Model:
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
         _platform.unload(*["ml." + name for name in _ONLY_FOR_LOADS.split()])
 
-    def predict(self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None) -> "Any":
+    def predict(
+        self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None
+    ) -> "Any":
         """Run the model on a list with one picture, array, list or callable per input.
 
         Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
@@ -101,7 +103,9 @@ class Model:
         finally:
             self._busy = False
 
-    async def predict_async(self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None) -> "Any":
+    async def predict_async(
+        self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None
+    ) -> "Any":
         """The same as `predict`, but other asyncio tasks run between stretches of the work."""
         from asyncio import sleep
 
@@ -151,7 +155,7 @@ class Model:
         if isinstance(value, Normalization):
             inputs[index] = value.aimed_at(input)
             return inputs[index]
-        if hasattr(value, "quantized"):  # it spares our engine a buffer of floats, as a picture does
+        if hasattr(value, "quantized"):  # like a picture, it needs no buffer of floats
             return value
         if callable(value):
             return lambda *args: _platform.fill_as_bytearray(value, *args)

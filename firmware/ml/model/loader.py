@@ -1,10 +1,17 @@
 """Checks a model's file, and finds the engine that will run it."""
 
 from ml import _platform
+from ml._platform import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Attempt, Engine, Loaded, Shape
+
+ENGINES = ("openmv", "mlcam")
+_ULAB_AXES = const(4)
 
 
 def path_text(path: "Any") -> str:
@@ -21,7 +28,9 @@ def path_text(path: "Any") -> str:
     return path
 
 
-def check_options(path: str, postprocess: "Any", layout: "str | None", keywords: dict) -> None:
+def check_options(
+    path: str, postprocess: "Any", layout: "str | None", keywords: "dict[str, object]"
+) -> None:
     if layout not in (None, "NHWC", "NCHW"):
         raise ValueError("layout must be 'NHWC' or 'NCHW', not %r" % (layout,))
     if not (postprocess is None or callable(postprocess)):
@@ -38,9 +47,38 @@ def check_options(path: str, postprocess: "Any", layout: "str | None", keywords:
             )
 
 
-def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dict) -> tuple:
+def engines_to_try(name: "str | None", has_runtime: bool) -> "tuple[str, ...]":
+    """The engines for `engine=name`, in order, on a board with or without OpenMV's runtime."""
+    if name:
+        return (name,)
+    return ENGINES if has_runtime else ("mlcam",)
+
+
+def choose(names: "Sequence[str]", attempt: "Attempt[Loaded]") -> "Loaded | None":
+    """What the first engine that can run the model loads. `mlcam check` chooses here too.
+
+    `attempt(name)` gives what an engine loaded and the shapes of its outputs, or else None.
+    """
+    last_resort = None
+    for name in names:
+        tried = attempt(name)
+        if tried and name != names[-1] and has_odd_outputs(tried[1]):
+            last_resort, tried = name, None  # its memory goes to the next
+        if tried:
+            return tried[0]
+    return choose((last_resort,), attempt) if last_resort else None
+
+
+def has_odd_outputs(shapes: "Sequence[Shape]") -> bool:
+    """The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`."""
+    return not all(0 < len(shape) <= _ULAB_AXES for shape in shapes)
+
+
+def load(
+    path: str, name: "str | None", stream: "bool | None", old_keywords: "dict[str, object]"
+) -> "tuple[Engine, dict[str, Any]]":
     """(engine, the model's read-only attributes)."""
-    if name not in (None, "openmv", "mlcam"):
+    if not (name is None or name in ENGINES):
         raise ValueError("engine must be 'openmv' or 'mlcam', not %r" % (name,))
     uml = None if name == "mlcam" or stream else _platform.firmware_runtime()
     if name == "openmv" and not uml:
@@ -49,40 +87,52 @@ def load(path: str, name: "str | None", stream: "bool | None", old_keywords: dic
             if stream
             else "this board has no OpenMV runtime; leave out engine="
         )
-    if not uml:
-        return _load_ours(path, stream)
+    refusals: dict[str, Any] = {}
 
-    loaded, refusal = _load_firmwares(uml, path, bool(old_keywords.get("load_to_fb")))
-    # The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`.
-    if loaded and (name or all(0 < len(shape) <= 4 for shape in loaded[1]["output_shape"])):
+    def attempt(name: str) -> "Any":
+        if name == "openmv":
+            loaded = _load_firmwares(uml, path, bool(old_keywords.get("load_to_fb")), refusals)
+        else:
+            loaded = _load_instead(path, stream, refusals) if uml else _load_ours(path, stream)
+        return loaded and (loaded, loaded[1]["output_shape"])
+
+    loaded = choose(engines_to_try(name, bool(uml)), attempt)
+    if loaded:
         return loaded
-    del loaded
-    ours = ""
-    if name is None:
-        _platform.unload("ml.openmv")
-        try:
-            return _load_ours(path, stream)
-        except (ValueError, MemoryError) as error:
-            ours = ". The 'mlcam' engine cannot run it either: %s" % error
-    if not refusal:
-        return load(path, "openmv", stream, old_keywords)
     from ml.openmv.engine import with_cause
 
-    raise ValueError(with_cause(path, *refusal) + ours)
+    message = with_cause(path, *refusals["openmv"])
+    if "mlcam" in refusals:
+        message += ". The 'mlcam' engine cannot run it either: " + refusals["mlcam"]
+    raise ValueError(message)
 
 
-def _load_firmwares(uml: "Any", path: str, load_to_fb: bool) -> tuple:
-    """((engine, attributes), None), or (None, the refusal's arguments)."""
+def _load_firmwares(
+    uml: "Any", path: str, load_to_fb: bool, refusals: "dict[str, Any]"
+) -> "tuple[Engine, dict[str, Any]] | None":
     from ml.openmv.engine import Engine, Refusal
 
     try:
         engine = Engine(uml, path, load_to_fb)
     except Refusal as refusal:
-        return None, refusal.args
-    return (engine, engine.facts()), None
+        refusals["openmv"] = refusal.args
+        return None
+    return engine, engine.facts()
 
 
-def _load_ours(path: str, stream: "bool | None") -> tuple:
+def _load_instead(
+    path: str, stream: "bool | None", refusals: "dict[str, Any]"
+) -> "tuple[Engine, dict[str, Any]] | None":
+    """Our engine, after the firmware's."""
+    _platform.unload("ml.openmv")
+    try:
+        return _load_ours(path, stream)
+    except (ValueError, MemoryError) as error:
+        refusals["mlcam"] = str(error)
+        return None
+
+
+def _load_ours(path: str, stream: "bool | None") -> "tuple[Engine, dict[str, Any]]":
     from ml.model import own_engine
 
     return own_engine.load(path, stream)

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 _FAILED = "Failed to allocate tensors"
 _INVOKE_FAILED = "Invoke failed"
-_JUDGES = ("explain", "support", "arena", "greedy", "operands")
+_JUDGES = (
+    "openmv.explain openmv.support openmv.arena openmv.greedy openmv.operands"
+    " tflite.names tflite.refusal tflite.shapes"
+)
 
 
 class Refusal(Exception):
@@ -134,9 +137,7 @@ def _loads_compiled_networks() -> bool:
 
 
 def _forget_judges() -> None:
-    _platform.unload(
-        "ml.tflite.names", "ml.tflite.shapes", *["ml.openmv." + name for name in _JUDGES]
-    )
+    _platform.unload(*["ml." + name for name in _JUDGES.split()])
 
 
 def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":

@@ -40,9 +40,6 @@ LSTM_CELL_STATE = const(19)
 
 _NOT_POSITIVE = "a stride, window or dilation is not positive"
 
-# Two scales whose bits are this close give no byte a meaning that differs by half a step.
-_UNNOTICED = const(1 << 14)
-
 
 def check(graph: Graph) -> None:
     """Raise a ValueError that names the first operator at fault."""
@@ -79,9 +76,7 @@ def changes_scale(operator: Operator, tensors: "list[TensorInfo]") -> bool:
     y = tensors[operator.outputs[0]]
     inputs = [tensors[index] for index in operator.inputs if index >= 0]
     return y.type in (INT8, INT16) and any(
-        x.zero_point != y.zero_point or abs(x.scale_bits - y.scale_bits) >= _UNNOTICED
-        for x in inputs
-        if x.type == y.type
+        not shapes.same_scale(x, y) for x in inputs if x.type == y.type
     )
 
 
@@ -112,7 +107,9 @@ class _Layer:
         return self.graph.values(tensor) if tensor.data_at else None
 
     def gives(self, shape: "Sequence[int]") -> None:
-        shapes.check_alike(shape, self.y.shape)
+        """The output must have this shape, but for axes of length 1."""
+        if [n for n in shape if n != 1] != [n for n in self.y.shape if n != 1]:
+            raise ValueError("its output is %s, not %s" % (self.y.shape, tuple(shape)))
 
     def keeps_type(self) -> None:
         require(all(y.type == self.x.type for y in self.outputs), "it changes the type")
@@ -280,7 +277,8 @@ def _transpose(layer: _Layer) -> None:
 def _reduce(layer: _Layer) -> None:
     shape, axes = layer.x.shape, layer.numbers(1)
     if axes is not None and shape:
-        shapes.check_reduced(shape, axes, layer.y.shape)
+        gone = [shapes.axis_in(shape, axis) for axis in axes]
+        layer.gives([length for axis, length in enumerate(shape) if axis not in gone])
 
 
 def _resize(layer: _Layer) -> None:

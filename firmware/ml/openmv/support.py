@@ -10,6 +10,7 @@ from ml.openmv import operands
 from ml.openmv.arena import Arena
 from ml.tflite import FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
 from ml.tflite.names import type_name
+from ml.tflite.refusal import ACCELERATORS, REPLACE, SAME_SCALE, TO_INT8, remedy_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,28 +73,10 @@ _NEVER_RESCALE = (
     "EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE SPLIT SPLIT_V PACK UNPACK GATHER DEPTH_TO_SPACE "
     "SPACE_TO_DEPTH RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
 )
-# The one operator that a compiler leaves of all the layers it took: its accelerator, and itself.
-ACCELERATORS = {
-    "ethos-u": ("an Ethos-U NPU", "Vela"),
-    "edgetpu-custom-op": ("an Edge TPU", "edgetpu_compiler"),
-    "NeutronGraph": ("a Neutron NPU", "neutron-converter"),
-}
 _ETHOS_U_HEAD = "<4sII"
 _ETHOS_U_PRODUCTS = {0: "u55", 1: "u65", 2: "u85"}
 
-TO_INT8 = (
-    "convert it to full int8: set converter.representative_dataset, and "
-    "converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
-)
 EXPORT_AGAIN = "export the model again, with every input dimension fixed"
-_REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
-_SAME_SCALE = "convert the model again, or put a QUANTIZE there, so that both sides have one scale"
-_REMEDIES = {
-    "TFLite_Detection_PostProcess": "export without it, and decode the boxes in a postprocessor",
-    "GELU": "use RELU or HARD_SWISH in its place, or write it out with TANH",
-    "TILE": 'if it is UpSampling2D, use Resizing(..., interpolation="nearest") in its place',
-    "DENSIFY": "convert it without tf.lite.Optimize.EXPERIMENTAL_SPARSITY",
-}
 
 
 class Problem:
@@ -140,15 +123,6 @@ def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | Non
         remedy = "make one tensor that much larger, as with an extra output or a longer input"
         problems.append(Problem("small-plan", cause, remedy))
     return problems + list(_edge_problems(graph)), arena
-
-
-def remedy_for(name: str) -> str:
-    """What to do about an operator that an engine lacks."""
-    if name in ACCELERATORS:
-        return "use the .tflite file from before %s compiled it" % ACCELERATORS[name][1]
-    if name.startswith("Flex"):
-        return "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
-    return _REMEDIES.get(name, _REPLACE)
 
 
 def forgets_state(graph: Graph) -> bool:
@@ -212,7 +186,7 @@ def _faults(
 ) -> "Iterator[Problem]":
     """The problems of an operator that the firmware has."""
     if name == "SVDF":
-        yield Problem("operator", "SVDF crashes the firmware", _REPLACE)
+        yield Problem("operator", "SVDF crashes the firmware", REPLACE)
     if name == "VAR_HANDLE":
         cause = "the firmware cannot keep state in resource variables (VAR_HANDLE)"
         yield Problem("operator", cause, "export it with its state as extra inputs and outputs")
@@ -228,7 +202,7 @@ def _faults(
     if any(tensor.type == _FLOAT16 for tensor in inputs):
         yield Problem("float16", "it has float16 weights, which the firmware refuses", TO_INT8)
     if any(tensor.sparse for tensor in inputs):
-        yield Problem("weights", name + " has sparse weights", _REMEDIES["DENSIFY"])
+        yield Problem("weights", name + " has sparse weights", remedy_for("DENSIFY"))
     if name in _WEIGHTED.split() or name == "UNIDIRECTIONAL_SEQUENCE_LSTM":
         yield from _weight_faults(name, x, inputs)
 
@@ -244,10 +218,10 @@ def _faults(
         cause = "CONCATENATION has %d inputs, and the firmware takes 10" % len(inputs)
         yield Problem("operator", cause, "join them in stages")
     if name == "CONCATENATION" and operands.changes_scale(operator, tensors):
-        yield Problem("scale", "CONCATENATION joins tensors of unlike scales", _SAME_SCALE)
+        yield Problem("scale", "CONCATENATION joins tensors of unlike scales", SAME_SCALE)
     if name in _NEVER_RESCALE.split() and operands.changes_scale(operator, tensors):
         cause = "%s gives wrong values: its output has another scale than its input" % name
-        yield Problem("scale", cause + ", and it never rescales", _SAME_SCALE, WRONG)
+        yield Problem("scale", cause + ", and it never rescales", SAME_SCALE, WRONG)
     most = _MOST_AXES.get(name)
     if most and len(x.shape) > most:
         cause = "%s has %d dimensions, and the firmware takes %d" % (name, len(x.shape), most)

@@ -8,6 +8,7 @@ from ml.planner.operators import function_for
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ml.source import Source
+    from ml.tflite.refusal import Refusal
 
 
 def plan(graph: tflite.Graph, stream: bool = False, consume: bool = False) -> Plan:
@@ -33,13 +34,16 @@ def program_for(source: "Source", stream: bool) -> bytearray:
         raise ValueError("cannot run %s: %s" % (source.path, error))
 
 
-def problems(graph: tflite.Graph) -> "list[str]":
+def problems(graph: tflite.Graph) -> "list[Refusal]":
     """Every reason why the engine cannot run a graph."""
-    found: list[str] = []
+    from ml.tflite.refusal import blame
+
+    found: list[Refusal] = []
     try:
         Lowering(graph, False).lower(found)
         if not found:
             plan(graph)
     except ValueError as error:
-        return found or [str(error)]
-    return found
+        return found or [blame(error)]
+    refusal = None if found else graph.edge_refusal()
+    return [refusal] if refusal else found

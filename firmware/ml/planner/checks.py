@@ -2,15 +2,19 @@
 
 from ml.planner.steps import MAX_ARENA_BYTES
 from ml.tflite import INT8, TensorInfo
+from ml.tflite.shapes import require
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import NoReturn
 
 
-def require(condition: object, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
+def refuse(kind: str, cause: str) -> "NoReturn":
+    """Refuse with a kind, which brings its remedy. `Lowering` adds the operator."""
+    from ml.tflite.refusal import Refusal
+
+    raise Refusal(kind, cause)
 
 
 def checked_size(tensor: TensorInfo) -> int:
@@ -26,10 +30,8 @@ def typed(kind: int, *tensors: TensorInfo) -> None:
         if tensor.type != kind:
             from ml.tflite.names import type_name
 
-            raise ValueError(
-                "it has %s where the mlcam engine needs %s; quantise the model fully to int8"
-                % (type_name(tensor.type), type_name(kind))
-            )
+            names = type_name(tensor.type), type_name(kind)
+            refuse("type", "it has %s where the mlcam engine needs %s" % names)
         checked_size(tensor)
 
 
@@ -44,9 +46,3 @@ def quantized(*tensors: TensorInfo) -> None:
 def shaped(tensor: TensorInfo, shape: "Sequence[int]") -> None:
     if tensor.shape != tuple(shape):
         raise ValueError("it needs the shape %s, not %s" % (tuple(shape), tensor.shape))
-
-
-def axis_of(tensor: TensorInfo, axis: int) -> int:
-    rank = len(tensor.shape)
-    require(-rank <= axis < rank, "an axis is out of range")
-    return axis % rank

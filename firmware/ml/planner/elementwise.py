@@ -5,13 +5,14 @@ the tensor fill it, by running over the 256 possible bytes while the model loads
 """
 
 from ml.engine.format import PROGRAM, SPARE
-from ml.planner.checks import require, shaped
+from ml.planner.checks import shaped
 from ml.planner.kinds.engine import LOOK_UP
 from ml.planner.lowering import TABLE_BYTES, Lowering
 from ml.planner.steps import Buffer, Kind, Step
 from ml.planner.walk import full_view, walk, walking_step
 from ml.tensor import dense_strides
 from ml.tflite import TensorInfo
+from ml.tflite.shapes import aligned, broadcast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,11 +49,7 @@ def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields
     """The step for y = f(a, b), or for its table. `tensors` are a, b and y."""
     a, b, y = tensors
     shape = y.shape
-    rank = max(len(a.shape), len(b.shape))
-    shapes = [(1,) * (rank - len(x.shape)) + x.shape for x in (a, b)]
-    for pair in zip(*shapes):
-        require(min(pair) in (1, max(pair)), "its inputs' shapes do not broadcast")
-    shaped(y, [max(pair) for pair in zip(*shapes)])
+    shaped(y, broadcast(a.shape, b.shape))
 
     varying = [x for x in (a, b) if not (x.data_at and x.size == 1)]
     sources = [lowering.origin(x) if x.size == y.size else None for x in varying]
@@ -69,7 +66,7 @@ def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields
         return
 
     views = [full_view(lowering.write(y), shape)]
-    for x, lengths in zip((a, b), shapes):
+    for x, lengths in zip((a, b), aligned(a.shape, b.shape)):
         buffer = lowering.read(x)
         dense = dense_strides(lengths, buffer.itemsize)
         views.append((buffer, 0, [step if n > 1 else 0 for n, step in zip(lengths, dense)]))

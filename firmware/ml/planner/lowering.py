@@ -3,7 +3,7 @@
 from ml._platform import const
 from ml.engine.format import ARENA, FILE, PROGRAM, SPARE
 from ml.planner import factors
-from ml.planner.checks import checked_size, require
+from ml.planner.checks import checked_size, refuse, require
 from ml.planner.kinds.engine import FETCH, FILL, RAMP, Axis
 from ml.planner.operators import function_for
 from ml.planner.steps import MAX_ARENA_BYTES, Buffer, Step
@@ -13,12 +13,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ml.tflite.refusal import Refusal
+
 TABLE_BYTES = const(256)
 _MANY = const(2)  # readers are counted no further
 _MAX_STEPS = const(65536)
 _MAX_WORK_BITS = const(34)
-
-ABSENT = "the mlcam engine does not have this operator"
 
 
 class Lowering:
@@ -48,7 +48,7 @@ class Lowering:
                 if index >= 0 and self._readers[index] < _MANY:
                     self._readers[index] += 1
 
-    def lower(self, problems: "list[str] | None" = None, consume: bool = False) -> None:
+    def lower(self, problems: "list[Refusal] | None" = None, consume: bool = False) -> None:
         """`problems` collects refusals, else they are raised. `consume` empties the graph."""
         graph = self.graph
         self.input_tensors = [graph.tensors[index] for index in graph.inputs]
@@ -59,12 +59,14 @@ class Lowering:
             try:
                 function = function_for(operator.custom or operator.code)
                 if not function:
-                    raise ValueError(ABSENT)
+                    refuse("operator", "the mlcam engine does not have this operator")
                 function(self)
             except ValueError as error:
-                problem = "operator %d (%s): %s" % (index, operator.name, error)
+                from ml.tflite.refusal import blame
+
+                problem = blame(error, index, operator.name)
                 if problems is None:
-                    raise ValueError(problem)
+                    raise problem
                 problems.append(problem)
                 for tensor in [graph.tensors[each] for each in operator.outputs]:
                     # So that those who read it go unblamed.

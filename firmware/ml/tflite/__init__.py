@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ml.contracts import Shape
+    from ml.tflite.refusal import Refusal
 
 MAX_FILE_BYTES = const(64 * 1024 * 1024)
 MAX_ITEMS = const(16384)  # tensors, or operators, in all subgraphs together
@@ -203,19 +204,21 @@ class Graph:
 
     def edges(self) -> "tuple[list[TensorInfo], list[TensorInfo]]":
         """The inputs and the outputs. It raises unless a script can be handed each of them."""
-        inputs = [self.tensors[index] for index in self.inputs]
-        outputs = [self.tensors[index] for index in self.outputs]
-        for side, tensors in (("input", inputs), ("output", outputs)):
-            for tensor in tensors:
+        refusal = self.edge_refusal()
+        if refusal:
+            raise ValueError(str(refusal))
+        return [self.tensors[i] for i in self.inputs], [self.tensors[i] for i in self.outputs]
+
+    def edge_refusal(self) -> "Refusal | None":
+        for side, indices in (("input", self.inputs), ("output", self.outputs)):
+            for tensor in [self.tensors[index] for index in indices]:
                 if tensor.dtype not in EDGE_DTYPES:
                     from ml.tflite.names import type_name
+                    from ml.tflite.refusal import Refusal
 
-                    raise ValueError(
-                        "Unsupported %s data type %d (%s): export the model with float32, or 8- "
-                        "or 16-bit integers, at its edges"
-                        % (side, tensor.type, type_name(tensor.type))
-                    )
-        return inputs, outputs
+                    what = "%s data type %d (%s)" % (side, tensor.type, type_name(tensor.type))
+                    return Refusal("edge-type", "Unsupported " + what)
+        return None
 
     def _check_order(self) -> None:
         """Each tensor is written once, before it is read. That rules out cycles."""

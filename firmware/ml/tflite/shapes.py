@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ml.contracts import Shape, Span
-    from ml.tflite import Operator
+    from ml.tflite import Operator, TensorInfo
 
 _SAME = const(0)  # Padding.SAME
 _VALID = const(1)  # Padding.VALID
@@ -21,6 +21,8 @@ _NEW_AXIS_MASK = const(3)  # StridedSliceOptions.new_axis_mask
 _SHRINK_MASK = const(4)  # StridedSliceOptions.shrink_axis_mask
 _END_IS_OFFSET = const(5)  # StridedSliceOptions.offset
 _TO_THE_END = const(-1)  # as a size in SLICE
+# Two scales whose bits are this close give no byte a meaning that differs by half a step.
+_UNNOTICED = const(1 << 14)
 
 
 def require(holds: object, fault: str) -> None:
@@ -67,23 +69,16 @@ def permutation(shape: "Shape", order: "Sequence[int]") -> "list[int]":
     return axes
 
 
-def check_reduced(shape: "Shape", axes: "Sequence[int]", result: "Shape") -> None:
-    """A reduction may keep its axes with length 1, or drop them."""
-    gone = [axis_in(shape, axis) for axis in axes]
-    check_alike([length for axis, length in enumerate(shape) if axis not in gone], result)
-
-
-def check_alike(shape: "Sequence[int]", result: "Shape") -> None:
-    """The result must have this shape, but for axes of length 1."""
-    if [n for n in shape if n != 1] != [n for n in result if n != 1]:
-        raise ValueError("its output is %s, not %s" % (result, tuple(shape)))
-
-
 def check_part(part: "Shape", whole: "Shape", axis: int) -> None:
     """A part of a join or a split differs from the whole only along the axis."""
     others_match = part[:axis] == whole[:axis] and part[axis + 1 :] == whole[axis + 1 :]
     if len(part) != len(whole) or not others_match:
         raise ValueError("%s is no part of %s" % (part, whole))
+
+
+def same_scale(a: "TensorInfo", b: "TensorInfo") -> bool:
+    """Whether a byte that is copied from one to the other keeps its meaning."""
+    return a.zero_point == b.zero_point and abs(a.scale_bits - b.scale_bits) < _UNNOTICED
 
 
 def sliced(shape: "Shape", begins: "Sequence[int]", sizes: "Sequence[int]") -> "list[Span]":

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from host_sim.boards.refusals import compiler
 from ml.model.labels import as_unicode
-from ml.openmv.support import ACCELERATORS, WRONG, forgets_state
+from ml.openmv.support import WRONG, forgets_state
 from ml.preprocessing.inputs import infer_layout
 from ml.tflite import INT8, UINT8, Graph, TensorInfo
+from ml.tflite.refusal import ACCELERATORS
 from mlcam.analysis import heads
 from mlcam.analysis.layers import RESHAPES, Layer, layers
 from mlcam.analysis.subject import Subject

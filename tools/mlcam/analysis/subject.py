@@ -1,24 +1,20 @@
 """A model file, and what each engine makes of it whatever the board."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ml import tflite
 from ml.openmv.arena import Arena
-from ml.openmv.support import ACCELERATORS, TO_INT8, Problem, assess, remedy_for
+from ml.openmv.support import Problem, assess
 from ml.tflite import sniff
+from ml.tflite.refusal import ACCELERATORS, Refusal
 from mlcam.formats.models import open_source
 
-_FIX_BATCH = "export the model again with a batch size of 1, for which Keras needs no such layer"
-_OUR_REMEDIES = {
-    "SPACE_TO_BATCH_ND": _FIX_BATCH,
-    "BATCH_TO_SPACE_ND": _FIX_BATCH,
-    "REDUCE_MAX": "if it is GlobalMaxPooling2D, use a MaxPooling2D as large as its input",
-}
+if TYPE_CHECKING:
+    from ml.planner.assembly import Plan
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,11 @@ class Subject:
         """The main graph."""
         return tflite.read(self._source)
 
+    @property
+    def output_shapes(self) -> list[tuple[int, ...]]:
+        """None are known of a compiled network."""
+        return [] if self.is_opaque else [self.graph.tensors[i].shape for i in self.graph.outputs]
+
     @cached_property
     def compiled_as(self) -> str | None:
         """The operator of the accelerator that it is compiled for, if it is."""
@@ -71,16 +72,17 @@ class Subject:
     def ours(self) -> Needs:
         """On the mlcam engine, with the weights in memory."""
         from ml import planner
-        from ml.planner.lowering import ABSENT
 
-        if not self.arena:  # the first problem says how it is malformed
-            absent = [each for each in planner.problems(self.graph) if each.endswith(ABSENT)]
-            return Needs(self.firmware().problems[:1] + self._grouped(absent))
         try:
             self.graph.edges()  # refuses those of other types
             return self._needs(planner.plan(self.graph))
-        except ValueError as error:
-            return Needs(self._grouped(planner.problems(self.graph) or [str(error)]))
+        except ValueError:
+            refusals = planner.problems(self.graph)
+        if self.arena:
+            return Needs(_grouped(refusals))
+        # What follows from a malformed operator would only hide it.
+        malformed, *_ = self.firmware().problems
+        return Needs([malformed, *_grouped([r for r in refusals if r.kind == "operator"])])
 
     @cached_property
     def streamed(self) -> Needs:
@@ -96,21 +98,17 @@ class Subject:
             self._assessments[ethos_u] = assess(self.graph, ethos_u)
         return self._assessments[ethos_u]
 
-    def _grouped(self, refusals: list[str]) -> list[Problem]:
-        """Our engine's refusals, with those of like operators together."""
-        problems: dict[str, Problem] = {}
-        unlike = [each for each in self.firmware().problems if each.kind == "scale"]
-        by_layer = {layer: each.remedy for each in unlike for layer in each.layers}
-        for refusal in refusals:
-            match = re.fullmatch(r"operator (\d+) \((.*?)\): (.*)", refusal)
-            cause = (f"{match[2]}: {match[3]}" if match else refusal).partition("; ")[0]
-            layers, name = ([int(match[1])], match[2]) if match else ([], "")
-            remedy = _OUR_REMEDIES.get(name, TO_INT8 if "int8" in cause else remedy_for(name))
-            remedy = by_layer.get(layers[0], remedy) if layers else remedy
-            problem = problems.setdefault(cause, Problem("unsupported", cause, remedy))
-            problem.layers += layers
-        return list(problems.values())
-
     @staticmethod
-    def _needs(plan: Any) -> Needs:
+    def _needs(plan: "Plan") -> Needs:
         return Needs([], plan.ram, tuple(plan.live()))
+
+
+def _grouped(refusals: list[Refusal]) -> list[Problem]:
+    """Our engine's refusals, with those of like operators together."""
+    problems: dict[str, Problem] = {}
+    for refusal in refusals:
+        cause = f"{refusal.name}: {refusal.cause}" if refusal.name else refusal.cause
+        problem = problems.setdefault(cause, Problem("unsupported", cause, refusal.remedy))
+        if refusal.operator is not None:
+            problem.layers.append(refusal.operator)
+    return list(problems.values())

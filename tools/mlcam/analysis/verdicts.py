@@ -10,13 +10,13 @@ from os import PathLike
 from host_sim.boards import Board
 from host_sim.boards.refusals import ethos_u, lack_of_kernels, loads_only_networks
 from host_sim.emulator.heap import Heap
+from ml.model.loader import choose, engines_to_try
 from ml.openmv.explain import lack_of_memory
 from ml.openmv.room import SPARE_BYTES, fits
-from ml.openmv.support import LOAD, WRONG, Problem, remedy_for
+from ml.openmv.support import LOAD, WRONG, Problem
+from ml.tflite.refusal import remedy_for
 from mlcam.analysis.subject import Needs, Subject
 from mlcam.install.npu import stedgeai_advice
-
-ENGINES = ("openmv", "mlcam")
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,8 @@ class Verdict:
         if not tried:
             problem = Problem("flash", f"{self.board.name} has no /rom", "copy it as a file")
             return Outcome(self.attempts[0].engine, "/rom", problems=[problem])
-        if loaded := [attempt for attempt in tried if attempt.loads]:
-            return loaded[-1 if has_odd_outputs(loaded[0].problems) else 0]
-        return replace(tried[0], problems=_causes(tried))
+        loaded = {each.engine: (each, self.subject.output_shapes) for each in tried if each.loads}
+        return choose(self.engines, loaded.get) or replace(tried[0], problems=_causes(tried))
 
     def only(self, engine: str) -> "Verdict":
         """The verdict with `engine=` given."""
@@ -105,14 +104,14 @@ def verdict(
 ) -> Verdict:
     """Try a model on a board. Raises ValueError or OSError if the file is not a model."""
     subject = model if isinstance(model, Subject) else Subject(model)
-    engines = [engine] if engine else list(ENGINES if board.is_openmv else ENGINES[1:])
+    engines = engines_to_try(engine, board.is_openmv)
     if subject.is_opaque:
         if not loads_only_networks(board) or engine == "mlcam":
             raise ValueError(
                 f"{subject.path} is not a .tflite model: it lacks the identifier TFL3 at byte 4; "
                 "export it again, or if stedgeai compiled it, name its board with --board"
             )
-        engines = ["openmv"]
+        engines = ("openmv",)
     volumes: dict[str, int | None] = {"/rom": board.romfs.size} if board.romfs else {}
     volumes |= {"/sdcard": None} if board.sdcard else {"/flash": board.flash_size}
     attempts = []
@@ -125,11 +124,6 @@ def verdict(
                 outcome = replace(outcome, problems=[*outcome.problems, problem])
             attempts.append(outcome)
     return Verdict(subject, board, attempts)
-
-
-def has_odd_outputs(problems: list[Problem]) -> bool:
-    """Whether `ml.Model` tries our engine even after the firmware has loaded the model."""
-    return any(problem.kind == "shape" for problem in problems)
 
 
 def _try_firmware(subject: Subject, board: Board, outcome: Outcome) -> Outcome:

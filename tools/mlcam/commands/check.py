@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
+from ml.model.loader import ENGINES
 from mlcam.analysis.subject import Subject
-from mlcam.analysis.verdicts import ENGINES, Outcome, Verdict, verdict
+from mlcam.analysis.verdicts import Outcome, Verdict, verdict
 from mlcam.bundled import MODEL_HELP, model_path
 from mlcam.formats.labels import add_labels_option
 

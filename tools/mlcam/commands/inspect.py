@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from ml import exact
+from ml.model.loader import ENGINES, choose
 from ml.openmv.support import LOAD
 from ml.tflite.names import type_name
 from mlcam.analysis.layers import layers
 from mlcam.analysis.notes import input_layouts
 from mlcam.analysis.subject import Subject
-from mlcam.analysis.verdicts import has_odd_outputs
 from mlcam.bundled import MODEL_HELP, model_path
 from mlcam.formats import labels
 from mlcam.terminal import show, table
@@ -29,15 +29,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Describe the model, even one that no engine loads."""
     subject = Subject(args.model, args.labels)
-    needs, engine = subject.firmware(), "openmv"
-    if needs.ram is None:
-        raise ValueError(f"{args.model}: {needs.problems[0]}")
-    if any(problem.when == LOAD for problem in needs.problems):
-        needs, engine = (needs, "") if subject.ours.problems else (subject.ours, "mlcam")
-    elif has_odd_outputs(needs.problems) and not subject.ours.problems:
-        needs, engine = subject.ours, "mlcam"
+    firmware = subject.firmware()
+    if firmware.ram is None and subject.ours.problems:
+        raise ValueError(f"{args.model}: {firmware.problems[0]}")
+
+    def attempt(engine: str) -> tuple[str, list[tuple[int, ...]]] | None:
+        problems = (firmware if engine == "openmv" else subject.ours).problems
+        return None if any(p.when == LOAD for p in problems) else (engine, subject.output_shapes)
+
+    engine = choose(ENGINES, attempt)
+    needs = subject.ours if engine == "mlcam" else firmware
     properties = {"len": subject.size, "ram": needs.ram if engine else None}
-    facts: dict[str, Any] = properties | _tensors(subject) | {"engine": engine or None}
+    facts: dict[str, Any] = properties | _tensors(subject) | {"engine": engine}
     rows = [
         asdict(layer) | {"live_bytes": live}
         for layer, live in zip(layers(subject.graph), needs.live)

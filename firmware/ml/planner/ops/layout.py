@@ -1,18 +1,15 @@
 """RESHAPE and its kin, PAD and CONCATENATION. Like the reference, they never rescale."""
 
 from ml._platform import const
-from ml.planner.checks import axis_of, require, shaped, typed
+from ml.planner.checks import refuse, require, shaped, typed
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer
 from ml.planner.walk import copy, fill, full_view
-from ml.tflite import INT8, INT32, TensorInfo
+from ml.tflite import INT8, INT32, TensorInfo, shapes
 
 _CONCATENATION_OPTIONS = const(10)  # BuiltinOptions.ConcatenationOptions
 _AXIS = const(0)  # ConcatenationOptions.axis
 _ACTIVATION = const(1)  # ConcatenationOptions.fused_activation_function
-
-# Two scales whose bits are this close give no byte a meaning that differs by half a step.
-_UNNOTICED = const(1 << 14)
 
 
 def reshape(lowering: Lowering) -> None:
@@ -58,9 +55,9 @@ class Padded:
 def pad(lowering: Lowering) -> None:
     x, paddings, constant, y = lowering.operands(2, 1)
     typed(INT8, x, y)
-    pads, rank = lowering.integers(paddings), len(x.shape)
-    require(rank and len(pads) == 2 * rank and min(pads) >= 0, "its paddings are malformed")
-    shaped(y, [pads[2 * axis] + x.shape[axis] + pads[2 * axis + 1] for axis in range(rank)])
+    pads = lowering.integers(paddings)
+    require(pads, "its paddings are malformed")
+    shaped(y, shapes.padded(x.shape, pads))
     value = y.zero_point
     if constant:
         typed(INT8, constant)
@@ -83,12 +80,11 @@ def concatenation(lowering: Lowering) -> None:
         return join(lowering, parts, y)
     typed(INT8, y, *parts)
     require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
-    axis = axis_of(y, lowering.option(_AXIS))
+    axis = shapes.axis_in(y.shape, lowering.option(_AXIS))
     for x in parts:
-        require(len(x.shape) == len(y.shape), "its tensors differ in rank")
-        shaped(x, y.shape[:axis] + (x.shape[axis],) + y.shape[axis + 1 :])
-        alike = x.zero_point == y.zero_point and abs(x.scale_bits - y.scale_bits) < _UNNOTICED
-        require(alike, "its inputs differ from its output in scale or zero point")
+        shapes.check_part(x.shape, y.shape, axis)
+        if not shapes.same_scale(x, y):
+            refuse("scale", "its inputs differ from its output in scale or zero point")
     require(sum([x.size for x in parts]) == y.size, "its inputs do not fill its output")
     sources = [lowering.read(x) for x in parts]
     out, offset, strides = full_view(lowering.write(y), y.shape)

@@ -1,12 +1,13 @@
 """MEAN and SOFTMAX."""
 
 from ml._platform import const
-from ml.planner.checks import axis_of, quantized, require, shaped
+from ml.planner.checks import quantized, require, shaped
 from ml.planner.factors import ONE, factor
 from ml.planner.kinds.int8 import MEAN, SOFTMAX
 from ml.planner.lowering import TABLE_BYTES, Lowering
 from ml.planner.steps import Buffer, Step
 from ml.tensor import count, dense_strides
+from ml.tflite.shapes import axis_in
 
 _REDUCER_OPTIONS = const(27)  # BuiltinOptions.ReducerOptions
 _SOFTMAX_OPTIONS = const(9)  # BuiltinOptions.SoftmaxOptions
@@ -19,7 +20,7 @@ def mean(lowering: Lowering) -> None:
     x, axes, y = lowering.operands(2, options=_REDUCER_OPTIONS)
     quantized(x, y)
     shape = x.shape
-    reduced = sorted({axis_of(x, axis) for axis in lowering.integers(axes)})
+    reduced = sorted({axis_in(shape, axis) for axis in lowering.integers(axes)})
     kept = [axis for axis in range(len(shape)) if axis not in reduced]
     length = count([shape[axis] for axis in reduced])
     require(length * y.size == x.size, "its output does not suit its axes")
@@ -59,7 +60,7 @@ def softmax(lowering: Lowering) -> None:
     shaped(y, x.shape)
     standard = y.zero_point == -128 and y.scale_bits == ONE - (8 << 23)
     require(standard, "its output needs the scale 1/256 and the zero point -128")
-    beta, depth = lowering.option(_BETA, "I"), x.shape[axis_of(x, -1)]
+    beta, depth = lowering.option(_BETA, "I"), x.shape[axis_in(x.shape, -1)]
     require(beta >> 23 < 0xFF, "its beta is negative or not finite")
     multiplier, shift = factor(x.scale_bits, beta, ONE)
     shift += _FRACTION_BITS

@@ -6,6 +6,7 @@ from ml.planner.kinds.engine import Window
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer, Kind, Step
 from ml.tflite import TensorInfo
+from ml.tflite.shapes import window_places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
 _PADDING = const(0)  # Conv2DOptions.padding
 _STRIDE_X = const(1)  # Conv2DOptions.stride_w
 _STRIDE_Y = const(2)  # Conv2DOptions.stride_h
-_SAME = const(0)  # Padding.SAME
-_VALID = const(1)  # Padding.VALID
 
 _MAX_SPAN = const(32768)
 
@@ -36,7 +35,6 @@ def window_of(
     """The window that leads from `x` to `y`. Sizes are (down, across)."""
     padding = lowering.option(_PADDING, "b")
     stride = lowering.option(_STRIDE_Y), lowering.option(_STRIDE_X)
-    require(padding in (_SAME, _VALID), "its padding is neither SAME nor VALID")
     require(min(size + stride + dilation) > 0, "its sizes, strides and dilations must be above 0")
     lengths, pads, reach = [], [], x.shape[3]
     for axis in (0, 1):
@@ -44,7 +42,7 @@ def window_of(
         reach *= length + span
         too_large = max(span, stride[axis], dilation[axis]) > _MAX_SPAN or reach >> 30
         require(not too_large, "its window is too large")
-        lengths.append((length - (span if padding == _VALID else 1)) // stride[axis] + 1)
+        lengths.append(window_places(length, span, stride[axis], padding))
         pads.append(max((lengths[axis] - 1) * stride[axis] + span - length, 0) // 2)
     shaped(y, [x.shape[0]] + lengths + [y.shape[3]])
     return Window(*(x.shape[1:] + y.shape[2:3] + size + stride + dilation + tuple(pads)))
