@@ -39,4 +39,7 @@ def test_the_wheel_installs_three_names_and_works_in_an_empty_folder(wheel, tmp_
     assert "pico2" in output(programs / "mlcam", "boards", cwd=empty)
     output(programs / "mlcam", "bundle", "--board", "pico2", "-o", "out", cwd=empty)
     assert list(empty.glob("out/ml/blobs/engine_*.mpy"))
+    output(programs / "mlcam", "examples", "mine", cwd=empty)
+    assert "len:" in output(programs / "mlcam", "run", "mine/properties.py", cwd=empty)
+    assert {"colours.tflite", "test_doorbell.py"} < {path.name for path in empty.glob("mine/*")}
     assert "venv" in output(programs / "python", "-c", "import ml; print(ml.__file__)", cwd=empty)

@@ -30,6 +30,7 @@ CAMERA = "openmv-rt1062"  # with FAT volumes, a card and a /rom
 EXAMPLES = {"MODEL": "model.tflite", "FILE": "model.tflite", "B": CAMERA, "IMG": "new.img"}
 EXAMPLES_IN = {
     "mlcam flash": {"FILE": "firmware.bin", "PATH": "rom.img"},
+    "mlcam quantize": {"MODEL": "classifier.tflite", "DIR": "photos", "OUT": "out.tflite"},
     "mpremote mip": {"PATH": "bundle/package.json"},
 }
 # What a user would add to a command that a sentence only names.
@@ -38,10 +39,12 @@ OPERANDS = {
     "mlcam bundle": "-o DIR",
     "mlcam check": "MODEL",
     "mlcam eval": "classifier.tflite photos",
+    "mlcam examples": "DIR",
     "mlcam flash": "FILE",
     "mlcam inspect": "MODEL",
     "mlcam predict": "blazeface my_photos",
     "mlcam pull": "DIR",
+    "mlcam quantize": "classifier.tflite --data photos -o out.tflite",
     "mlcam romfs": "DIR --board B -o IMG",
     "mlcam run": "script.py",
     "mlcam verify": "MODEL",
@@ -155,6 +158,8 @@ def users_files():
     for folder in ("examples", "models"):
         shutil.copytree(ROOT / folder, folder)
     shutil.copytree(PHOTOS, "photos")
+    Path("model_data.cc").write_text(f"char model[] = {{{str(list(dense_model()))[1:-1]}}};")
+    Path("data.yaml").write_text("names: [cat, dog, hen]")
     shutil.copy(EXPORTS / "labels.txt", ".")
     shutil.copy(EXPORTS / "cls_float.tflite", "classifier.tflite")
     shutil.copy(EXPORTS / "cls_int8.tflite", "classifier_int8.tflite")

@@ -131,4 +131,4 @@ def test_a_refusal_is_one_line_and_writes_nothing(mlcam, model, count, cause):
 
 def test_it_says_how_to_get_the_quantiser(mlcam, monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_quantizer", None)
-    assert "mlcam[quantize]" in quantize(mlcam, FLOAT, TRAIN, status=1).err
+    assert "pip install ai-edge-quantizer" in quantize(mlcam, FLOAT, TRAIN, status=1).err

@@ -13,6 +13,7 @@ from mlcam.errors import CommandError
 # Each is a module with add_arguments(parser) and run(args). Only the one asked for is imported.
 COMMANDS = {
     "demo": "find the face in the bundled photo, and save the annotated picture",
+    "examples": "copy the example scripts to a folder",
     "run": "run a camera script on this PC, unmodified",
     "predict": "print a model's results for pictures, folders or a video",
     "eval": "score a model on a folder of pictures, as a camera sees them",
