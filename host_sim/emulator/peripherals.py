@@ -15,7 +15,7 @@ Name = str | int | None  # of a pin, a port, a topic or a URL. An input for None
 Address = tuple[str, Name]  # a kind and a name
 
 # The kinds that some device reads.
-INPUTS: tuple[str, ...] = ("pin", "adc", "uart", "usb", "i2c", "spi", "distance")
+INPUTS: tuple[str, ...] = ("pin", "adc", "uart", "usb", "i2c", "spi", "distance", "rpc")
 INPUTS += ("link", "scan", "ntp", "connect", "socket", "http", "mqtt", "accept", "client")
 
 

@@ -185,6 +185,7 @@ class Session:
     def _watch_models(self) -> None:
         model = self.load("ml").Model
         load, predict = model.__init__, model.predict
+        predict_async = getattr(model, "predict_async", None)  # OpenMV's own has none
 
         @functools.wraps(load)
         def watched_load(*args: Any, **keywords: Any) -> None:
@@ -194,13 +195,22 @@ class Session:
         @functools.wraps(predict)
         def watched_predict(*args: Any, **keywords: Any) -> Any:
             self._has_predicted = True
-            result = predict(*args, **keywords)
-            if self.on_predict:
-                self.on_predict(result)
-            self.timeline.spend(_PREDICT_TIME)
-            return result
+            return self._predicted(predict(*args, **keywords))
+
+        async def watched_predict_async(*args: Any, **keywords: Any) -> Any:
+            assert predict_async
+            self._has_predicted = True
+            return self._predicted(await predict_async(*args, **keywords))
 
         model.__init__, model.predict = watched_load, watched_predict
+        if predict_async:
+            model.predict_async = watched_predict_async
+
+    def _predicted(self, result: Any) -> Any:
+        if self.on_predict:
+            self.on_predict(result)
+        self.timeline.spend(_PREDICT_TIME)
+        return result
 
     def _watch_drawing(self) -> None:
         """With no frame buffer, the picture to show is the `ml.Frame` that was last drawn on."""

@@ -46,6 +46,7 @@ class Timeline:
         self.now = 0
         self.idle = 0  # since input was last taken; one long sleep counts as a second
         self.masked = False  # whether the script has disabled interrupts
+        self.interrupts = 0  # callbacks so far
         self.over = False
         self.failure: BaseException | None = None
         self._on_idle = on_idle
@@ -192,6 +193,8 @@ class Timeline:
                     alarm.due += alarm.period
                 else:
                     self._alarms.remove(alarm)
+                if not alarm.hard:
+                    self.interrupts += 1
                 alarm.callback()
         finally:
             self._ringing = was_ringing

@@ -94,9 +94,9 @@ def test_both_layouts_see_the_same_colour(camera):
 
 
 @pytest.mark.slow
-def test_the_pytest_example_passes_under_xdist(pytester):
-    result = pytester.runpytest_subprocess(EXAMPLES / "test_doorbell.py", "-n", "2")
-    result.assert_outcomes(passed=3)
+def test_the_pytest_examples_pass_under_xdist(pytester):
+    tests = [EXAMPLES / "test_doorbell.py", EXAMPLES / "test_arrivals.py"]
+    pytester.runpytest_subprocess(*tests, "-n", "2").assert_outcomes(passed=7)
 
 
 def test_the_scripts_are_valid_micropython():

@@ -190,3 +190,28 @@ def test_the_frozen_libraries(camera):
     """
     lines = ["6.0", "9.0", "14.0", "2000-01-01 00:00:00 door 2 faces", r"b'aGk=\n' b'A'"]
     assert camera.run_source(script).lines == camera.run_source(script).lines == lines
+
+
+def test_a_sleep_ends_with_an_interrupt_and_a_pulse_is_timed(camera):
+    script = """
+    import machine, pyb
+    pyb.RTC().wakeup(4000); pyb.stop()
+    echo = machine.Pin("P2", machine.Pin.IN)
+    print(pyb.millis(), machine.time_pulse_us(echo, 1), machine.time_pulse_us(echo, 1, 500))
+    """
+    camera.set_pin("P2", 1, at_ms=4010).set_pin("P2", 0, at_ms=4013)
+    assert camera.run_source(script).lines == ["4000 3000 -2"]
+
+
+def test_remote_calls_go_both_ways(camera):
+    script = """
+    import rpc
+    motor, served = rpc.rpc_uart_master(baudrate=9600), rpc.rpc_usb_vcp_slave()
+    print(bytes(motor.call("turn", b"left")), motor.call("absent"))
+    def backwards(data): return bytes(data)[::-1]
+    served.register_callback(backwards); served.loop()
+    """
+    camera.supply("rpc", "turn", "done").supply("rpc", "backwards", "abc", at_ms=30)
+    run = camera.run_source(script)
+    assert run.lines == ["b'done' None"]
+    assert run.events[-1] == (30, "rpc", "backwards", b"cba")

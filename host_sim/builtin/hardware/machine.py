@@ -8,9 +8,11 @@ from host_sim.builtin.hardware.clocks import RTC, WDT, Timer
 from host_sim.builtin.hardware.pins import ADC, LED, PWM, Pin
 from host_sim.builtin.hardware.serial import UART
 from host_sim.emulator.context import running
+from host_sim.emulator.timeline import SECOND
 
 __all__ = ["ADC", "I2C", "LED", "PWM", "RTC", "SPI", "UART", "WDT", "Pin", "Timer"]
-__all__ += ["SoftI2C", "SoftSPI", "disable_irq", "enable_irq", "freq", "unique_id"]
+__all__ += ["SoftI2C", "SoftSPI", "disable_irq", "enable_irq", "freq", "time_pulse_us"]
+__all__ += ["unique_id"]
 __all__ += ["deepsleep", "idle", "lightsleep", "reset", "reset_cause", "sleep", "soft_reset"]
 __all__ += ["DEEPSLEEP_RESET", "HARD_RESET", "PWRON_RESET", "SOFT_RESET", "WDT_RESET"]
 
@@ -29,6 +31,17 @@ def enable_irq(state: bool = True) -> None:
     """Let callbacks happen again, beginning with those that were held back."""
     running().timeline.masked = not state
     running().timeline.poll()
+
+
+def time_pulse_us(pin: Pin, pulse_level: int, timeout_us: int = SECOND) -> int:
+    """How long the pin next stays at a level: -2 if it never gets there, -1 if it never leaves."""
+    timeline = running().timeline
+    if not timeline.wait(lambda: pin.value() == pulse_level, timeout_us):
+        return -2
+    start = timeline.now
+    if not timeline.wait(lambda: pin.value() != pulse_level, timeout_us):
+        return -1
+    return timeline.now - start
 
 
 def reset_cause() -> int:

@@ -25,7 +25,7 @@ from host_sim.emulator.timeline import SECOND
 __all__ = ["ADC", "DAC", "I2C", "LED", "RTC", "SPI", "UART", "USB_VCP", "ExtInt", "Pin", "Servo"]
 __all__ += ["Timer", "delay", "elapsed_micros", "elapsed_millis", "micros", "millis", "udelay"]
 __all__ += ["disable_irq", "enable_irq", "hard_reset", "rng", "standby", "unique_id", "usb_mode"]
-__all__ += ["wfi"]
+__all__ += ["stop", "wfi"]
 
 _TIMER_HZ = 240_000_000  # what an STM32H7's timers count
 _TIMER_COUNTS = 1 << 16
@@ -40,6 +40,13 @@ def elapsed_millis(start: int) -> int:
 def elapsed_micros(start: int) -> int:
     """Microseconds since a value of `micros`."""
     return ticks_diff(micros(), start)
+
+
+def stop() -> None:
+    """Sleep until an interrupt: a timer's, the RTC's or a pin's."""
+    timeline = running().timeline
+    before = timeline.interrupts
+    timeline.wait(lambda: timeline.interrupts > before)
 
 
 def rng() -> int:
