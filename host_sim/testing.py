@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from host_sim.boards import load_board
+from host_sim.builtin.net.peers import page_of
 from host_sim.emulator.peripherals import INPUTS, Event, Name
 from host_sim.emulator.session import OPTIONS, ScriptError, Session
 
@@ -104,6 +105,8 @@ class Camera:
         """
         if kind not in INPUTS:
             raise ValueError(f"no input is called {kind!r}; use one of {', '.join(INPUTS)}")
+        if kind == "http" and name is not None:
+            name = page_of(str(name))
         self._supplied.append(Event(at_ms, kind, name, value))
         return self
 

@@ -41,7 +41,7 @@ _OPENMV = {
 _LIBRARIES = {
     **_within("host_sim.builtin", "asyncio"),
     **_within("host_sim.builtin.core", "select"),
-    **_within("host_sim.builtin.frozen", "logging pid vl53l1x"),
+    **_within("host_sim.builtin.frozen", "logging pid rpc vl53l1x"),
     **_within("host_sim.builtin.net", "mqtt network ntptime requests socket ssl umqtt"),
     **_within("host_sim.builtin.output", "display gif lcd mjpeg"),
 }
@@ -52,7 +52,7 @@ _NOT_EMULATED = """
     _thread aioble aiohttp apds9960 ble_advertising bluetooth bmi270 bmm150 bno055 btree buzzer
     cpufreq crc cryptolib deflate dht ds18x20 esp esp32 espnow fir framebuf gt911 hts221 imu lora
     lps22h lsm6dsox lsm9ds1 microdot mimxrt mip modbus mutex neopixel onewire openamp pca9674a
-    platform protocol rp2 rpc rtsp senml ssd1306 ssd1351 stm tb6612 tls tof tv uctypes uping vfs
+    platform protocol rp2 rtsp senml ssd1306 ssd1351 stm tb6612 tls tof tv uctypes uping vfs
     webrepl websocket zlib
 """.split()
 

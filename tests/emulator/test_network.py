@@ -84,7 +84,7 @@ def test_web_servers_answer_as_they_are_told(camera):
     except OSError as error: print(error.errno)
     """
     moved = "HTTP/1.1 302 Found\r\nLocation: /new\r\n\r\n"
-    camera.supply("http", "http://localhost:8000/moved", moved)
+    camera.supply("http", "http://localhost:8000/moved?x=1", moved)
     camera.supply("http", "http://localhost:8000/new", (201, {"level": 3}))
     camera.supply("http", "http://localhost/twice", lambda request: request.body * 2)
     camera.supply("http", "http://localhost/full", 507)
@@ -207,3 +207,9 @@ def test_the_time_server_gives_the_supplied_date(camera):
     script = "import ntptime, time; time.sleep(90); ntptime.settime(); print(time.gmtime()[:6])"
     run = camera.supply("ntp", None, (2031, 5, 6, 7, 8, 9)).run_source(script)
     assert run.lines == ["(2031, 5, 6, 7, 9, 39)"]
+
+
+def test_the_emulator_s_own_replies_do_not_keep_a_run_going(camera):
+    script = "import requests, time\nwhile 1: requests.get('http://localhost'); time.sleep(1)"
+    run = camera.run_source(script)
+    assert "took no input" in run.warnings[0]

@@ -46,7 +46,7 @@ class Stream(Emulated):
         data = bytes(self._received[: None if nbytes < 0 else nbytes])
         del self._received[: len(data)]
         if data:
-            self._timeline.note_input()
+            self._timeline.advance(0)  # this was no idle poll
         return data if data or self._ended or nbytes == 0 else None
 
     def _fetch(self) -> None:

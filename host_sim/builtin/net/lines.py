@@ -101,6 +101,7 @@ class PcLine(Line):
         """The line to the client that has waited longest."""
         with self._waiting(None):
             client, address = self._socket.accept()
+        running().timeline.note_input()
         return PcLine(client), address
 
     def secure(
@@ -129,10 +130,13 @@ class PcLine(Line):
         self._socket.setblocking(False)
         try:
             if self._socket.type == socket.SOCK_DGRAM:
-                return self._socket.recvfrom(_MOST_AT_ONCE)
-            return self._socket.recv(_MOST_AT_ONCE), None
+                data, sender = self._socket.recvfrom(_MOST_AT_ONCE)
+            else:
+                data, sender = self._socket.recv(_MOST_AT_ONCE), None
         except (BlockingIOError, ssl.SSLWantReadError):
             return None, None
+        running().timeline.note_input()
+        return data, sender
 
     def close(self) -> None:
         """Hang up."""

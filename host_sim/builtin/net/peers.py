@@ -6,6 +6,7 @@ import re
 from http import HTTPStatus
 from http.client import HTTPException, parse_headers
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from host_sim.builtin import stream_bytes
 from host_sim.builtin.net.packets import (
@@ -96,6 +97,12 @@ class Request(NamedTuple):
         return json.loads(self.body)
 
 
+def page_of(url: str) -> str:
+    """The name under which a URL is recorded and supplied: it has a path, and no query."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}{parts.path or '/'}"
+
+
 class WebServer(Peer):
     """Records each request under its URL without the query, and answers with what is supplied."""
 
@@ -106,7 +113,7 @@ class WebServer(Peer):
         """Answer each request that is now complete."""
         self._heard += data
         while request := self._take_request():
-            name = request.url.partition("?")[0]
+            name = page_of(request.url)
             self._peripherals.record("http", name, request)
             try:
                 self.replies.append(_response(self._peripherals.latest("http", name, {})))

@@ -88,7 +88,6 @@ class socket(Stream):
             raise failure(errno.EINVAL)
         self._wait_for(self.is_readable)
         line, address = self._line.accept()
-        self._timeline.note_input()
         client = socket(_line=line)
         number = next(running().registers.setdefault("socket.clients", itertools.count()))
         client._begin(address, Peer("client", number))
@@ -148,7 +147,6 @@ class socket(Stream):
         """As `recv`, with the sender's address."""
         self._wait_for(self.is_readable)
         if self._datagrams:
-            self._timeline.note_input()
             data, sender = self._datagrams.popleft()
             return data[:bufsize], sender or self._remote or CLIENT
         return self._take(bufsize) or b"", self._remote
