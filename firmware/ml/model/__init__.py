@@ -72,7 +72,7 @@ class Model:
         stream: "bool | None",
         keywords: "dict[str, object]",
     ) -> None:
-        from ml.model import labels, loader
+        from ml.model import loader
 
         path = loader.path_text(path)
         loader.check_options(path, postprocess, layout, keywords)
@@ -83,6 +83,9 @@ class Model:
         ]
         self._facts["postprocess"] = postprocess
         self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
+        # Only now: the less code there is while planning, the more room is left for the arena.
+        from ml.model import labels
+
         self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
         _platform.unload(*["ml." + name for name in _ONLY_FOR_LOADS.split()])
 

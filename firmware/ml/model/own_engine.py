@@ -71,6 +71,7 @@ def _program(source: Source, streams: bool) -> Program:
 
 
 def _plan(source: Source, streams: bool) -> bytearray:
+    _platform.collect()
     from ml.planner import program_for
 
     return program_for(source, streams)

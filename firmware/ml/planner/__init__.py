@@ -1,6 +1,6 @@
 """Makes a program of a graph. Python proves every step here, so that C need check nothing."""
 
-from ml import tflite
+from ml import _platform, tflite
 from ml.planner.assembly import Plan
 from ml.planner.lowering import Lowering
 from ml.planner.operators import function_for
@@ -23,8 +23,9 @@ def plan(graph: tflite.Graph, stream: bool = False, consume: bool = False) -> Pl
 
 def program_for(source: "Source", stream: bool) -> bytearray:
     """The program of a model's file, made with as little harm to a board's heap as can be."""
-    # An import leaves names behind for good, so it must come before the graph.
+    # An import leaves names behind for good, so it must come before the graph, and lie low.
     for key in tflite.operator_keys(source):
+        _platform.collect()
         function_for(key)
     graph = tflite.read(source)
     graph.edges()  # refuses those of other types
