@@ -5,13 +5,19 @@ from ml.engine.format import ARENA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterable, Sequence
+
+    from ml.planner.steps import Buffer
 
 # Largest first packs best, but its time grows with the square. So it takes this many at a time.
 _BATCH = const(256)
 
 
-def set_lifetimes(times: "Any", inputs: list, outputs: list) -> list:
+def set_lifetimes(
+    times: "Iterable[Iterable[tuple[Buffer, int, int]]]",
+    inputs: "Sequence[Buffer]",
+    outputs: "Sequence[Buffer]",
+) -> "list[Buffer]":
     """The arena's buffers, in the order of first use. `times` has the operands used at each."""
     buffers, seen = list(inputs), set(inputs)
     time = 0
@@ -29,10 +35,10 @@ def set_lifetimes(times: "Any", inputs: list, outputs: list) -> list:
     return buffers
 
 
-def place(buffers: list) -> int:
+def place(buffers: "list[Buffer]") -> int:
     """Place buffers that come in the order of first use. Returns the size of the arena."""
     size = 0
-    taken: list = []  # (offset, end, first, last), in order
+    taken: list[tuple[int, int, int, int]] = []  # (offset, end, first, last), in order
     for start in range(0, len(buffers), _BATCH):
         batch = buffers[start : start + _BATCH]
         taken = [span for span in taken if span[3] >= batch[0].first]

@@ -25,11 +25,11 @@ def pack(lowering: Lowering) -> None:
     join(lowering, parts[:-1], parts[-1])
 
 
-def join(lowering: Lowering, parts: list, y: TensorInfo) -> None:
+def join(lowering: Lowering, parts: "list[TensorInfo]", y: TensorInfo) -> None:
     _fold(lowering, y, [value for x in parts for value in lowering.integers(x)])
 
 
-def combine(lowering: Lowering, tensors: list, operation: "Any") -> None:
+def combine(lowering: Lowering, tensors: "list[TensorInfo]", operation: "Any") -> None:
     a, b = [lowering.integers(x) for x in tensors[:2]]
     require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
     require(len(a) == len(b) or min(len(a), len(b)) == 1, "its inputs' shapes do not broadcast")
