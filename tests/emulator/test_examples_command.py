@@ -3,9 +3,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from mlcam import cli
 
 
+@pytest.mark.slow
 def test_the_copies_pass_their_own_tests(tmp_path, capsys):
     folder = tmp_path / "my examples"
     assert cli.main(["examples", str(folder)]) == 0

@@ -20,9 +20,9 @@ _MAX_RANK = const(8)
 
 _NUMBERS = (
     "model_bytes ram streams arena_bytes kept_bytes spare_bytes"
-    " run_end reset_end steps_bytes setup_bytes"
+    " run_end reset_end steps_bytes setup_bytes black white"
 )
-_HEADER = "<4s4H10i"  # the magic, the version, the counts of blobs, inputs and outputs; _NUMBERS
+_HEADER = "<4s4H12i"  # the magic, the version, the counts of blobs, inputs and outputs; _NUMBERS
 _BLOB = "<12sI"  # its name, and the fingerprint of its kinds of step
 _EDGE = "<2HIiiIi2i8i"
 
@@ -71,6 +71,8 @@ class Program:
     reset_end: int  # those from there to here clear the state; the quantizers follow
     steps_bytes: int
     setup_bytes: int
+    black: int  # the range of pixels that the first input surely wants; else both are 0
+    white: int
 
     def __init__(self, source: "Source", at: int = 0) -> None:
         self._source, self._at = source, at

@@ -81,6 +81,8 @@ class Model:
             Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
             for index, shape in enumerate(self.input_shape)
         ]
+        if "pixel_range" in self._facts:
+            self._inputs[0].caution = loader.range_caution(path, self._facts.pop("pixel_range"))
         self._facts["postprocess"] = postprocess
         self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
         # Only now: the less code there is while planning, the more room is left for the arena.

@@ -74,6 +74,14 @@ def has_odd_outputs(shapes: "Sequence[Shape]") -> bool:
     return not all(0 < len(shape) <= _ULAB_AXES for shape in shapes)
 
 
+def range_caution(path: str, pixel_range: "tuple[int, int]") -> str:
+    return (
+        "%s wants pixels of %d..%d, and is given 0..1, so its results are wrong; write"
+        " predict([ml.Normalization(scale=%s)(picture)])"
+        % ((path,) + pixel_range + (pixel_range,))
+    )
+
+
 def load(
     path: str, name: "str | None", stream: "bool | None", old_keywords: "dict[str, object]"
 ) -> "tuple[Engine, dict[str, Any]]":

@@ -43,6 +43,8 @@ def _attempt(source: Source, streams: bool, needs: "list[int]") -> "tuple[Any, d
     needs.append(program.ram + (source.size if copies else 0))
     facts = describe(source.size, program.inputs, program.outputs)
     facts.update(engine=Engine.name, ram=program.ram)
+    if program.white:
+        facts["pixel_range"] = program.black, program.white
     engine = Engine(program, source)
     del program  # its room goes to the arena
     _platform.collect()

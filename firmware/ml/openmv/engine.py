@@ -15,7 +15,7 @@ _FAILED = "Failed to allocate tensors"
 _INVOKE_FAILED = "Invoke failed"
 _JUDGES = (
     "openmv.explain openmv.support openmv.arena openmv.greedy openmv.operands"
-    " tflite.names tflite.refusal tflite.shapes"
+    " tflite.names tflite.pixel_range tflite.refusal tflite.shapes"
 )
 
 
@@ -39,7 +39,7 @@ class Engine:
             _forget_judges()
         if not needs:
             raise Refusal(_FAILED, room.largest_free())
-        ram, copied = needs
+        ram, copied, self._pixel_range = needs
         for _ in range(2):
             if not room.fits_now(ram, 0 if load_to_fb and _obeys_load_to_fb() else copied):
                 break
@@ -60,6 +60,8 @@ class Engine:
         for side in ("input_", "output_"):
             for name in ("shape", "dtype", "scale", "zero_point"):
                 facts[side + name] = getattr(self._model, side + name)
+        if self._pixel_range:
+            facts["pixel_range"] = self._pixel_range
         return facts
 
     @property
@@ -96,14 +98,14 @@ def _raw_outputs(model: object, inputs: object, outputs: "list[Array]") -> "list
     return outputs
 
 
-def _needs(path: str) -> "tuple[int, int] | None":
-    """(`ram`, the bytes of file that are copied). None if the firmware would misread or crash on
-    the model. Raises for a damaged file."""
+def _needs(path: str) -> "tuple[int, int, tuple[int, int] | None] | None":
+    """(`ram`, the bytes of file that are copied, the pixels that it wants). None if the firmware
+    would misread or crash on the model. Raises for a damaged file."""
     # An import leaves names behind for good, so all come before the graph, and lie low.
     from ml import tflite
     from ml.openmv.arena import Arena
     from ml.openmv.operands import would_crash
-    from ml.tflite import names  # noqa: F401
+    from ml.tflite import names, pixel_range  # noqa: F401
 
     source = Source(path)
     try:
@@ -112,13 +114,13 @@ def _needs(path: str) -> "tuple[int, int] | None":
             from ml.tflite.sniff import recognise
 
             if not recognise(source):
-                return 0, copied
+                return 0, copied, None
         graph = tflite.read(source)
         if graph.appended_weights or would_crash(graph):
             return None
         graph.edges()  # refuses those of other types
         try:
-            return Arena(graph).ram, copied
+            return Arena(graph).ram, copied, pixel_range.wanted(graph)
         except ValueError:
             return None
     finally:

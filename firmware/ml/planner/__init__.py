@@ -16,9 +16,11 @@ def plan(graph: tflite.Graph, stream: bool = False, consume: bool = False) -> Pl
 
     `consume` empties the graph on the way, which a board needs for the room.
     """
+    pixel_range = _pixel_range(graph)
+    _platform.unload("ml.tflite.pixel_range")
     lowering = Lowering(graph, stream)
     lowering.lower(consume=consume)
-    return Plan(lowering)
+    return Plan(lowering, pixel_range)
 
 
 def program_for(source: "Source", stream: bool) -> bytearray:
@@ -27,6 +29,7 @@ def program_for(source: "Source", stream: bool) -> bytearray:
     for key in tflite.operator_keys(source):
         _platform.collect()
         function_for(key)
+    __import__("ml.tflite.pixel_range")
     graph = tflite.read(source)
     graph.edges()  # refuses those of other types
     try:
@@ -48,3 +51,9 @@ def problems(graph: tflite.Graph) -> "list[Refusal]":
         return found or [blame(error)]
     refusal = None if found else graph.edge_refusal()
     return [refusal] if refusal else found
+
+
+def _pixel_range(graph: tflite.Graph) -> "tuple[int, int] | None":
+    from ml.tflite.pixel_range import wanted
+
+    return wanted(graph)

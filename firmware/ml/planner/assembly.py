@@ -27,8 +27,9 @@ _HEAP_BLOCK = const(16)
 class Plan:
     """Making one allocates no arena and runs no C, and it is the same on every platform."""
 
-    def __init__(self, lowering: Lowering) -> None:
+    def __init__(self, lowering: Lowering, pixel_range: "tuple[int, int] | None") -> None:
         self._lowering = lowering
+        self._black, self._white = pixel_range or (0, 0)
         self.work = lowering.work
         self.inputs, self.outputs = lowering.inputs, lowering.outputs
         self._quantizers: dict[int, Step] = {}
@@ -90,6 +91,8 @@ class Plan:
             reset_end=self._reset_end,
             steps_bytes=self._steps_bytes,
             setup_bytes=setup_bytes,
+            black=self._black,
+            white=self._white,
         )
         at = len(head)
         data = bytearray(at + self._steps_bytes + setup_bytes)

@@ -88,6 +88,10 @@ class Normalization:
     def _fill(self, buffer: "Buffer", dtype: str, quantization: "Quantization | None") -> None:
         pictures = ml.preprocessing.pictures
         given = not (self.scale is _SCALE and self.mean is _MEAN and self.stdev is _STDEV)
+        if self._input.caution and not given:
+            from ml import warning
+
+            warning.warn(self._input.caution)
         settings = None
         if self._input.dtype == "f" or (given and quantization):
             settings = tuple(self.scale), tuple(self.mean), tuple(self.stdev)

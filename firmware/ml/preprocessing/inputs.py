@@ -24,6 +24,8 @@ def infer_layout(shape: "Shape") -> "str | None":
 class Input:
     """`quantization` is (scale as an exact pair, zero point), or None where it is not known."""
 
+    caution = ""  # the warning for a picture that comes with no scale, mean or stdev
+
     def __init__(
         self,
         shape: "Shape",

@@ -3,26 +3,34 @@
 from ml._platform import const
 from ml.tflite import Graph, Operator, TensorInfo
 
-_ADD = const(0)
-_CONV_2D = const(3)
-_DEPTHWISE_CONV_2D = const(4)
-_DEQUANTIZE = const(6)
-_FULLY_CONNECTED = const(9)
-_MUL = const(18)
-_RESHAPE = const(22)
-_RESIZE_BILINEAR = const(23)
-_PAD = const(34)
-_TRANSPOSE = const(39)
-_SUB = const(41)
-_DIV = const(42)
-_SHAPE = const(77)
-_QUANTIZE = const(114)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Range = tuple[int, int]
 
-_FLOAT16 = const(1)
+_ADD = const(0)  # BuiltinOperator.ADD
+_CONV_2D = const(3)  # BuiltinOperator.CONV_2D
+_DEPTHWISE_CONV_2D = const(4)  # BuiltinOperator.DEPTHWISE_CONV_2D
+_DEQUANTIZE = const(6)  # BuiltinOperator.DEQUANTIZE
+_FULLY_CONNECTED = const(9)  # BuiltinOperator.FULLY_CONNECTED
+_MUL = const(18)  # BuiltinOperator.MUL
+_RESHAPE = const(22)  # BuiltinOperator.RESHAPE
+_RESIZE_BILINEAR = const(23)  # BuiltinOperator.RESIZE_BILINEAR
+_PAD = const(34)  # BuiltinOperator.PAD
+_TRANSPOSE = const(39)  # BuiltinOperator.TRANSPOSE
+_SUB = const(41)  # BuiltinOperator.SUB
+_DIV = const(42)  # BuiltinOperator.DIV
+_SHAPE = const(77)  # BuiltinOperator.SHAPE
+_QUANTIZE = const(114)  # BuiltinOperator.QUANTIZE
+
+_FLOAT16 = const(1)  # TensorType.FLOAT16
 _MOST_SAMPLED = const(251)  # a prime, so that the samples do not keep to one channel
 
 _BYTES = (0, 255)
-_USUAL = ((0, 1), (-1, 1), _BYTES, (-128, 127))
+_WIDE = (_BYTES, (-128, 127))
+# These hold the default of 0..1. Some models that were trained on it are calibrated on -1..1.
+_NARROW = ((0, 1), (-1, 1))
+_ROUNDING = 0.02
+_MOST_UNSEEN = 0.25  # of a range, at each end: calibration may have seen neither black nor white
 
 # A trained filter, taken as a vector, is 0.25 to 20 long for pixels that span 1 or 2. Converters
 # fold a division by 255 into it, and training on whole bytes shrinks it nearly as much.
@@ -30,19 +38,19 @@ _SURELY_SHORT = 0.03
 _LIKELY_SHORT = 0.1
 
 
-def wanted(graph: Graph, guess: bool = False) -> "tuple[int, int] | None":
-    """(black, white) for the first input, if that is float and the file leaves no doubt.
+def wanted(graph: Graph, guess: bool = False) -> "Range | None":
+    """(black, white) for a float first input, if the file leaves no doubt that 0..1 is wrong.
 
-    With `guess`, a likely answer will do.
+    With `guess`, it is the likeliest range, whatever that is.
     """
     operator = first_layer(graph)
     if not operator:
         return None
     code = operator.code
     if code == _QUANTIZE:
-        return _nearest_usual(graph.tensors[operator.outputs[0]], 0.25 if guess else 0.1)
+        return _calibrated(graph.tensors[operator.outputs[0]], _WIDE + _NARROW if guess else _WIDE)
     if code in (_MUL, _DIV, _ADD, _SUB):
-        values = [abs(value) for index in operator.inputs for value in _sample(graph, index)]
+        values = [abs(value) for index in operator.inputs[:2] for value in _sample(graph, index)]
         if values and all(_suits_bytes(code, value) for value in values):
             return _BYTES
     if code in (_CONV_2D, _DEPTHWISE_CONV_2D, _FULLY_CONNECTED) and len(operator.inputs) > 1:
@@ -70,13 +78,12 @@ def span(tensor: TensorInfo) -> "tuple[float, float]":
     return low, low + 255 * tensor.scale
 
 
-def _nearest_usual(tensor: TensorInfo, slack: float) -> "tuple[int, int] | None":
-    """Calibration may have seen neither black nor white, so it can fall short by `slack`."""
+def _calibrated(tensor: TensorInfo, ranges: "tuple[Range, ...]") -> "Range | None":
     if tensor.dtype in "bB":
         low, high = span(tensor)
-        for black, white in _USUAL:
+        for black, white in ranges:
             shortfalls = ((low - black) / (white - black), (white - high) / (white - black))
-            if all(-0.02 < shortfall < slack for shortfall in shortfalls):
+            if all(-_ROUNDING < shortfall < _MOST_UNSEEN for shortfall in shortfalls):
                 return black, white
     return None
 
@@ -101,7 +108,7 @@ def _filter_length(graph: Graph, operator: Operator) -> float:
 
 
 def _sample(graph: Graph, index: int) -> "list[float]":
-    """Some of a float constant's elements, evenly spread. None for any other tensor."""
+    """Some of a float constant's elements, evenly spread. Any other tensor has none."""
     for operator in graph.operators:
         if operator.code == _DEQUANTIZE and operator.inputs and index in operator.outputs:
             index = operator.inputs[0]

@@ -8,7 +8,8 @@ ACCELERATORS = {
 }
 
 TO_INT8 = (
-    "convert it to full int8: set converter.representative_dataset, and "
+    "run `mlcam quantize` on the float model, or convert it to full int8 with "
+    "converter.representative_dataset and "
     "converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
 )
 REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
@@ -21,7 +22,7 @@ _REMEDIES = {
     "TFLite_Detection_PostProcess": "export without it, and decode the boxes in a postprocessor",
     "GELU": "use RELU or HARD_SWISH in its place, or write it out with TANH",
     "TILE": 'if it is UpSampling2D, use Resizing(..., interpolation="nearest") in its place',
-    "DENSIFY": "convert it without tf.lite.Optimize.EXPERIMENTAL_SPARSITY",
+    "DENSIFY": "run `mlcam quantize`, or convert it without Optimize.EXPERIMENTAL_SPARSITY",
 }
 
 # The kinds that have a remedy of their own, whatever the operator.

@@ -7,9 +7,9 @@ from host_sim.boards.refusals import compiler
 from ml.model.labels import as_unicode
 from ml.openmv.support import WRONG, forgets_state
 from ml.preprocessing.inputs import infer_layout
-from ml.tflite import INT8, UINT8, Graph, TensorInfo
+from ml.tflite import INT8, UINT8, Graph, TensorInfo, pixel_range
 from ml.tflite.refusal import ACCELERATORS
-from mlcam.analysis import heads
+from mlcam.analysis import heads, input_range
 from mlcam.analysis.layers import RESHAPES, Layer, layers
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import Outcome, Verdict
@@ -32,6 +32,7 @@ def model_notes(subject: Subject) -> list[str]:
     if not subject.arena:  # such shapes are how a converter comes to write a malformed model
         return list(_run_time_shapes(graph))
     return [
+        *_pixel_range(graph),
         *_inputs(graph),
         *_postprocessor(subject),
         *_labels(subject),
@@ -117,6 +118,23 @@ def input_layouts(graph: Graph) -> tuple[str | None, ...]:
     return tuple(infer_layout(graph.tensors[index].shape) for index in graph.inputs)
 
 
+def _pixel_range(graph: Graph) -> Iterator[str]:
+    wanted, layer = input_range.wanted(graph), pixel_range.first_layer(graph)
+    if wanted and wanted.keywords != {"scale": (0, 1)}:
+        yield (
+            f"give it pictures through {wanted.call}, since {wanted.evidence}; by default a float"
+            " input gets 0..1"
+        )
+    elif not wanted and layer and layer.name == "QUANTIZE":
+        first, layout = graph.tensors[graph.inputs[0]], input_layouts(graph)[0]
+        seen = _odd_pixel_range(graph.tensors[layer.outputs[0]])
+        if seen and layout and _takes_pictures(first, layout):
+            yield (
+                f"its first QUANTIZE was calibrated on {seen[0]:.3g}..{seen[1]:.3g}, and a float"
+                " input gets 0..1; give Normalization the scale, mean and stdev of its training"
+            )
+
+
 def _inputs(graph: Graph) -> Iterator[str]:
     for position, (index, layout) in enumerate(zip(graph.inputs, input_layouts(graph))):
         tensor = graph.tensors[index]
@@ -143,8 +161,7 @@ def _takes_pictures(tensor: TensorInfo, layout: str) -> bool:
 def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
     if tensor.type not in (INT8, UINT8) or not tensor.scale_bits:
         return None
-    black = ((-128 if tensor.type == INT8 else 0) - tensor.zero_point) * tensor.scale
-    white = black + 255 * tensor.scale
+    black, white = pixel_range.span(tensor)
     for low, high in _PIXEL_RANGES:
         if max(abs(black - low), abs(white - high)) <= 0.02 * (high - low):
             return None

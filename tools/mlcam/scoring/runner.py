@@ -139,7 +139,9 @@ class Runner:
                 with_faint = findings_in(keen(model, inputs, outputs), self.kind)
             return Answer(findings, with_faint, seen=seen)
 
-        normalization = Normalization(**(self.pixels if pixels is None else pixels))
+        # With the default spelt out, ml.Model does not repeat what `warn_of_range` has said.
+        default = {"scale": (0, 1)} if self.is_float else {}
+        normalization = Normalization(**{**default, **(self.pixels if pixels is None else pixels)})
         answer: Answer = self._model.predict([normalization(frame)], callback=finish)
         return answer
 
