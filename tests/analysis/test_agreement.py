@@ -62,6 +62,10 @@ def test_they_agree_on_the_boards_that_refuse_most(name):
     assert_agree(model(name), [H7, N6, NO_KERNELS, SMALL_FLASH])
 
 
+def test_they_agree_where_program_and_arena_lie_in_different_blocks():
+    assert_agree(model("fomo_face_detection"), [load_board("esp32-c3")])
+
+
 def test_a_model_larger_than_the_flash_runs_with_a_warning(camera):
     script = "import ml; print(ml.Model('mlperf_vww_int8.tflite').engine)"
     run = camera.run_source(script, board=SMALL_FLASH, flash=corpus("models"))

@@ -24,6 +24,8 @@ class Needs:
     problems: list[Problem]
     ram: int | None = None
     live: tuple[int, ...] = ()  # bytes in use while each operator runs
+    program_bytes: int = 0  # on our engine, `ram` is mostly these two allocations
+    arena_bytes: int = 0
 
 
 class Subject:
@@ -100,7 +102,7 @@ class Subject:
 
     @staticmethod
     def _needs(plan: "Plan") -> Needs:
-        return Needs([], plan.ram, tuple(plan.live()))
+        return Needs([], plan.ram, tuple(plan.live()), plan.program_bytes, plan.arena_bytes)
 
 
 def _grouped(refusals: list[Refusal]) -> list[Problem]:

@@ -8,6 +8,7 @@ from functools import partial
 from os import PathLike
 
 from host_sim.boards import Board
+from host_sim.boards.cpus import families
 from host_sim.boards.refusals import ethos_u, lack_of_kernels, loads_only_networks
 from host_sim.emulator.heap import Heap
 from ml.model.loader import choose, engines_to_try
@@ -165,14 +166,16 @@ def _try_ours(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
     heap.import_engine()
     outcome = _with(replace(outcome, free=heap.largest_free), subject.ours)
     if cause := lack_of_kernels(board):
-        outcome.problems.append(Problem("engine", cause, "use an Arm or RISC-V board"))
+        outcome.problems.append(Problem("engine", cause, f"use a {families()} board"))
     if outcome.ram is None:
         return outcome
+    needs = subject.ours
     if outcome.volume != "/rom":
-        if _fits(heap, *sorted([outcome.ram, subject.size], reverse=True)):
+        if _fits(heap, needs, copied=subject.size):
             return replace(outcome, copied=subject.size)
-        outcome = _with(replace(outcome, streamed=True), subject.streamed)
-    if outcome.ram and outcome.ram > heap.largest_free:
+        needs = subject.streamed
+        outcome = _with(replace(outcome, streamed=True), needs)
+    if outcome.ram and not _fits(heap, needs):
         outcome.problems.append(_lack(subject, board, outcome))
     return outcome
 
@@ -182,9 +185,11 @@ def _with(outcome: Outcome, needs: Needs) -> Outcome:
     return replace(outcome, ram=needs.ram, live=needs.live, problems=problems)
 
 
-def _fits(heap: Heap, *sizes: int) -> bool:
+def _fits(heap: Heap, needs: Needs, copied: int = 0) -> bool:
+    """In our engine's own order, since each allocation may go to another block."""
+    sizes = [needs.program_bytes, *sorted([needs.arena_bytes, copied], reverse=True)]
     try:
-        return all([heap.lease(nbytes, collect=False) for nbytes in sizes])  # noqa: C419
+        return all([heap.lease(size, collect=False) for size in sizes if size])  # noqa: C419
     except MemoryError:
         return False
 
