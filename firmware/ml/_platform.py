@@ -159,7 +159,7 @@ def stand_in(engine: "Any", source: "Any") -> "Any":
 
 
 def imaging() -> "Any":
-    """The module that resamples pictures, converts arrays and scans scores."""
+    """The module that resamples pictures and converts arrays."""
     global _imaging
     if not _imaging:
         blob_runs = not host or host.native.available()
@@ -206,6 +206,11 @@ def tensor(value: "Any") -> "Tensor | None":
     if value.strides != dense_strides(value.shape, value.itemsize):
         value = value.copy()  # ulab lends no buffer for a strided array
     return Tensor(value, value.shape, chr(value.dtype))
+
+
+def buffer_of(array: "Any") -> "Any":
+    """The buffer under a board's array, at next to no cost. A PC, which has time, gives None."""
+    return None if host else getattr(array, "buffer", array)
 
 
 def fill_as_bytearray(fill: "Any", buffer: "Any", *args: "Any") -> None:

@@ -64,3 +64,18 @@ class Kernels(Protocol):
 
     def address(self, buffer: bytes | bytearray | memoryview, /) -> int:
         """Where the machine code sees a buffer's first byte."""
+
+Region: TypeAlias = tuple[float, float, float, float]  # x, y, w, h
+Box: TypeAlias = list[int]  # x, y, w, h, in the picture's pixels
+Detection: TypeAlias = tuple[Box, float] | tuple[Box, float, Array]  # with its score and keypoints
+Detections: TypeAlias = Sequence[Detection] | Sequence[list[Detection]]  # flat, or per class
+
+class Described(Protocol):
+    """What a postprocessor reads of a model. It uses `labels` and `input_layout` if they exist."""
+
+    @property
+    def input_shape(self) -> Sequence[Shape]: ...
+    @property
+    def output_scale(self) -> Sequence[float]: ...
+    @property
+    def output_zero_point(self) -> Sequence[int]: ...

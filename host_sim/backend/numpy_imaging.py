@@ -97,31 +97,3 @@ def convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_poi
         elif source.dtype != "f":
             values = (values.astype(np.float64) - zero_point) * step
         into[...] = values
-
-
-def fixed_point(
-    matrix: "Tensor", rows: list[int], scale: tuple[int, int], zero_point: int
-) -> memoryview:
-    """The real values of some rows, one row after another, in 65536ths. They saturate at 4096."""
-    with np.errstate(all="ignore"):
-        values = np.asarray(matrix, np.float64)[rows]
-        if matrix.dtype != "f":
-            values = ((values - zero_point) * math.ldexp(*scale)).astype(np.float32)
-        sizes = np.fmin(np.abs(values).astype(np.float64) * 65536, 2**28 - 1)
-    return np.copysign(sizes, values).astype(np.intc).ravel().data
-
-
-def scan(matrix: "Tensor", limit: float, sign: int = 1) -> list[int]:
-    """The rows that have an element above `limit`, or below it if `sign` is -1."""
-    if matrix.dtype == "f":
-        limit = float(np.float32(max(-3e38, min(limit, 3e38))))
-    return np.flatnonzero(_row_peaks(matrix, sign) > sign * limit).tolist()
-
-
-def peak(matrix: "Tensor", sign: int = 1) -> int:
-    """The first row that has the largest element, or the smallest if `sign` is -1."""
-    return int(_row_peaks(matrix, sign).argmax())
-
-
-def _row_peaks(matrix: "Tensor", sign: int) -> np.ndarray:
-    return np.fmax.reduce(np.asarray(matrix, np.float64) * sign, axis=1, initial=-np.inf)

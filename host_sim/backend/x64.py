@@ -1,6 +1,7 @@
 """Runs the x86-64 blobs inside this process, under the names that `ml.native` has on a board."""
 
 import ctypes
+import importlib
 import mmap
 import platform
 import sys
@@ -50,6 +51,8 @@ def target() -> str:
 def load(name: str) -> Callable[[Any], int]:
     """The entry of the blob "engine" or "imaging", which takes a block of parameters."""
     if not available():
+        if name == "postprocess":
+            return importlib.import_module("host_sim.backend.numpy_postprocess").run
         raise ValueError(f"mlcam has no kernels for {platform.system()} on {platform.machine()}")
     return function(mpy.code_of(name, cpus.choose(name, "x64", features()).name))
 

@@ -1,5 +1,6 @@
 """OpenMV's postprocessors: ours, but reading outputs by fixed index and in one layout only."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from host_sim.emulator.release import OURS, written_for
@@ -19,13 +20,23 @@ _LAST_AXES: dict[str, tuple[int | None, ...]] = {
     "MoveNet": (17,),
 }
 _FLOAT_ONLY = ("FaceLandmarks", "HandLandmarks", "MoveNet")
+_ONLY_OURS = (
+    ("postprocessing.classification", "Classify"),
+    ("postprocessing.darknet", "YoloV3"),
+    ("postprocessing.segmentation", "Segment"),
+    ("postprocessing.ssd", "SSD"),
+    ("postprocessing.ultralytics", "YoloEndToEnd"),
+    ("postprocessing.ultralytics", "YoloPose"),
+    ("utils", "draw_mask"),
+)
 
 
 def install(session: "Session") -> None:
-    """Patch the session's postprocessors."""
+    """Replace the hooks of the session's postprocessors."""
     detector = session.load("ml.postprocessing.detector")
     mediapipe = session.load("ml.postprocessing.mediapipe").mediapipe_detection_postprocess
-    yolo = session.load("ml.postprocessing.ultralytics")._Yolo
+    ultralytics = session.load("ml.postprocessing.ultralytics")
+    yolo, most_fraction = ultralytics.Yolo, ultralytics.Yolo.MOST_FRACTION
 
     @override(detector.Detector, "__call__")
     def call(ours: Any, self: Any, model: Any, inputs: list[Any], outputs: list[Any]) -> Any:
@@ -46,25 +57,27 @@ def install(session: "Session") -> None:
     def grid(_: Any, self: Any, output: Any) -> Any:
         return output.shape[1:3] if len(output.shape) == 4 else None
 
-    @override(yolo, "select")
-    def select(_: Any, self: Any, outputs: list[Any], found: Any) -> Any:
-        records, axis = outputs[0], self._RECORD_AXIS
-        if len(records.shape) != 3 or records.shape[axis] <= self._CLASSES_AT:
+    detector.Detector.MOST_SCORE = yolo.MOST_FRACTION = math.inf
+
+    @override(yolo, "records")
+    def records(_: Any, self: Any, outputs: list[Any], found: Any) -> Any:
+        table, axis = outputs[0], self.RECORD_AXIS
+        if len(table.shape) != 3 or table.shape[axis] <= self.CLASSES_AT:
             return None
-        records.arrange(records.shape[axis], axis == 1)
-        return records
+        table.arrange(table.shape[axis], axis == 1)
+        return table
 
-    @override(yolo, "_add")
-    def add(
-        _: Any, self: Any, found: Any, records: Any, record: int, *score_and_label: Any
-    ) -> None:
-        x, y, w, h = records.values(record, 0, 4)
-        if max(x, y) > 2:
+    def inspect(self: Any, table: Any, found: Any) -> None:
+        rows = [found.fields(index)[-1] for index in range(found.count)]
+        if any(max(table.values(row, 0, 2)) > most_fraction for row in rows):
             faults.warn(faults.PIXEL_BOXES)
-        width, height = found.width, found.height
-        found.add(x * width, y * height, w * width, h * height, *score_and_label)
 
-    del session.load("ml.postprocessing.classification").Classify
+    yolo.inspect = ultralytics.YoloV8.inspect = inspect
+
+    utils = session.load("ml.utils")
+    utils.__all__ = tuple(name for name in utils.__all__ if name != "draw_mask")
+    for module, name in _ONLY_OURS:
+        delattr(session.load(f"ml.{module}"), name)
 
 
 def _by_index(name: str, outputs: list[Any]) -> list[Any]:

@@ -21,7 +21,8 @@ _AFTER_4_7 = (
     r"|import name \w+ from ml\.(utils|postprocessing)|draw_predictions\(\) got"
 )
 _ONLY_OURS = (
-    r"(attribute|import name|keyword argument) '?(Frame|Tensor|Classify|engine|input_layout|fit)\b"
+    r"(attribute|import name|keyword argument) '?(Frame|Tensor|engine|input_layout|fit"
+    r"|Classify|SSD|Segment|YoloV3|YoloPose|YoloEndToEnd|draw_mask)\b"
 )
 
 

@@ -4,6 +4,7 @@ from array import array
 from helpers import Random, raises
 from ml import Tensor, layout
 from ml.native import imaging
+from ml.postprocessing.outputs import Output
 
 PIXELS = [1, 10, 100, 2, 20, 200, 3, 30, 300, 4, 40, 400]
 
@@ -131,4 +132,4 @@ def test_numbers_that_c_could_not_hold_are_refused():
 def test_an_empty_tensor_takes_no_work_however_long_its_other_axes():
     empty = Tensor(b"", (1 << 30, 1 << 30, 0), "b", (1 << 30, 1 << 30, 1))
     imaging.convert(empty, Tensor(bytearray(0), empty.shape, "f"), (1, 0), 0)
-    assert imaging.scan(empty[0], -200) == []
+    assert Output(empty[0]).above(-200) == []

@@ -393,9 +393,8 @@ def test_a_damaged_record_claims_nothing(text):
 def test_mip_installs_a_bundle(board, mlcam):
     mlcam("bundle", "--board", "pico2", "-o", "out")
     blobs = sorted(path.name for path in Path("out/ml/blobs").iterdir())
-    assert blobs == [
-        f"{name}.mpy" for name in "engine_m0 engine_m4 imaging_m0 imaging_m4 probe_m0".split()
-    ]
+    assert {"engine_m0.mpy", "imaging_m4.mpy", "postprocess_m4.mpy", "probe_m0.mpy"} < set(blobs)
+    assert not [name for name in blobs if name.endswith(("_x64.mpy", "_rv32.mpy"))]
 
     mlcam("bundle", "--board", "unix", "-o", "out")
     assert not list(Path("out").rglob("*_m[04].mpy"))

@@ -1,4 +1,4 @@
-"""Odd Tensors, Frames and Normalizations, on their way to the imaging C.
+"""Odd Tensors, Frames and Normalizations, on their way to the imaging and postprocess C.
 
 A case is only a seed. Wrong arguments are the script's mistake, so TypeError is clean here too,
 as is the OSError that OpenMV gives for a ROI.
@@ -8,6 +8,8 @@ import contextlib
 import math
 import os
 import random
+from operator import attrgetter
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -16,12 +18,31 @@ import ml
 from fuzz.mutants import EDGES
 from ml import exact
 from ml.frame import FORMATS
-from ml.native import imaging
+from ml.native import imaging, postprocess
+from ml.postprocessing.outputs import Output
 from ml.preprocessing.inputs import Input
 from support import sanitized
 
 _REALS = [0, 1, -1, 0.5, 255, 1e-45, 1e-38, 1e-30, 1e30, 9e37, -9e37, 1e39, math.inf, math.nan]
 _HUGE = [2**31, 2**32, 2**32 + 1, -(2**32), 2**63, 2**64, 1.5]
+_HEADS = [
+    ("edgeimpulse.Fomo", {}, [(1, 4, 4, 3)]),
+    ("darknet.YoloLC", {}, [(1, 35, 2, 2)]),
+    ("darknet.YoloV3", {"anchors": [3, 4, 9, 7]}, [(1, 2, 2, 7), (1, 4, 4, 7)]),
+    ("ultralytics.YoloV5", {}, [(1, 63, 7)]),
+    ("ultralytics.YoloV8", {}, [(1, 4, 21), (1, 21, 3)]),
+    ("ultralytics.YoloPose", {"keypoints": 2}, [(1, 11, 21)]),
+    ("ultralytics.YoloEndToEnd", {}, [(1, 10, 6)]),
+    (
+        "mediapipe.mediapipe_detection_postprocess",
+        {"anchor_grid": [(2, 2)]},
+        [(1, 8, 1), (1, 8, 8)],
+    ),
+    ("mediapipe.FaceLandmarks", {}, [(1, 1, 1, 30), (1, 1, 1, 1)]),
+    ("mediapipe.MoveNet", {}, [(1, 4, 4, 17)]),
+    ("SSD", {}, [(1, 5, 4), (1, 5), (1, 5), (1,)]),
+    ("Segment", {}, [(1, 4, 4, 3)]),
+]
 
 
 def seed(number, random):
@@ -32,8 +53,9 @@ def call(data, path):
     maker = _Maker(data)
     with contextlib.ExitStack() as stack:
         if "MLCAM_SANITIZED" in os.environ:
-            stack.enter_context(mock.patch.object(imaging, "_call", _kernels.load("imaging")))
-        maker.pick([maker.resample, maker.resample, maker.convert, maker.scan])()
+            for module, name in ((imaging, "imaging"), (postprocess, "postprocess")):
+                stack.enter_context(mock.patch.object(module, "_call", _kernels.load(name)))
+        maker.pick([maker.resample, maker.resample, maker.convert, maker.scan, maker.detect])()
     return "reached the kernels"
 
 
@@ -77,10 +99,25 @@ class _Maker:
         input.array_fill(source)(target, input.shape, ord(input.dtype))
 
     def scan(self):
-        matrix, sign = self.tensor(2), self.pick([1, -1])
-        rows = list(imaging.scan(matrix, self.real(0), sign))
-        assert rows == sorted(set(rows) & set(range(len(matrix))))
-        assert 0 <= imaging.peak(matrix, sign) <= len(matrix)
+        matrix = Output(self.tensor(2), self.pick([1, -1]))
+        if matrix.length:
+            rows = matrix.above(self.real(0), 0, matrix.length)
+            assert rows == sorted(set(rows) & set(range(matrix.count)))
+
+    def detect(self):
+        """Any bytes, in the shapes that a postprocessor wants."""
+        name, keywords, shapes = self.pick(_HEADS)
+        dtypes = [self.pick("bBhHf") for _ in shapes]
+        outputs = [
+            ml.Tensor(self.buffer(math.prod(shape) * np.dtype(dtype).itemsize), shape, dtype)
+            for shape, dtype in zip(shapes, dtypes)
+        ]
+        scales = [self.pick([0.004, 0.004, -0.004, 0.1, 1e-45, 1e30]) for _ in shapes]
+        model = SimpleNamespace(
+            input_shape=[(1, 32, 32, 3)], output_scale=scales, output_zero_point=[0] * len(shapes)
+        )
+        postprocessor = attrgetter(name)(ml.postprocessing)(self.pick([0, 0.3, 0.6]), **keywords)
+        postprocessor(model, [None], outputs)
 
     def sides(self):
         sides = [self.pick([1, 2, 3, 8, 65, 100]) for _ in "wh"]

@@ -93,7 +93,7 @@ def test_the_blob_and_numpy_resample_alike():
         assert (results[0] == results[1]).all()
 
 
-def test_the_blob_and_numpy_convert_and_scan_alike():
+def test_the_blob_and_numpy_convert_alike():
     rng = np.random.default_rng(4)
     for _ in range(1500):
         source, array = random_view(rng, rng.choice(list("bBhHf")), 5)
@@ -104,16 +104,6 @@ def test_the_blob_and_numpy_convert_and_scan_alike():
             target = ml.Tensor(result, result.shape, result.dtype.char)
             imaging.convert(source, target, scale, zero_point)
         assert (results[0] == results[1]).all()
-
-        matrix, sign = source.reshape((-1, source.shape[-1])), int(rng.choice([-1, 1]))
-        limit = float(rng.choice(array.ravel())) + rng.choice([0, 0.5])
-        assert list(blob_imaging.scan(matrix, limit, sign)) == numpy_imaging.scan(
-            matrix, limit, sign
-        )
-        rows = rng.integers(len(matrix), size=3).tolist()
-        fixed = [list(each.fixed_point(matrix, rows, scale, zero_point)) for each in IMAGING]
-        assert fixed[0] == fixed[1]
-        assert blob_imaging.peak(matrix, sign) == numpy_imaging.peak(matrix, sign)
 
 
 def filled(frame, case):

@@ -36,7 +36,8 @@ INLINE uint32_t sticky_shift(uint32_t number, int32_t bits) {
 }
 
 // The float nearest to digits * 2^(exponent - BIAS - 29), for digits from 1 to 2^31 - 1.
-static __attribute__((noinline)) uint32_t nearest(uint32_t digits, int32_t exponent, uint32_t sign) {
+static __attribute__((noinline)) uint32_t nearest(uint32_t digits, int32_t exponent,
+                                                  uint32_t sign) {
     int32_t room = room_above(digits);
     digits <<= room, exponent -= room;
     if ((uint32_t)exponent >= 2 * BIAS) {

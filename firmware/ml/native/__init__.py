@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_uctypes: "Any" = host or __import__("uctypes")
+
 
 def targets() -> "list[str]":
     """The builds of the kernels that this board can run, fastest first."""
@@ -41,9 +43,7 @@ def address(buffer: "Any") -> int:
     """Where a buffer's first byte lies. The caller keeps the buffer alive."""
     if host:
         return host.native.address(buffer)
-    from uctypes import addressof
-
-    at = addressof(buffer)
+    at = _uctypes.addressof(buffer)
     return at if at >= 0 else at & 0xFFFFFFFF  # older firmware gives it a sign
 
 

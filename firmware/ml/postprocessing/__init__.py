@@ -21,6 +21,5 @@ def log_odds(probability: float) -> float:
 
 
 def __getattr__(name: str) -> "Any":
-    if name == "Classify":
-        return submodule(__name__, "classification").Classify
-    return submodule(__name__, name)
+    home = {"Classify": "classification", "SSD": "ssd", "Segment": "segmentation"}.get(name)
+    return getattr(submodule(__name__, home), name) if home else submodule(__name__, name)

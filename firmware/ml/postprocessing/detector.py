@@ -1,19 +1,28 @@
 """The path that all detectors share: find the outputs, decode what passes, suppress, map back."""
 
-from ml.postprocessing.nms import NMS
-from ml.postprocessing.outputs import Output, outputs_of, wrong_model
+from ml.native.postprocess import Candidates
+from ml.postprocessing.outputs import Decoder, WrongHead, outputs_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
+    from ml.contracts import Array, Box, Described, Detection, Detections
+    from ml.native.postprocess import Head
+    from ml.postprocessing.outputs import Output
 
-class Detector:
-    """A subclass says what it `WANTS`, picks those outputs in `select`, and fills in `decode`."""
 
-    WANTS = ""
+class Detector(Decoder):
+    """A subclass says what it `WANTS`, and picks those outputs in `select`.
+
+    If `select` returns a list of `Head`, C decodes them. Otherwise the subclass has a `decode`.
+    A method or constant that is called a hook is one that the emulator's `--stock` replaces.
+    """
+
     PER_CLASS = True  # else the result is the list of class 0
     NOTHING: "Any" = tuple  # the type of the empty result, in which OpenMV's classes differ
+    MOST_SCORE = 2.0  # hook: a higher one is no probability, however coarse the output's steps
 
     def __init__(
         self, threshold: float = 0.6, nms_threshold: float = 0.1, nms_sigma: float = 0.1
@@ -21,51 +30,90 @@ class Detector:
         self.threshold = threshold
         self.nms_threshold = nms_threshold
         self.nms_sigma = nms_sigma
+        self._prepared: list[Found] = []
 
-    def __call__(self, model: "Any", inputs: list, outputs: list) -> "Any":
-        outputs = outputs_of(model, outputs)
-        takes_pictures = len(model.input_shape[0]) == 4
-        found: Any = takes_pictures and Found(model, inputs[0], self.nms_threshold)
-        selected = found and self.select(outputs, found)
-        if not selected:
-            raise wrong_model(self, model, outputs)
-        self.decode(selected, found)
-        if not found.passed:
-            return self.NOTHING()
-        classes = found.nms.get_bounding_boxes(self.nms_threshold, self.nms_sigma)
+    def __setattr__(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+        object.__setattr__(self, "_prepared", [])  # any setting may be packed in what was prepared
+
+    def run(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Detections":
+        # It is out of the list while in use, so neither a thread nor an error can spoil it.
+        found = self._prepared.pop() if self._prepared else None
+        if not (found and found.adopt(model, outputs)):
+            found = Found(self, model, outputs)
+            found.selected = self.select(found.outputs, found)
+            if not found.selected:
+                raise WrongHead
+        self.decode(found.selected, found)
+        result = self._result(found, inputs[0]) if found.count else self.NOTHING()
+        for output in found.outputs:
+            output.buffer = None  # a postprocessor must not keep a model's memory alive
+        self._prepared.append(found)
+        return result
+
+    def _result(self, found: "Found", input: object) -> "Detections":
+        # An array has no place in a picture, so its boxes stay in the input's own pixels.
+        whole = (0, 0, found.width, found.height)
+        found.roi = getattr(input, "roi", None) or whole
+        classes = found.results(getattr(input, "content", whole), found.describe)
+        found.clear()
         return classes if self.PER_CLASS else classes[0]
+
+    def floor(self) -> float:
+        """Hook: NMS keeps a lower score only if it is the best of all, so most are not decoded."""
+        return self.nms_threshold
 
     def select(self, outputs: "list[Output]", found: "Found") -> "Any":
         """What `decode` needs of the outputs, found by their shapes; None for the wrong model."""
         raise NotImplementedError
 
-    def decode(self, selected: "Any", found: "Found") -> None:
+    def decode(self, heads: "Any", found: "Found") -> None:
         """Offer to `found` whatever passes the threshold."""
-        raise NotImplementedError
+        found.heads = heads
+        for part in range(len(heads)):
+            if excess := found.decode(heads[part], part):
+                raise WrongHead("a score of %g" % excess)
 
 
-class Found:
-    """The candidates of one run, in pixels of the model's input, which is `width` by `height`."""
+class Found(Candidates):
+    """The candidates of one run, in pixels of the model's input, which is `width` by `height`.
 
-    def __init__(self, model: "Any", input: "Any", nms_threshold: float) -> None:
+    It serves run after run, for as long as the outputs lie where they did.
+    """
+
+    width: int
+    height: int
+    selected: "Any"
+    heads: "Sequence[Head]" = ()
+
+    def __init__(self, detector: "Any", model: "Described", arrays: "list[Array]") -> None:
         shape = model.input_shape[0]
+        if len(shape) != 4:
+            raise WrongHead
         self.channels_first = getattr(model, "input_layout", (None,))[0] == "NCHW"
-        self.height, self.width = shape[2:] if self.channels_first else shape[1:3]
-        # An array has no place in a picture, so its boxes stay in the input's own pixels.
-        whole = (0, 0, self.width, self.height)
-        self.nms = NMS(self.width, self.height, getattr(input, "roi", None) or whole)
-        self.nms.bounds = getattr(input, "content", whole)
-        self.passed = False
-        self._floor = nms_threshold
+        height, width = shape[2:] if self.channels_first else shape[1:3]
+        self._floor = detector.floor()
+        nms = detector.nms_threshold, detector.nms_sigma
+        super().__init__(width, height, *nms, self._floor, detector.MOST_SCORE)
+        self.outputs = outputs_of(model, arrays)
+        self.label_count = len(getattr(model, "labels", None) or ())
+        self._facts = _facts(model)
+
+    def adopt(self, model: "Described", arrays: "list[Array]") -> bool:
+        """Take the outputs of another run, if all that was prepared holds for them too."""
+        if len(arrays) != len(self.outputs) or _facts(model) != self._facts:
+            return False
+        for index in range(len(arrays)):
+            if not self.outputs[index].adopt(arrays[index]):
+                return False
+        return True
+
+    def clear(self) -> None:
+        super().clear()
         self._best = -1.0
 
     def wants(self, score: float) -> bool:
-        """Note a score that has passed, and say whether its box is worth decoding.
-
-        NMS keeps a score below its own threshold only if it is the best of all, so a low
-        detection threshold costs no memory.
-        """
-        self.passed = True
+        """Whether the box of a score that has passed is worth decoding."""
         if score > self._best:
             self._best = score
             return True
@@ -73,11 +121,15 @@ class Found:
 
     def add(self, x: float, y: float, w: float, h: float, score: float, label: int) -> None:
         """A box by its centre and size."""
-        w, h = w / 2, h / 2
-        self.nms.add_bounding_box(x - w, y - h, x + w, y + h, score, label)
+        self.append("<5f3i", score, x - w / 2, y - h / 2, x + w / 2, y + h / 2, int(label), -1, 0)
 
-    def grid(self, output: Output) -> "tuple[int, int] | None":
-        """Arrange a 4-axis output as a record per cell, and return (rows, columns).
+    def describe(self, box: "Box", score: float, part: int, row: int) -> "Detection":
+        if part >= 0 and self.heads[part].point_shape[0]:
+            return box, score, self.points(self.heads[part], row)
+        return box, score
+
+    def grid(self, output: "Output") -> "tuple[int, ...] | None":
+        """Hook: arrange a 4-axis output as a record per cell, and return (rows, columns).
 
         Converters may leave the output in another layout than the input. The grid has the
         input's aspect, so that decides where only one reading has it.
@@ -91,3 +143,9 @@ class Found:
             output.arrange(shape[1], True)
             return shape[2:]
         return shape[1:3]
+
+
+def _facts(model: "Described") -> "tuple[object, object, object]":
+    # A stand-in for a model of floats may have no scales.
+    scales = getattr(model, "output_scale", None)
+    return model.input_shape, scales, scales and model.output_zero_point

@@ -1,11 +1,13 @@
 """Edge Impulse's FOMO."""
 
-from ml.postprocessing.detector import Detector, Found
-from ml.postprocessing.outputs import Output
+from ml.native.postprocess import DARKNET, Head
+from ml.postprocessing.detector import Detector
+from ml.postprocessing.outputs import pairs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from ml.postprocessing.detector import Found
+    from ml.postprocessing.outputs import Output
 
 
 class Fomo(Detector):
@@ -28,19 +30,22 @@ class Fomo(Detector):
         self.w_scale = w_scale
         self.h_scale = h_scale
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
-        for output in outputs:
-            grid = found.grid(output)
-            if grid and output.length > 1 and output.count > 1:
-                return output, grid
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
+        for cells in outputs:
+            grid = found.grid(cells)
+            if grid and cells.length > 1 and cells.count > 1:
+                rows, columns = grid
+                w, h = self.w_scale * found.width / columns, self.h_scale * found.height / rows
+                size = pairs([(w, h)])
+                # With no numbers of its own, a Darknet box is its anchor, centred in its cell.
+                head = Head(
+                    DARKNET,
+                    cells.columns(1),
+                    self.threshold,
+                    anchors=size.columns(),
+                    grids=[(rows, columns, 1)],
+                    first_label=1,
+                    source=size,
+                )
+                return [head]
         return None
-
-    def decode(self, selected: tuple, found: Found) -> None:
-        cells, (rows, columns) = selected
-        cell_w, cell_h = found.width / columns, found.height / rows
-        for cell in cells.above(self.threshold, 1, cells.length - 1):
-            label = 1 + cells.best(cell, 1, cells.length - 1)
-            score = cells.value(cell, label)
-            if found.wants(score):
-                x, y = (cell % columns + 0.5) * cell_w, (cell // columns + 0.5) * cell_h
-                found.add(x, y, self.w_scale * cell_w, self.h_scale * cell_h, score, label)

@@ -2,15 +2,25 @@
 
 import struct
 
-from ml import _platform
+from ml._platform import const
+from ml.native import scan
+from ml.native.postprocess import AS_GIVEN, LOGIT, MESH, Head
 from ml.postprocessing import logistic
-from ml.postprocessing.detector import Detector, Found
+from ml.postprocessing.detector import Detector
 from ml.postprocessing.outputs import Output
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from ml.postprocessing.detector import Found
+
+    # The output, the rows and columns of its heat maps, and room for the joints.
+    Body = tuple[Output, tuple[int, ...] | None, Output]
+
+_HAND_VALUES = const(63)
+_JOINTS = const(17)
+_JOINT_BYTES = const(12)
+_ANY_SCORE = -1e30  # these models' scores pass at the threshold too, which Python has tested
 
 
 class FaceLandmarks(Detector):
@@ -19,16 +29,14 @@ class FaceLandmarks(Detector):
     WANTS = "points (1, 1, 1, 3 * N) and a score (1, 1, 1, 1)"
     PER_CLASS = False
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
         points = [each for each in outputs if each.count == 1 and each.length % 3 == 0]
         scores = _single_values(outputs)
-        return len(points) == 1 and scores and (points[0], scores[0])
+        return [_mesh(points[0], scores[0], LOGIT, 0)] if len(points) == 1 and scores else None
 
-    def decode(self, selected: tuple, found: Found) -> None:
-        points, logit = selected
-        score = logistic(logit.value(0))
-        if score >= self.threshold:
-            _add_mesh(found, points, score, 0)
+    def decode(self, heads: "list[Head]", found: "Found") -> None:
+        if logistic(heads[0].source.value(0)) >= self.threshold:
+            super().decode(heads, found)
 
 
 class HandLandmarks(Detector):
@@ -36,20 +44,24 @@ class HandLandmarks(Detector):
 
     WANTS = "handedness (1, 1), a score (1, 1) and points (1, 63)"
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
-        points = [each for each in outputs if each.count == 1 and each.length == 63]
+    def select(
+        self, outputs: "list[Output]", found: "Found"
+    ) -> "tuple[Output, list[Head]] | None":
+        meshes = [each for each in outputs if each.count == 1 and each.length == _HAND_VALUES]
         singles = _single_values(outputs)
-        if not points or len(singles) != 2:
+        if not meshes or len(singles) != 2:
             return None
         # Shapes cannot tell these apart. The points are first in Google's file, last in OpenMV's.
-        if outputs[0] is points[0]:
-            return points[0], singles[0], singles[1]
-        return points[-1], singles[1], singles[0]
+        if outputs[0] is meshes[0]:
+            points, score, handedness = meshes[0], singles[0], singles[1]
+        else:
+            points, score, handedness = meshes[-1], singles[1], singles[0]
+        return handedness, [_mesh(points, score, AS_GIVEN, label) for label in (0, 1)]
 
-    def decode(self, selected: tuple, found: Found) -> None:
-        points, score, handedness = selected
-        if score.value(0) >= self.threshold:
-            _add_mesh(found, points, score.value(0), int(handedness.value(0) > 0.5))
+    def decode(self, selected: "tuple[Output, list[Head]]", found: "Found") -> None:
+        handedness, (left, right) = selected
+        if left.source.value(0) >= self.threshold:
+            super().decode([right if handedness.value(0) > 0.5 else left], found)
 
 
 class MoveNet(Detector):
@@ -58,53 +70,54 @@ class MoveNet(Detector):
     WANTS = "heat maps (1, H, W, 17) or joints (1, 1, 17, 3)"
     PER_CLASS = False
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
+    def select(self, outputs: "list[Output]", found: "Found") -> "Body | None":
         for output in outputs:
-            if output.shape == (1, 1, 17, 3):
-                return output, None
-            grid = found.grid(output)
-            if grid and output.length == 17:
-                return output, grid
+            is_list = output.shape == (1, 1, _JOINTS, 3)
+            grid = None if is_list else found.grid(output)
+            if is_list or (grid and output.length == _JOINTS):
+                if grid:
+                    output.arrange(output.count, not output.transposed)  # a record per map
+                joints = Output(Tensor(bytearray(_JOINTS * _JOINT_BYTES), (3 * _JOINTS,), "f"))
+                found.heads = [_mesh(joints, joints, AS_GIVEN, 0)]  # which C maps to the picture
+                return output, grid, joints
         return None
 
-    def decode(self, selected: tuple, found: Found) -> None:
-        output, grid = selected
-        joints = []
-        for joint in range(17):
+    def decode(self, selected: "Body", found: "Found") -> None:
+        output, grid, joints = selected
+        if grid:
+            rows, columns = grid
+            cells = struct.unpack("<%di" % _JOINTS, scan.peaks(output.columns(), 4, -_ANY_SCORE))
+        xs, ys, scores = [], [], []
+        for joint in range(_JOINTS):
             if grid:
-                cell = output.peak(joint)
-                y, x = (cell // grid[1] + 0.5) / grid[0], (cell % grid[1] + 0.5) / grid[1]
-                score = output.value(cell, joint)
+                cell = cells[joint]
+                x, y = (cell % columns + 0.5) / columns, (cell // columns + 0.5) / rows
+                score = output.value(joint, cell)
             else:
                 y, x, score = output.values(joint, 0, 3)
-            joints.append((x * found.width, y * found.height, score))
-        sure = [joint for joint in joints if joint[2] > self.threshold]
-        if sure:
-            mean = sum([joint[2] for joint in sure]) / len(sure)
-            _add_points(found, [value for joint in joints for value in joint], sure, mean, 0)
+            x, y = x * found.width, y * found.height
+            struct.pack_into("3f", joints.buffer, joint * _JOINT_BYTES, x, y, score)
+            if score > self.threshold:
+                xs.append(x)
+                ys.append(y)
+                scores.append(score)
+        if scores:
+            mean = sum(scores) / len(scores)
+            found.append("<5f3i", mean, min(xs), min(ys), max(xs), max(ys), 0, 0, 0)
 
 
 def _single_values(outputs: "list[Output]") -> "list[Output]":
     return [each for each in outputs if each.count == each.length == 1]
 
 
-def _add_mesh(found: Found, points: Output, score: float, label: int) -> None:
-    values = points.values(0, 0, points.length)
-    rows = [values[at : at + 2] for at in range(0, len(values), 3)]
-    _add_points(found, values, rows, score, label)
-
-
-def _add_points(found: Found, values: list, inside: list, score: float, label: int) -> None:
-    """Flat triples as keypoints, in the box that just holds the rows `inside`."""
-    xs, ys = [row[0] for row in inside], [row[1] for row in inside]
-    found.passed = True
-    found.nms.make_keypoints = _points
-    found.nms.add_bounding_box(min(xs), min(ys), max(xs), max(ys), score, label, values)
-
-
-def _points(values: list, mapping: tuple) -> "Any":
-    data = bytearray(4 * len(values))
-    for at in range(0, len(values), 3):
-        x, y = values[at] * mapping[0] + mapping[2], values[at + 1] * mapping[1] + mapping[3]
-        struct.pack_into("3f", data, 4 * at, x, y, values[at + 2])
-    return _platform.array(Tensor(data, (len(values) // 3, 3), "f"))
+def _mesh(points: "Output", score: "Output", scoring: int, label: int) -> Head:
+    return Head(
+        MESH,
+        score.columns(),
+        _ANY_SCORE,
+        points=points.columns(),
+        point_shape=(points.length // 3, 3),
+        scoring=scoring,
+        first_label=label,
+        source=score,
+    )

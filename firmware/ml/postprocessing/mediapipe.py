@@ -1,18 +1,21 @@
 """Google's MediaPipe detectors, and by way of `landmarks` its landmark models and MoveNet."""
 
-from array import array
-
 from ml import _platform
-from ml.postprocessing import log_odds, logistic
-from ml.postprocessing.detector import Detector, Found
-from ml.postprocessing.nms import PIXEL
-from ml.postprocessing.outputs import Output
+from ml.native.postprocess import ANCHORED, LOGIT, Head
+from ml.postprocessing import log_odds
+from ml.postprocessing.detector import Detector
+from ml.postprocessing.outputs import pairs
 from ml.tensor import Tensor
+from ml.tensor import count as count_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Array
+    from ml.postprocessing.detector import Found
+    from ml.postprocessing.outputs import Output
 
 _LANDMARKS = ("FaceLandmarks", "HandLandmarks", "MoveNet")
 __all__ = ("BlazeFace", "BlazePalm", "mediapipe_detection_postprocess") + _LANDMARKS
@@ -33,7 +36,7 @@ class mediapipe_detection_postprocess(Detector):
     def __init__(
         self,
         threshold: float = 0.6,
-        anchors: "Any" = None,
+        anchors: "Array" = None,
         anchor_grid: "Sequence[tuple[int, int]] | None" = None,
         scores: "Sequence[int]" = (),
         cords: "Sequence[int]" = (),
@@ -41,15 +44,17 @@ class mediapipe_detection_postprocess(Detector):
         nms_sigma: float = 0.1,
     ) -> None:
         super().__init__(threshold, nms_threshold, nms_sigma)
-        if anchors is None and not anchor_grid:
+        if anchors is None and not (anchor_grid and min(map(min, anchor_grid)) > 0):
             raise ValueError("give the model's anchors, or its anchor_grid")
         self._anchors, self._grids = anchors, anchor_grid or ()
         self.scores, self.cords = scores, cords
 
     @property
-    def anchors(self) -> "Any":
+    def anchors(self) -> "Array":
         """(N, 2) centres, as fractions. A grid's take heap only once they have been asked for."""
         if self._anchors is None:
+            from array import array
+
             centres = array("f")
             for side, repeats in self._grids:
                 for cell in range(side * side):
@@ -59,72 +64,35 @@ class mediapipe_detection_postprocess(Detector):
         return self._anchors
 
     @anchors.setter
-    def anchors(self, anchors: "Any") -> None:
+    def anchors(self, anchors: "Array") -> None:
         self._anchors = anchors
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
         length = 4 + 2 * self._POINTS if self._POINTS else max([each.length for each in outputs])
         scores, boxes = _parts(outputs, self.scores, 1), _parts(outputs, self.cords, length)
-        counts = [part.count for part in scores]
-        if self._anchors is None:
-            anchors = sum([side * side * repeats for side, repeats in self._grids])
-        else:
-            anchors = len(self._anchors)
-        if counts != [part.count for part in boxes] or sum(counts) != anchors:
-            return None
-        for part in boxes:
-            if part.length <= 4 or part.length % 2:
+        anchors = None if self._anchors is None else pairs(self._anchors)
+        grids = [(side, side, repeats) for side, repeats in self._grids]
+        heads, first = [], 0
+        for logits, records in zip(scores, boxes):
+            if records.count != logits.count or records.length <= 4 or records.length % 2:
                 return None
-        return list(zip(scores, boxes))
-
-    def decode(self, selected: list, found: Found) -> None:
-        # This runs at every frame on dozens of records, so it keeps to integers where it can.
-        found.nms.make_keypoints = _points
-        limit, first = log_odds(self.threshold), 0
-        for logits, boxes in selected:
-            records = logits.above(limit)
-            scores: list = []
-            count, length = 0, boxes.length
-            for record in records:
-                score = logistic(logits.value(record))
-                if found.wants(score):
-                    records[count] = record
-                    scores.append(score)
-                    count += 1
-            del records[count:]
-            values = memoryview(boxes.fixed_point(records) if count else b"")
-            for at in range(count):
-                row = values[at * length : (at + 1) * length]
-                x, y, w, h = row[0], row[1], row[2] // 2, row[3] // 2
-                self._put_anchor(row, first + records[at], found)
-                x, y = x + row[0], y + row[1]
-                found.nms.add_fixed(x - w, y - h, x + w, y + h, scores[at], 0, row)
+            head = Head(
+                ANCHORED,
+                logits.columns(0, 1),
+                log_odds(self.threshold),
+                records.columns(),
+                points=records.columns(4),
+                point_shape=(records.length // 2 - 2, 2),
+                anchors=anchors.columns() if anchors else b"",
+                grids=grids,
+                scoring=LOGIT,
+                first_anchor=first,
+                source=anchors,
+            )
+            heads.append(head)
             first += logits.count
-
-    def _put_anchor(self, row: "Any", anchor: int, found: Found) -> None:
-        """Write an anchor's x and y at the head of its record, for the keypoints to start from."""
-        width, height = found.width * PIXEL, found.height * PIXEL
-        if self._anchors is not None:
-            row[0] = int(self._anchors[anchor][0] * width)
-            row[1] = int(self._anchors[anchor][1] * height)
-            return
-        for side, repeats in self._grids:
-            if anchor < side * side * repeats:
-                break
-            anchor -= side * side * repeats
-        row[0] = (anchor // repeats % side * 2 + 1) * width // (2 * side)
-        row[1] = (anchor // repeats // side * 2 + 1) * height // (2 * side)
-
-
-def _points(row: "Any", mapping: tuple) -> "Any":
-    count = len(row) - 4
-    data = array("f", bytes(4 * count))
-    for axis in (0, 1):
-        scale = mapping[axis] / PIXEL
-        origin = row[axis] + round(mapping[2 + axis] / scale)
-        for at in range(axis, count, 2):
-            data[at] = (origin + row[4 + at]) * scale
-    return _platform.array(Tensor(data, (count // 2, 2), "f"))
+        count = anchors.count if anchors else sum([count_of(grid) for grid in grids])
+        return heads if first == count and len(scores) == len(boxes) else None
 
 
 def _parts(outputs: "list[Output]", indices: "Sequence[int]", length: int) -> "list[Output]":
@@ -144,7 +112,7 @@ class _Blaze(mediapipe_detection_postprocess):
     def __init__(
         self,
         threshold: float = 0.6,
-        anchors: "Any" = None,
+        anchors: "Array" = None,
         nms_threshold: float = 0.1,
         nms_sigma: float = 0.1,
     ) -> None:

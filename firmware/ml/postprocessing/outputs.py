@@ -1,89 +1,112 @@
-"""A raw output as rows of records, searched while still quantised."""
+"""A raw output as rows of records, and what every postprocessor does with the wrong ones."""
 
 import struct
 
-from ml import _platform
-from ml.exact import from_float
+from ml import _platform, native
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Array, Described
+
+
+class WrongHead(Exception):
+    """The outputs are another kind of model's. If their shapes fit, it says what does not."""
+
+
+class Decoder:
+    """A postprocessor that says what it `WANTS`, and names a better one for any other model."""
+
+    WANTS = ""
+
+    def __call__(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Any":
+        """Hook: the result for a model's raw outputs."""
+        try:
+            return self.run(model, inputs, outputs)
+        except WrongHead as error:
+            objection = str(error)
+        from ml.postprocessing import mismatch
+
+        raise ValueError(mismatch.explain(self, objection, model, inputs, outputs))
+
+    def run(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Any":
+        raise NotImplementedError
 
 
 class Output:
     """One of a model's outputs. A record is a run along the last axis, unless rearranged."""
 
-    def __init__(self, model: "Any", index: int, array: "Any") -> None:
+    def __init__(self, array: "Array", scale: float = 1, zero_point: int = 0) -> None:
         tensor: Any = _platform.tensor(array)
-        self._tensor = tensor.contiguous()
-        self._quantized = tensor.dtype != "f"
-        self._scale = model.output_scale[index] if self._quantized else 1
-        self._zero_point = model.output_zero_point[index] if self._quantized else 0
-        self.shape = tensor.shape
+        tensor = tensor.contiguous()
+        tensor.check()
+        self.buffer, self.offset, self.dtype = tensor.buffer, tensor.offset, tensor.dtype
+        self.shape, self.size = tensor.shape, tensor.size
+        self.scale, self.zero_point = scale, zero_point
+        self._place = native.address(self.buffer), tensor.strides, array.dtype
         self.arrange(self.shape[-1] if self.shape else 1)
+
+    def adopt(self, array: "Array") -> bool:
+        """Hold this array, and say whether it lies just where and as the first one did."""
+        self.buffer = _platform.buffer_of(array)
+        return (
+            self.buffer is not None
+            and array.shape == self.shape
+            and array.strides == self._place[1]
+            and array.dtype == self._place[2]
+            and getattr(array, "offset", 0) == self.offset
+            and native.address(self.buffer) == self._place[0]
+        )
 
     def arrange(self, length: int, transposed: bool = False) -> None:
         """See records of `length` values, stored record by record or, if transposed, by field."""
-        itemsize = self._tensor.itemsize
-        self.length, self.count = length, self._tensor.size // max(length, 1)
-        self._record_stride = itemsize if transposed else itemsize * length
-        self._field_stride = itemsize * self.count if transposed else itemsize
+        self.length, self.count, self.transposed = length, self.size // max(length, 1), transposed
+        itemsize = struct.calcsize(self.dtype)
+        self._strides = (
+            (itemsize, itemsize * self.count) if transposed else (itemsize * length, itemsize)
+        )
 
-    def above(self, threshold: float, first: int = 0, fields: int = 1, step: int = 1) -> "Any":
+    def columns(self, first: int = 0, count: int = 0, step: int = 1, factor: float = 1) -> bytes:
+        """Some fields of every record, by default the rest, as C's `Matrix`, times a factor."""
+        count = count or self.length - first
+        if not 0 <= first <= first + (count - 1) * step < self.length or count < 1:
+            raise IndexError("a record has only %d fields" % self.length)
+        down, across = self._strides
+        start = self._place[0] + self.offset + first * across
+        shape = ord(self.dtype), self.count, count, down, step * across
+        return struct.pack("<Q6if", start, *shape, self.zero_point, self.scale * factor)
+
+    def above(
+        self, threshold: float, first: int = 0, fields: int = 1, step: int = 1
+    ) -> "list[int]":
         """The records in which any of these fields is above the threshold."""
-        limit = threshold / self._scale + self._zero_point if self._quantized else threshold
-        return _platform.imaging().scan(self._fields(first, fields, step), limit, self._sign())
+        from ml.native import scan
 
-    def peak(self, field: int) -> int:
-        """The first record in which this field is largest."""
-        return _platform.imaging().peak(self._fields(field, 1, 1), self._sign())
+        return scan.rows_above(self.columns(first, fields, step), threshold) if self.size else []
 
     def value(self, record: int, field: int = 0) -> float:
-        tensor = self._tensor
-        at = tensor.offset + record * self._record_stride + field * self._field_stride
-        raw = struct.unpack_from(tensor.dtype, tensor.buffer, at)[0]
-        return (raw - self._zero_point) * self._scale if self._quantized else raw
+        at = self.offset + record * self._strides[0] + field * self._strides[1]
+        return (struct.unpack_from(self.dtype, self.buffer, at)[0] - self.zero_point) * self.scale
 
-    def values(self, record: int, first: int, count: int) -> list:
+    def values(self, record: int, first: int, count: int) -> "list[float]":
         return [self.value(record, field) for field in range(first, first + count)]
 
-    def fixed_point(self, records: list) -> "Any":
-        """The values of these records, in a flat array, in 65536ths."""
-        scale = from_float(self._scale) if self._quantized else (1, 0)
-        fields = self._fields(0, self.length, 1)
-        return _platform.imaging().fixed_point(fields, records, scale, self._zero_point)
 
-    def best(self, record: int, first: int, count: int) -> int:
-        """Which of these fields of a record is largest, counted from `first`."""
-        if count == 1:
-            return 0
-        tensor = self._tensor
-        at = tensor.offset + record * self._record_stride + first * self._field_stride
-        column = Tensor(tensor.buffer, (count, 1), tensor.dtype, (self._field_stride, 0), at)
-        return _platform.imaging().peak(column, self._sign())
-
-    def _fields(self, first: int, count: int, step: int) -> Tensor:
-        tensor = self._tensor
-        strides = (self._record_stride, step * self._field_stride)
-        at = tensor.offset + first * self._field_stride
-        return Tensor(tensor.buffer, (self.count, count), tensor.dtype, strides, at)
-
-    def _sign(self) -> int:
-        return 1 if self._scale > 0 else -1
+def outputs_of(model: "Described", arrays: "Sequence[Array]") -> "list[Output]":
+    outputs = [Output(array) for array in arrays]
+    for index, output in enumerate(outputs):
+        if output.dtype != "f":
+            output.scale = model.output_scale[index]
+            output.zero_point = model.output_zero_point[index]
+    return outputs
 
 
-def outputs_of(model: "Any", arrays: list) -> "list[Output]":
-    return [Output(model, index, array) for index, array in enumerate(arrays)]
-
-
-def wrong_model(postprocessor: "Any", model: "Any", outputs: "list[Output]") -> ValueError:
-    return ValueError(
-        "%s wants %s, and this model's outputs are %s, for an input of %s"
-        % (
-            type(postprocessor).__name__,
-            postprocessor.WANTS,
-            ", ".join([str(output.shape) for output in outputs]),
-            model.input_shape[0],
-        )
-    )
+def pairs(rows: "Array") -> Output:
+    """An (N, 2) array of floats as it is, or any other rows of two numbers as a copy."""
+    if _platform.tensor(rows) is None:
+        data = b"".join([struct.pack("2f", *row) for row in rows])
+        rows = Tensor(data, (len(rows), 2), "f")
+    return Output(rows)

@@ -1,77 +1,266 @@
 """Ultralytics' YOLO exports, whichever way round they are stored, in fractions or in pixels."""
 
 from ml._platform import const
-from ml.postprocessing.detector import Detector, Found
-from ml.postprocessing.outputs import Output
+from ml.native.postprocess import AS_GIVEN, CAPPED, CENTRED, CORNERS, Head
+from ml.postprocessing.detector import Detector
+from ml.postprocessing.outputs import WrongHead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from ml.postprocessing.detector import Found
+    from ml.postprocessing.outputs import Output
 
+_BOX = const(4)  # a record's first fields
+_END_TO_END_LENGTH = const(6)
+_END_TO_END_COUNT = const(300)  # unless the export set another `max_det`
+_JOINTS = const(17)
 _LONGEST_USUAL_RECORD = const(100)  # COCO's 80 classes and a box, with room to spare
+_COARSEST_STEP = 0.1  # of a score that is still of use
 
 
-class _Yolo(Detector):
-    """A record is cx, cy, w, h, then scores."""
+class Yolo(Detector):
+    """What the versions share. A record is cx, cy, w, h, then scores."""
 
-    _RECORD_AXIS = 0  # in the usual export
-    _CLASSES_AT = 0
-    _ANCHORS = 0  # to a cell
+    RECORD_AXIS = 1  # in the usual export
+    CLASSES_AT = _BOX
+    MOST_FRACTION = 2.0  # hook: a centre in pixels lies further out
+    _ANCHORS = 1  # to a cell
 
-    def select(self, outputs: "list[Output]", found: Found) -> "Any":
-        cells = sum([(found.width >> shift) * (found.height >> shift) for shift in (3, 4, 5)])
-        expected = self._ANCHORS * cells
-        tables = [each for each in outputs if len(each.shape) == 3 and each.shape[0] == 1]
+    def records(self, outputs: "list[Output]", found: "Found") -> "Output | None":
+        """Hook: the output that has the records, arranged by them."""
+        expected = self._ANCHORS * _cells(found)
+        tables = _tables(outputs)
         if len(tables) > 1:  # boxes and scores that come apart are another kind of detector's
             tables = [each for each in tables if expected in each.shape]
         if len(tables) != 1:
             return None
-        records, axis = tables[0], self._RECORD_AXIS
+        records, axis = tables[0], self.RECORD_AXIS
         length, count = records.shape[axis], records.shape[3 - axis]
-        too_long = length == expected or length > max(count, _LONGEST_USUAL_RECORD)
-        if too_long and count != expected:
-            if length in (cells, 3 * cells) and length != expected:
+        is_long = length == expected or length > max(count, _LONGEST_USUAL_RECORD)
+        if is_long and count != expected:
+            length, count, axis = count, length, 3 - axis
+        if count != expected and length - self.CLASSES_AT != found.label_count:
+            if count in (_cells(found), 3 * _cells(found)):
                 return None  # as many records as the other version gives
-            length, axis = count, 3 - axis
-        if length <= self._CLASSES_AT:
+        if count != expected and records.shape[1:] == (_END_TO_END_COUNT, _END_TO_END_LENGTH):
             return None
         records.arrange(length, axis == 1)
-        return records
+        return records if length > self.CLASSES_AT else None
 
-    def _add(self, found: Found, records: Output, record: int, score: float, label: int) -> None:
-        x, y, w, h = records.values(record, 0, 4)
-        if max(x, y) <= 2:  # fractions of the input; a centre in pixels lies further out
-            x, y, w, h = x * found.width, y * found.height, w * found.width, h * found.height
-        found.add(x, y, w, h, score, label)
+    def inspect(self, records: "Output", found: "Found") -> None:
+        """Hook: object to records that only their values show to be wrong."""
+        _warn_if_coarse(records)
+        if found.count and records.length == _END_TO_END_LENGTH and _is_end_to_end(records, found):
+            raise WrongHead("corners, a score and a class in its first record")
 
 
-class YoloV5(_Yolo):
-    """The score is the objectness alone."""
+class YoloV5(Yolo):
+    """The score is the objectness alone. Scores of 0..100 are reported as 0..1."""
 
     WANTS = "records (1, N, 5 + classes) or their transpose"
-    _RECORD_AXIS = 2
-    _CLASSES_AT = 5
+    RECORD_AXIS = 2
+    CLASSES_AT = _BOX + 1
     _ANCHORS = 3
 
-    def decode(self, records: Output, found: Found) -> None:
-        for record in records.above(self.threshold, 4):
-            score = records.value(record, 4)
-            if found.wants(score):
-                label = records.best(record, 5, records.length - 5)
-                self._add(found, records, record, score, label)
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
+        records = self.records(outputs, found)
+        if not records:
+            return None
+        return [self._head(records, 1, AS_GIVEN), self._head(records, 0.01, CAPPED)]
+
+    def _head(self, records: "Output", factor: float, scoring: int) -> Head:
+        return Head(
+            CENTRED,
+            records.columns(_BOX, 1, 1, factor),
+            self.threshold,
+            records.columns(),
+            classes=records.columns(self.CLASSES_AT, 0, 1, factor),
+            scoring=scoring,
+            most_fraction=self.MOST_FRACTION,
+            source=records,
+        )
+
+    def decode(self, heads: "list[Head]", found: "Found") -> None:
+        in_fractions, in_percent = heads
+        found.heads = heads
+        if not found.decode(in_fractions):
+            if found.count:
+                self.inspect(in_fractions.source, found)
+            return
+        if _is_end_to_end(in_percent.source, found):
+            raise WrongHead("corners, a score and a class in its first record")
+        found.clear()
+        super().decode([in_percent], found)
 
 
-class YoloV8(_Yolo):
+class YoloV8(Yolo):
     """The score is the best class's. YOLO11 has the same output."""
 
-    WANTS = "records (1, 4 + classes, N) or their transpose"
-    _RECORD_AXIS = 1
-    _CLASSES_AT = 4
-    _ANCHORS = 1
+    WANTS = "records (1, 4 + classes, N) or their transpose, or boxes and scores apart"
 
-    def decode(self, records: Output, found: Found) -> None:
-        for record in records.above(self.threshold, 4, records.length - 4):
-            label = records.best(record, 4, records.length - 4)
-            score = records.value(record, 4 + label)
-            if found.wants(score):
-                self._add(found, records, record, score, label)
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
+        boxes, scores = _apart(outputs, found) or (self.records(outputs, found),) * 2
+        if not (boxes and scores):
+            return None
+        head = Head(
+            CENTRED,
+            scores.columns(_BOX if scores is boxes else 0),
+            self.threshold,
+            boxes.columns(),
+            most_fraction=self.MOST_FRACTION,
+            source=scores,
+        )
+        return [head]
+
+    def decode(self, heads: "list[Head]", found: "Found") -> None:
+        super().decode(heads, found)
+        self.inspect(heads[0].source, found)
+
+    def inspect(self, records: "Output", found: "Found") -> None:
+        super().inspect(records, found)
+        # With a line per class, the labels tell how many fields are left. Without, there is one.
+        extra = records.length - _BOX - (found.label_count or 1)
+        could_be_pose = extra == 3 * _JOINTS or (
+            found.label_count and extra > 0 and extra % 3 == 0
+        )
+        if found.count and could_be_pose and _share_placed(records, extra // 3, found) > 1 / 3:
+            raise WrongHead("keypoints where the scores of classes should be")
+
+
+class YoloPose(Yolo):
+    """YoloV8's records, followed by x, y and a score for each of the `keypoints`."""
+
+    WANTS = "records (1, 4 + classes + 3 * keypoints, N) or their transpose"
+
+    def __init__(
+        self,
+        threshold: float = 0.6,
+        nms_threshold: float = 0.1,
+        nms_sigma: float = 0.1,
+        keypoints: int = _JOINTS,
+    ) -> None:
+        if keypoints < 1:
+            raise ValueError("keypoints must be at least 1, not %r" % keypoints)
+        super().__init__(threshold, nms_threshold, nms_sigma)
+        self.keypoints = keypoints
+
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
+        records = self.records(outputs, found)
+        classes = records.length - _BOX - 3 * self.keypoints if records else 0
+        if not records or classes < 1 or records.length - _BOX == found.label_count:
+            return None
+        head = Head(
+            CENTRED,
+            records.columns(_BOX, classes),
+            self.threshold,
+            records.columns(),
+            points=records.columns(_BOX + classes),
+            point_shape=(self.keypoints, 3),
+            scoring=CAPPED,
+            source=records,
+        )
+        return [head]
+
+    def decode(self, heads: "list[Head]", found: "Found") -> None:
+        super().decode(heads, found)
+        records = heads[0].source
+        self.inspect(records, found)
+        is_in_doubt = records.length - _BOX - 3 * self.keypoints != (found.label_count or 1)
+        if found.count and is_in_doubt and _share_placed(records, self.keypoints, found) < 1 / 8:
+            raise WrongHead("the scores of classes where keypoints should be")
+
+
+class YoloEndToEnd(Yolo):
+    """YOLOv10, YOLO26 and `nms=True` exports. They have suppressed, so by default this won't."""
+
+    WANTS = "records (1, N, 6) of corners, a score and a class"
+
+    def __init__(
+        self, threshold: float = 0.6, nms_threshold: float = 0.0, nms_sigma: float = 0.0
+    ) -> None:
+        super().__init__(threshold, nms_threshold, nms_sigma)
+
+    def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
+        tables = _tables(outputs)
+        if len(tables) != 1 or tables[0].length != _END_TO_END_LENGTH:
+            return None
+        (records,) = tables
+        if _has_usual_count(records, found) and records.count != _END_TO_END_COUNT:
+            return None
+        head = Head(
+            CORNERS,
+            records.columns(_BOX, 1),
+            self.threshold,
+            records.columns(),
+            classes=records.columns(_BOX + 1),
+            scoring=CAPPED,
+            source=records,
+        )
+        return [head]
+
+    def decode(self, heads: "list[Head]", found: "Found") -> None:
+        super().decode(heads, found)
+        _warn_if_coarse(heads[0].source)
+
+
+def _cells(found: "Found") -> int:
+    return sum([(found.width >> shift) * (found.height >> shift) for shift in (3, 4, 5)])
+
+
+def _has_usual_count(records: "Output", found: "Found") -> bool:
+    cells = _cells(found)
+    return records.count == cells or records.count == 3 * cells
+
+
+def _tables(outputs: "list[Output]") -> "list[Output]":
+    return [each for each in outputs if len(each.shape) == 3 and each.shape[0] == 1]
+
+
+def _apart(outputs: "list[Output]", found: "Found") -> "tuple[Output, Output] | None":
+    """YoloV8's boxes and scores, arranged by record, if they are two outputs."""
+    tables = _tables(outputs)
+    pairs = [(a, b) for a in tables for b in tables if a is not b and _BOX in a.shape[1:]]
+    chosen: list[tuple[Output, Output]] = []
+    for boxes, scores in pairs if len(outputs) == 2 else ():
+        count = boxes.size // _BOX
+        # An SSD that stops before its postprocessing has (1, N, 4) too, but another N.
+        if (
+            count in scores.shape[1:]
+            and count
+            and (count == _cells(found) or boxes.shape[1] == _BOX)
+        ):
+            for table in (boxes, scores):
+                table.arrange(table.size // count, table.shape[2] == count)
+            chosen.append((boxes, scores))
+    if len(chosen) == 2:  # four classes. The last record's centre is far out, and its scores low
+        sums = [sum(boxes.values(boxes.count - 1, 0, _BOX)) for boxes, _ in chosen]
+        return chosen[1] if sums[1] > sums[0] else chosen[0]
+    return chosen[0] if chosen else None
+
+
+def _warn_if_coarse(scores: "Output") -> None:
+    if scores.dtype != "f" and scores.scale > _COARSEST_STEP:
+        from ml import warning
+
+        warning.warn(
+            "this model's scores go in steps of %.2f, since they share a scale with boxes in"
+            " pixels; export it with boxes in fractions, or in an output of their own"
+            % scores.scale
+        )
+
+
+def _is_end_to_end(records: "Output", found: "Found") -> bool:
+    """Whether the first record is an end-to-end model's best, and not a corner cell's."""
+    if records.shape[2] != _END_TO_END_LENGTH or _has_usual_count(records, found):
+        return False
+    left, top, right, bottom, score, label = records.values(0, 0, _END_TO_END_LENGTH)
+    slack = 0 if records.dtype == "f" else records.scale / 2
+    is_class = abs(label % 1 - 0.5) >= 0.5 - slack and abs(label - 1) > 0.5
+    return is_class and left < right and top < bottom and 0.25 < score <= 1
+
+
+def _share_placed(records: "Output", points: int, found: "Found") -> float:
+    """Of the x and y that would end the first candidate's record, the share not near 0."""
+    row, first = found.fields(0)[-1], records.length - 3 * points
+    places = [records.value(row, first + at) for at in range(3 * points) if at % 3 != 2]
+    return len([place for place in places if place > 0.05]) / len(places)

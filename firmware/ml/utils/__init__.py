@@ -5,7 +5,7 @@ import struct
 from ml import _platform
 from ml.postprocessing.nms import NMS
 from ml.tensor import Tensor
-from ml.utils.drawing import draw_keypoints, draw_predictions, draw_skeleton
+from ml.utils.drawing import draw_keypoints, draw_mask, draw_predictions, draw_skeleton
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ __all__ = (
     "NMS",
     "dequantize",
     "draw_keypoints",
+    "draw_mask",
     "draw_predictions",
     "draw_skeleton",
     "logit",
@@ -71,8 +72,10 @@ def threshold(
     columns = matrix.shape[-1] if find_max else 1
     rows = []
     if matrix.size:
-        scan = _platform.imaging().scan
-        rows = list(scan(matrix.reshape((-1, columns)), threshold, 1 if scale > 0 else -1))
+        from ml.postprocessing.outputs import Output
+
+        sign = 1 if scale > 0 else -1
+        rows = Output(matrix.reshape((-1, columns)), sign).above(sign * threshold, 0, columns)
     if rows and rows[-1] > 0xFFFF:
         raise ValueError("the index %d does not fit an array of uint16" % rows[-1])
     indices = bytearray(2 * len(rows) + 2)  # ulab refuses an empty buffer

@@ -2,7 +2,12 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    from ml.contracts import Region
+
+    Color = int | tuple[int, int, int]
 
 
 def draw_predictions(
@@ -50,7 +55,7 @@ def draw_predictions(
 
 
 def moved_inside(corner: "tuple[int, int]", most_x: int) -> "tuple[int, int]":
-    """The nearest place for a label at which no edge cuts it. Its start matters most."""
+    """Hook: the nearest place for a label at which no edge cuts it. Its start matters most."""
     return max(min(corner[0], most_x), 0), max(corner[1], 0)
 
 
@@ -88,3 +93,25 @@ def draw_skeleton(
         start, end = keypoints[first], keypoints[second]
         line = (int(start[0]), int(start[1]), int(end[0]), int(end[1]))
         image.draw_line(line, color=line_color, thickness=line_thickness)
+
+
+def draw_mask(
+    image: "Any", mask: "Any", colors: "Sequence[Color | None]", roi: "Region | None" = None
+) -> None:
+    """Stretch a mask of classes over `roi`, by default the whole image, on every other line.
+
+    So the picture shows through. A class is left clear if its color is None or missing.
+    """
+    left, top, width, height = [int(n) for n in roi or (0, 0, image.width(), image.height())]
+    rows, columns = mask.shape
+    first_line = max(top, 0)
+    for y in range(first_line + first_line % 2, min(top + height, image.height()), 2):
+        classes, start = mask[(y - top) * rows // height].tolist(), 0
+        for end in range(1, columns + 1):
+            if end < columns and classes[end] == classes[start]:
+                continue
+            color = colors[classes[start]] if classes[start] < len(colors) else None
+            x, after = left + start * width // columns, left + end * width // columns
+            if color is not None and x < after:
+                image.draw_line((x, y, after - 1, y), color=color)
+            start = end

@@ -1,0 +1,37 @@
+// The work before an inference and just after it. ml/native/imaging.py packs these blocks, and has
+// proved every address, size and stride in them. No buffer need be aligned.
+#pragma once
+
+#include "block.h"
+
+typedef enum { RESAMPLE, CONVERT } ImagingJob;
+typedef enum { GRAYSCALE, RGB565, RGB565_BE, RGB888, BGR888, YUV422 } PixelFormat;
+
+// Along one axis, output pixel n lies at start + n * step in the source, clamped to low..high.
+typedef struct {
+    int32_t start, step;  // 16.16
+    int32_t low, high;
+} Sampling;
+
+typedef struct {
+    int32_t job;
+    Pointer source;
+    int32_t format, stride;
+    Sampling x, y;
+    int32_t blend;  // or else take the nearest pixel
+    Pointer target;
+    int32_t itemsize, height, width, channels, row_step, pixel_step, channel_step;
+    Pointer tables;        // from a channel's 256 values to the tensor's elements
+    int32_t table_stride;  // 0 if the channels share one
+} Resample;
+
+typedef struct {
+    int32_t job;
+    Pointer source, target;
+    int32_t from, to;  // the letters of their types
+    int32_t scale_mantissa, scale_exponent, zero_point;
+    int32_t shape[4], strides[4];  // of the source. The target is contiguous
+} Convert;
+
+void resample(const Resample *job);
+void convert(const Convert *job);

@@ -1,0 +1,118 @@
+// Searches a matrix while it is still quantised. No loop here does float arithmetic.
+#include "postprocess.h"
+
+enum { INFINITY_KEY = 0x7F800000, BEYOND_ANY_ELEMENT = 1 << 17 };
+
+float clamp_float(float value, float low, float high) {
+    return !(low < value) ? low : value < high ? value : high;
+}
+
+INLINE const uint8_t *element(const Matrix *matrix, int32_t row, int32_t column) {
+    return matrix->first.bytes + (row * matrix->row_stride + column * matrix->column_stride);
+}
+
+static APART int32_t raw_at(const Matrix *matrix, int32_t row, int32_t column) {
+    return load_element(element(matrix, row, column), matrix->dtype);
+}
+
+// It is 0 outside the matrix, so a head may leave out what it does not have.
+float value_at(const Matrix *matrix, int32_t row, int32_t column) {
+    if (row >= matrix->rows || column >= matrix->columns) return 0;
+    int32_t raw = raw_at(matrix, row, column);
+    float value = matrix->dtype == 'f' ? from_bits(raw) : (float)(raw - matrix->zero_point);
+    return bits_of(matrix->scale) == bits_of(1) ? value : value * matrix->scale;
+}
+
+// An exclusive or with this turns the order of keys round, where the scale is negative.
+INLINE int32_t reversal(const Matrix *matrix) { return bits_of(matrix->scale) >> 31; }
+
+// Negative floats sort the other way from their bits.
+INLINE int32_t float_order(int32_t bits) { return (int32_t)((uint32_t)(bits >> 31) >> 1); }
+
+// NaN is below everything.
+int32_t key_at(const Matrix *matrix, int32_t row, int32_t column) {
+    int32_t key = raw_at(matrix, row, column);
+    if (matrix->dtype == 'f') key ^= float_order(key);
+    key ^= reversal(matrix);
+    return key > INFINITY_KEY ? INT32_MIN : key;
+}
+
+// The elements whose keys are above this one are those whose real values are above `value`.
+int32_t key_of(const Matrix *matrix, float value) {
+    float raw = value / __builtin_fabsf(matrix->scale);
+    int32_t reversed = reversal(matrix);
+    raw += (float)(reversed ? -matrix->zero_point : matrix->zero_point);  // this also ends -0
+    if (matrix->dtype == 'f') return bits_of(raw) ^ float_order(bits_of(raw));
+    raw = clamp_float(raw, -BEYOND_ANY_ELEMENT, BEYOND_ANY_ELEMENT);
+    int32_t whole = (int32_t)raw;
+    return whole - (raw < (float)whole) + reversed;
+}
+
+INLINE int32_t count_down(const uint8_t *at, int32_t stride, int32_t count, int32_t mask,
+                          int32_t limit, int32_t dtype) {
+    while ((load_element(at, dtype) ^ mask) <= limit && --count) at += stride;
+    return count;
+}
+
+// Of `count` elements, at least one, how many are left from the first that is above the limit.
+// A float's key needs no work: the limit's own order serves, since the other sign's cannot matter.
+// A NaN may pass.
+static APART int32_t left_from_hit(const Matrix *matrix, const uint8_t *at, int32_t stride,
+                                   int32_t count, int32_t limit) {
+    int32_t mask = reversal(matrix), dtype = matrix->dtype;
+    if (dtype == 'f')
+        return count_down(at, stride, count, (mask & INT32_MIN) ^ float_order(limit), limit, 'f');
+    if (dtype == 'b') return count_down(at, stride, count, mask, limit, 'b');
+    if (dtype == 'B') return count_down(at, stride, count, mask, limit, 'B');
+    return count_down(at, stride, count, mask, limit, dtype == 'h' ? 'h' : 'H');
+}
+
+// The first of the columns first, first + step and so on that has the largest value.
+int32_t best_column(const Matrix *matrix, int32_t row, int32_t first, int32_t step, int32_t count) {
+    int32_t best = first, best_key = INT32_MIN, end = first + count * step;
+    for (;;) {
+        int32_t column = end - count * step, key = key_at(matrix, row, column);
+        if (key > best_key) best = column, best_key = key;
+        if (!--count) return best;
+        count = left_from_hit(matrix, element(matrix, row, column + step),
+                              step * matrix->column_stride, count, best_key);
+        if (!count) return best;
+    }
+}
+
+// `end`, if there is none.
+int32_t first_row_above(const Matrix *matrix, int32_t row, int32_t end, int32_t limit) {
+    for (int32_t columns = matrix->columns; row < end; row++) {
+        const uint8_t *at = element(matrix, row, 0);
+        if (columns == 1)
+            return end - left_from_hit(matrix, at, matrix->row_stride, end - row, limit);
+        if (left_from_hit(matrix, at, matrix->column_stride, columns, limit)) break;
+    }
+    return row;
+}
+
+// The next row that has an element above the limit, or the count of rows.
+int32_t scan(Search *search) {
+    const Matrix *matrix = &search->matrix;
+    int32_t end = min32(search->row + ROWS_AT_ONCE, matrix->rows);
+    int32_t limit = key_of(matrix, search->limit);
+    int32_t row = first_row_above(matrix, search->row, end, limit);
+    if (row == end) return (search->row = end) < matrix->rows ? UNFINISHED : end;
+    search->row = row + 1;
+    int32_t column = best_column(matrix, row, 0, 1, matrix->columns);
+    return key_at(matrix, row, column) > limit ? row : UNFINISHED;
+}
+
+// Writes each row's best column. Of a single column, it writes whether that is above the limit.
+int32_t peaks(Search *search) {
+    const Matrix *matrix = &search->matrix;
+    int32_t end = min32(search->row + ROWS_AT_ONCE, matrix->rows);
+    int32_t limit = key_of(matrix, search->limit);
+    for (int32_t row = search->row; row < end; row++) {
+        int32_t best = matrix->columns == 1 ? key_at(matrix, row, 0) > limit
+                                            : best_column(matrix, row, 0, 1, matrix->columns);
+        if (search->target_itemsize == 1) search->target.bytes[row] = (uint8_t)best;
+        else ((int32_t *)search->target.pointer)[row] = best;
+    }
+    return (search->row = end) < matrix->rows ? UNFINISHED : end;
+}
