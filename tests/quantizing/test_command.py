@@ -87,11 +87,23 @@ def test_rows(mlcam, name, suffix):
     assert np.abs(actual - expected).max() < 0.1 * np.ptp(expected)
 
 
+def test_float_rows_of_pictures_show_their_range_or_must_keep_to_the_given_one(mlcam):
+    np.save("rows.npy", np.random.default_rng(1).uniform(20, 200, (20, 64, 64, 3)))
+    assert "rows hold 20..200" in quantize(mlcam, FLOAT, "rows.npy", "--scale", 0, 1, status=1).err
+    quantize(mlcam, FLOAT, "rows.npy")
+    model = ml.Model("out.tflite")
+    assert (model.input_scale, model.input_zero_point) == ((1,), (-128,))
+
+
 def test_it_never_overwrites_an_input(mlcam):
     shutil.copy(FLOAT, "model.tflite")
     Path("out.tflite").hardlink_to("model.tflite")
     assert "is one of the inputs" in quantize(mlcam, "model.tflite", TRAIN, status=1).err
     assert Path("model.tflite").read_bytes() == FLOAT.read_bytes()
+
+    Path("out.tflite").unlink()
+    Path("out.tflite").write_text("my notes")
+    assert "exists, and is no model" in quantize(mlcam, FLOAT, TRAIN, status=1).err
 
     Path("out.tflite").unlink()
     Path("out.txt").write_text("my notes")

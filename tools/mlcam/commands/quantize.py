@@ -2,7 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,12 +12,13 @@ from host_sim.boards import DEFAULT_BOARD, Board, load_board
 from host_sim.runtimes import open_runtime
 from ml.openmv.support import remedy_for
 from ml.preprocessing import Normalization
-from ml.tflite import FLOAT32, Graph
+from ml.source import Source
+from ml.tflite import FLOAT32, Graph, is_tflite
 from mlcam.analysis import input_range
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import verdict
 from mlcam.errors import CommandError
-from mlcam.formats import labels
+from mlcam.formats import c_array, labels
 from mlcam.formats.models import read_graph
 from mlcam.quantizing import samples
 from mlcam.scoring.options import add_pixel_options, normalization_keywords
@@ -90,11 +91,13 @@ def _check_model(graph: Graph) -> None:
 
 def _check_output(args: Namespace, names: labels.Labels | None) -> None:
     output, listing = args.output, _labels_path(args.output)
-    if output.is_dir() or output == listing:
+    if output.is_dir() or output == listing or c_array.is_c(output):
         raise CommandError(f"{output} cannot be a model; give -o a name such as model_int8.tflite")
     inputs = [args.model, *args.data, *([names.path] if names else [])]
     if any(_is_same_file(output, each) for each in inputs):
         raise CommandError(f"{output} is one of the inputs; give -o another name")
+    if output.exists() and not _may_replace(output):
+        raise CommandError(f"{output} exists, and is no model; remove it, or give -o another name")
     if names and listing.is_file() and labels.read(listing) != names.names:
         raise CommandError(f"{listing} holds other labels; remove it, or give -o another name")
 
@@ -112,24 +115,22 @@ def _samples(graph: Graph, args: Namespace) -> list[samples.Samples]:
         )
     shown = input_range.wanted(graph)
     normalization = Normalization(**(given if is_given or not shown else shown.keywords | given))
-    is_known = is_given or bool(shown)
     inputs = [
-        samples.gather(path, shape, normalization, is_known)
+        samples.gather(path, shape, normalization, is_given)
         for path, shape in zip(args.data, shapes)
     ]
     if len({(each.count, each.available) for each in inputs}) > 1:
         counts = " and ".join(f"{each.count} in {path}" for each, path in zip(inputs, args.data))
         raise CommandError(f"the inputs need as many samples each, and there are {counts}")
 
-    pixels = inputs[0].pixels
-    if pixels and shown:
-        own = samples.PixelRange.of(Normalization(**shown.keywords), shapes[0])
-        if not is_given:
-            print(f"Pixels are taken as {pixels}, since {shown.evidence}; --scale overrides that.")
-        elif str(own) != str(pixels):
-            warn(f"pixels are taken as {pixels}, but the model may want {own}: {shown.evidence}")
-    elif pixels and not is_given:
-        print(f"Pixels are taken as {pixels}. If it was trained on others, give --scale LOW HIGH.")
+    if pixels := inputs[0].pixels:
+        own = shown and samples.PixelRange.of(Normalization(**shown.keywords), shapes[0])
+        taken = f"pixels are taken as {pixels}"
+        if shown and str(own) != str(pixels):
+            warn(f"{taken}, but the model may want {own}: {shown.evidence}")
+        elif not is_given:
+            why = f", since {shown.evidence}" if shown else ""
+            print(f"Its {taken}{why}. If it was trained on others, give --scale LOW HIGH.")
     return inputs
 
 
@@ -205,6 +206,13 @@ def _ram(subject: Subject, board: Board) -> str:
 
 def _labels_path(model: Path) -> Path:
     return model.parent / f"{model.stem}.txt"
+
+
+def _may_replace(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with closing(Source(str(path))) as source:
+        return is_tflite(source) or not source.size
 
 
 def _is_same_file(one: Path, other: Path) -> bool:

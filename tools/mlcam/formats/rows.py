@@ -12,7 +12,7 @@ from mlcam.formats import tables
 
 T = TypeVar("T")
 
-MAX_CSV_BYTES = 64 * 2**20
+MAX_CSV_BYTES = 32 * 2**20
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -38,7 +38,7 @@ def read(paths: Sequence[Path], shape: tuple[int, ...], most: int) -> Rows:
             is_array = path.suffix.lower() == ".npy"
             samples = _shaped(_array(path) if is_array else _table(path, shape), shape)
             part = samples[spread(range(len(samples)), math.ceil(most / len(paths)))]
-            if not np.isfinite(part.astype(np.float64)).all():
+            if not np.isfinite(part).all():
                 raise ValueError("it holds NaN or infinity; remove those rows")
         except (ValueError, EOFError) as error:
             raise ValueError(f"{path} cannot be read as rows: {error}") from None

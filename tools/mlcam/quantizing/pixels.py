@@ -38,8 +38,7 @@ class PictureInput:
     def adapted(self, values: np.ndarray) -> np.ndarray:
         """What the rebuilt input takes where the original took these values."""
         if not self._fits_scale:
-            axes = (-1, 1, 1) if infer_layout(values.shape) == "NCHW" else (-1,)
-            black, white = (np.reshape(each, axes) for each in self._pixels)
+            black, white = self._pixels.along_channels(values.shape)
             values = (values - black) / (white - black)
         return values.transpose(_TO_NHWC) if self._is_turned else values
 

@@ -19,7 +19,9 @@ MOST = 500  # more would hardly move a range
 FEW = 20
 LEAST = 5
 
-_USUAL_RANGES = ((0, 1), (-1, 1), (0, 255), (-128, 127))
+_WHITE = 255
+_LEAST_SIDE = 480  # a large JPEG is decoded much faster at a reduced size
+_USUAL = ((0, 1), (-1, 1), (0, 255), (-128, 127))
 _SLACK = 0.02  # of a range's width
 
 
@@ -36,7 +38,7 @@ class PixelRange(NamedTuple):
         stretching = Normalization(normalization.scale, normalization.mean, normalization.stdev)
         black, white = (
             float_input(np.full((1, 1, 3), level, np.uint8), stretching, (1, 2, 2, channels))
-            for level in (0, 255)
+            for level in (0, _WHITE)
         )
         return cls(tuple(black[0, 0, 0].tolist()), tuple(white[0, 0, 0].tolist()))
 
@@ -44,6 +46,21 @@ class PixelRange(NamedTuple):
     def is_uniform(self) -> bool:
         """Whether the channels are all alike."""
         return len(set(zip(self.black, self.white))) == 1
+
+    def along_channels(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """Black and white, shaped to broadcast over a tensor."""
+        axes = (-1, 1, 1) if infer_layout(shape) == "NCHW" else (-1,)
+        return np.reshape(self.black, axes), np.reshape(self.white, axes)
+
+    def holds(self, low: float, high: float) -> bool:
+        """Whether pixels could give such values."""
+        ends = self.black + self.white
+        slack = _SLACK * (max(ends) - min(ends))
+        return min(ends) - slack <= low and high <= max(ends) + slack
+
+    def is_filled_by(self, low: float, high: float) -> bool:
+        """Whether such values lie within it, and span more than half of it."""
+        return self.holds(low, high) and 2 * (high - low) > float(np.ptp(self.black + self.white))
 
     def __str__(self) -> str:
         spans = [f"{black:.4g}..{white:.4g}" for black, white in zip(self.black, self.white)]
@@ -62,7 +79,7 @@ class Samples:
 
 
 def gather(
-    path: Path, shape: tuple[int, ...], normalization: Normalization, is_range_known: bool
+    path: Path, shape: tuple[int, ...], normalization: Normalization, is_range_given: bool
 ) -> Samples:
     """The samples in a folder or a file, for an input of this shape."""
     files = [path] if path.is_file() else list(files_under(path))
@@ -71,7 +88,7 @@ def gather(
         _name_empty_folders(path)
         samples = _pictures(pictures, shape, normalization)
     elif tables:
-        samples = _rows(rows.read(tables, shape, MOST), shape, normalization, is_range_known)
+        samples = _rows(rows.read(tables, shape, MOST), shape, normalization, is_range_given)
     elif takes_pictures(shape):
         raise CommandError(f"{path} has no pictures, and no .npy or CSV rows; give data that does")
     else:
@@ -102,7 +119,7 @@ def together(
 
 def _pictures(paths: list[Path], shape: tuple[int, ...], normalization: Normalization) -> Samples:
     def load(path: Path) -> np.ndarray:
-        return float_input(open_picture(path), normalization, shape)
+        return float_input(open_picture(path, max(_LEAST_SIDE, *shape)), normalization, shape)
 
     chosen, sound = rows.spread(paths, MOST), []
     for path in counted(chosen, "Reading"):
@@ -122,37 +139,27 @@ def _name_empty_folders(folder: Path) -> None:
 
 
 def _rows(
-    found: rows.Rows, shape: tuple[int, ...], normalization: Normalization, is_range_known: bool
+    found: rows.Rows, shape: tuple[int, ...], normalization: Normalization, is_range_given: bool
 ) -> Samples:
     """Rows are what the model takes, but for an array of uint8 pictures, which holds pixels."""
-    values, pixels = found.values, None
-    if takes_pictures(shape):
-        pixels = PixelRange.of(normalization, shape)
-        if values.dtype == np.uint8:
-            axes = (-1, 1, 1) if infer_layout(shape) == "NCHW" else (-1,)
-            black, white = (np.reshape(each, axes) for each in pixels)
-            values = black + (white - black) * (values / 255)
-        elif not is_range_known:
-            pixels = _usual_range(values, len(pixels.black))
-        elif not _lies_within(
-            values, min(pixels.black + pixels.white), max(pixels.black + pixels.white)
-        ):
-            raise CommandError(
-                f"the rows hold {values.min():.4g}..{values.max():.4g}, but the model takes pixels"
-                f" of {pixels}; give them in that range, or as uint8, or give another --scale"
-            )
-    values = values.astype(np.float32)
-    return Samples(len(values), values.__getitem__, "rows", found.total, pixels)
+    values, total = found
+    if not takes_pictures(shape):
+        return Samples(len(values), lambda at: values[at].astype("f"), "rows", total)
+    stated = PixelRange.of(normalization, shape)
+    if values.dtype == np.uint8:
+        black, white = stated.along_channels(shape)
+        step = (white - black) / _WHITE
+        return Samples(len(values), lambda at: black + step * values[at], "rows", total, stated)
 
-
-def _usual_range(values: np.ndarray, channels: int) -> PixelRange | None:
-    """The usual range of pixels that these values fill more than half of, if there is one."""
-    for black, white in _USUAL_RANGES:
-        if _lies_within(values, black, white) and 2 * np.ptp(values) > white - black:
-            return PixelRange((black,) * channels, (white,) * channels)
-    return None
-
-
-def _lies_within(values: np.ndarray, low: float, high: float) -> bool:
-    slack = _SLACK * (high - low)
-    return bool(low - slack <= values.min() and values.max() <= high + slack)
+    low, high = float(values.min()), float(values.max())
+    if is_range_given and not stated.holds(low, high):
+        raise CommandError(
+            f"the rows hold {low:.4g}..{high:.4g}, but the model takes pixels of {stated};"
+            " give them in that range, or as uint8, or give another --scale"
+        )
+    # They may be pictures, or a spectrogram. Pictures fill most of a range that is usual for them.
+    channels = len(stated.black)
+    usual = [PixelRange((black,) * channels, (white,) * channels) for black, white in _USUAL]
+    filled = (each for each in (stated, *usual) if each.is_filled_by(low, high))
+    pixels = stated if is_range_given else next(filled, None)
+    return Samples(len(values), lambda at: values[at].astype("f"), "rows", total, pixels)
