@@ -148,6 +148,7 @@ def users_files():
     files = dict.fromkeys(scripts, b"print(1)") | {
         "model.tflite": dense_model(),
         "firmware.bin": bytes(range(1, 200)),
+        "esp32.bin": b"\xe9" + bytes(200),
         "rom.img": romimage.build({"model.tflite": dense_model()}, 32),
         "my_photos/1.jpg": (MODELS / "astronaut.jpg").read_bytes(),
         "bundle/hello.py": b"",

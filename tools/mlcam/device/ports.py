@@ -139,7 +139,7 @@ def _ask(device: str) -> str | None:
                     return None
     finally:
         close_port(port)
-    return f"MicroPython does not answer on {device}; `mlcam flash --board B` can write it"
+    return f"MicroPython does not answer on {device}; `mlcam flash FILE --board B` writes it"
 
 
 def _explain(port: str, error: OSError) -> str:
