@@ -50,6 +50,9 @@ class Runner:
         self.wanted = input_range.wanted(subject.graph)
         self._keywords = _keywords(self.head, self.outputs, postprocessor_keywords(args))
         self._postprocess = self.head and self.head.postprocessor(**self._keywords)
+        self._keen = None  # the same postprocessor, with a low threshold
+        if self.head and (self.threshold or 0) > FAINT:
+            self._keen = self.head.postprocessor(**self._keywords | {"threshold": FAINT})
         self._model: Any = models.load(subject, args.board)
         self._model.labels = self.labels or None
         if self.kind == Kind.CLASSES:  # so that Classify answers with indices
@@ -134,9 +137,8 @@ class Runner:
             if self.kind == Kind.MASK:
                 return Answer(arrays=[np.array(result)], seen=seen)
             findings = with_faint = findings_in(result, self.kind)
-            if faint and self.head and (self.threshold or 0) > FAINT:
-                keen = self.head.postprocessor(**self._keywords | {"threshold": FAINT})
-                with_faint = findings_in(keen(model, inputs, outputs), self.kind)
+            if faint and self._keen:
+                with_faint = findings_in(self._keen(model, inputs, outputs), self.kind)
             return Answer(findings, with_faint, seen=seen)
 
         # With the default spelt out, ml.Model does not repeat what `warn_of_range` has said.
