@@ -13,8 +13,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 
 from host_sim.class_names import names_in
+from ml import tflite
 from ml.model import labels
 from ml.source import Source
 from ml.tflite import Graph
@@ -61,6 +64,11 @@ def read(graph: Graph) -> Metadata:
         return _read(graph)
     except (ValueError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Damaged(f"the metadata in {graph.source.path} cannot be read: {error}") from None
+
+
+def labels_in(path: str | PathLike[str]) -> list[str]:
+    """The class names inside a .tflite file. Raises ValueError if any of it is damaged."""
+    return read(tflite.read(Source.of(Path(path).read_bytes()))).labels
 
 
 def _read(graph: Graph) -> Metadata:

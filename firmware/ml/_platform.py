@@ -172,6 +172,11 @@ def pixels(value: object) -> "tuple[Any, int, int, str] | None":
     return host and host.pixels(value)
 
 
+def labels_inside(path: str) -> "list[str] | None":
+    """The class names in a model's metadata. Only a PC reads them; a board is given a .txt."""
+    return host and host.labels_inside(path)
+
+
 def warning_sink() -> "Callable[[str], None] | None":
     """What takes warnings in place of standard error, as the emulator does."""
     return host and host.warn

@@ -3,7 +3,9 @@
 import importlib
 import mmap
 import sys
+import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, Any
@@ -84,6 +86,16 @@ class Host:
             if not real.read(1):
                 return b""
             return mmap.mmap(real.fileno(), 0, access=mmap.ACCESS_COPY)
+
+    def labels_inside(self, path: str) -> list[str] | None:
+        """The class names in a model's metadata, which `mlcam deploy` would put beside it."""
+        with suppress(OSError, ValueError):  # `mlcam check` says what is wrong with them
+            real = self._session.files.host_path(path) if self._session else path
+            if zipfile.is_zipfile(real):
+                from host_sim import metadata
+
+                return metadata.labels_in(real) or None
+        return None
 
     def array(self, tensor: "Tensor") -> Any:
         """The board's kind of array over a tensor's memory."""

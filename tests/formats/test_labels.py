@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import ml
 from host_sim import metadata
 from mlcam import cli
 from mlcam.errors import CommandError
@@ -104,6 +105,14 @@ def test_ultralytics_names_are_shown_and_deployed(name, write, capsys):
 
     Path("labels.txt").write_bytes(b"a\nb\nc\n")
     assert gathered([model])["net.txt"] == b"a\nb\nc\n"
+
+
+def test_a_model_on_the_pc_has_the_names_inside_it(camera):
+    model = model_with({"metadata.json": json.dumps({"names": NAMES})})
+    assert ml.Model(model).labels == NAMES
+    script = "import ml; print(ml.Model('/rom/net.tflite').labels)"
+    assert camera.run_source(script, rom=Path.cwd()).lines == [str(NAMES)]
+    assert camera.run_source(script, rom=Path.cwd(), stock="5.0").lines == ["None"]
 
 
 def test_tflite_metadata_of_a_published_model():

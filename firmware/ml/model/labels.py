@@ -2,7 +2,7 @@
 
 import os
 
-from ml._platform import const
+from ml._platform import const, labels_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ _WINDOWS = "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š�
 def find(
     model_path: str, output_shapes: "Sequence[Shape]", channels_first: bool
 ) -> "list[str] | None":
-    """The model's own .txt, else a labels.txt beside it that has a line per class."""
+    """The model's own .txt, else a labels.txt with a line per class, else those inside it."""
     path = locate(model_path, output_shapes, channels_first)
     if not path:
-        return None
+        return labels_inside(model_path)
     counts = class_counts(output_shapes, channels_first)
     labels = by_number(read(path), counts)
     if len(labels) not in counts:
