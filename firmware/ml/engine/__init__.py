@@ -125,9 +125,11 @@ class Engine:
     def advance(self) -> bool:
         """Do the next short stretch of work, and tell whether more is left."""
         status = self._execute(self._block)
+        if status == PAUSED:
+            return True
         if status == WANTS_READ:
             self._read()
-        elif status not in (DONE, PAUSED):
+        elif status != DONE:
             raise RuntimeError("the kernels do not know a step; run `mlcam deploy` again")
         return status != DONE
 

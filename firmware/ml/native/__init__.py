@@ -34,9 +34,9 @@ def load(name: str) -> "Any":
     """The entry of a blob, such as "imaging", which takes a word-aligned block."""
     if host:
         return host.native.load(name)
-    run = _import(name, targets())
+    run, addressof = _import(name, targets()), _uctypes.addressof
     # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
-    return lambda block: run(hash(address(block) >> 2))
+    return lambda block: run(hash(addressof(block) >> 2))
 
 
 def address(buffer: "Any") -> int:
