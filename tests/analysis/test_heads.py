@@ -37,8 +37,15 @@ def suited(*shapes, last="", side=192, labels=0, **settings):
         ("", [(1, 20, 756)], {"labels": 15, "task": "obb"}),
         ("", [(1, 116, 756), (1, 48, 48, 32)], {}),  # masks' coefficients are no scores
         ("MoveNet", [(1, 1, 17, 3)], {}),
-        ("", [(1, 56, 756)], {}),
-        ("", [(1, 300, 6)], {}),
+        ("YoloPose", [(1, 56, 756)], {}),
+        ("YoloPose", [(1, 68, 756)], {"labels": 1, "task": "pose"}),
+        ("YoloEndToEnd", [(1, 300, 6)], {}),
+        ("YoloV8", [(1, 4, 756), (1, 756, 80)], {}),
+        ("", [(1, 1917, 4), (1, 1917, 91)], {}),
+        ("YoloV3", [(1, 6, 6, 18), (1, 12, 12, 18)], {}),
+        ("SSD", [(1, 10), (1, 10, 4), (1,), (1, 10)], {}),
+        ("Segment", [(1, 192, 192, 21)], {"last": "SOFTMAX"}),
+        ("Segment", [(1, 96, 96, 1)], {}),
     ],
 )
 def test_by_shapes(expected, shapes, facts):

@@ -74,3 +74,15 @@ def test_class_counts_follow_the_output():
     assert labels.class_counts(((1, 3),), False) == [3]
     assert 80 in labels.class_counts(((1, 84, 756),), False)
     assert 2 in labels.class_counts(((1, 2, 12, 12),), True)
+    for shapes, right, wrong in (
+        ([(1, 1)], 2, 3),
+        ([(1, 60, 80, 1)], 2, 3),
+        ([(1, 56, 756)], 1, 2),
+        ([(1, 567, 6)], 1, 3),
+        ([(1, 4, 756), (1, 3, 756)], 3, 2),
+        ([(1, 6, 6, 21), (1, 12, 12, 21)], 2, 3),
+    ):
+        counts = labels.class_counts(shapes, False)
+        assert right in counts and wrong not in counts, shapes
+    for shapes in ([(1, 300, 6)], [(1, 10), (1, 10, 4), (1,), (1, 10)]):
+        assert labels.fits(["a"] * 37, labels.class_counts(shapes, False))

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = const(1024 * 1024)
 _MOST_DIGITS = const(6)  # of a class's number
+_BOX = const(4)  # the fields of a record that come before its scores
+_JOINT_FIELDS = const(3 * 17)
+_YOLO_CELLS = const(16 + 4 + 1)  # of its three grids, for each cell of the coarsest
 
 # (byte order mark, bytes per unit, byte order). The longer marks start like the shorter ones.
 _WIDE = (
@@ -34,7 +37,7 @@ def find(
         return labels_inside(model_path)
     counts = class_counts(output_shapes, channels_first)
     labels = by_number(read(path), counts)
-    if len(labels) not in counts:
+    if not fits(labels, counts):
         from ml import warning
 
         warning.warn(
@@ -46,7 +49,7 @@ def find(
 
 def miscount(labels: "list[str]", counts: "list[int]") -> str:
     """How many labels there are, and how many there should be."""
-    wanted = " or ".join([str(count) for count in sorted(set(counts))]) or "none"
+    wanted = " or ".join([str(count) for count in sorted(set(counts))])
     return "%d, where the outputs suggest %s" % (len(labels), wanted)
 
 
@@ -63,24 +66,45 @@ def locate(
     path = _any_case(folder, "labels.txt")
     if path:
         lines, counts = read(path), class_counts(output_shapes, channels_first)
-        if len(lines) in counts or len(by_number(lines, counts)) in counts:
+        if fits(lines, counts) or fits(by_number(lines, counts), counts):
             return path
     return None
 
 
 def class_counts(output_shapes: "Sequence[Shape]", channels_first: bool) -> "list[int]":
-    """How many classes outputs of these shapes could stand for."""
+    """How many classes outputs of these shapes could stand for. None, if they give numbers."""
+    if _give_class_numbers(output_shapes):
+        return []
     counts: list[int] = []
     for shape in output_shapes:
         counts += shape[-1:]
-        if len(shape) == 3 and min(shape[1:]) > 4:  # YOLO's records: a box, maybe a score, classes
-            counts += [min(shape[1:]) - 4, min(shape[1:]) - 5]
+        if len(shape) == 3:
+            length = min(shape[1:])
+            if length > _BOX:  # YOLO's records: a box, maybe a score, classes, maybe joints
+                counts += [length - _BOX, length - _BOX - 1, length - _BOX - _JOINT_FIELDS]
+            if len(output_shapes) == 2:  # YOLOv8's scores, apart from its boxes
+                counts.append(length)
         if len(shape) == 4:
             channels = shape[1 if channels_first else 3]
             counts.append(channels)
-            if channels % 5 == 0 and shape[2] > 1:  # YOLOv2's, for five anchors
-                counts.append(channels // 5 - 5)
+            for anchors in (5,) if len(output_shapes) == 1 else (3, 5):  # YOLOv2's, and YOLOv3's
+                if channels % anchors == 0 and shape[2] > 1:
+                    counts.append(channels // anchors - _BOX - 1)
+    if len(output_shapes) == 1 and counts == [1] * len(counts):
+        counts.append(2)  # a single sigmoid tells two classes apart
     return [count for count in counts if count > 0]
+
+
+def fits(labels: "list[str]", counts: "list[int]") -> bool:
+    return not counts or len(labels) in counts
+
+
+def _give_class_numbers(shapes: "Sequence[Shape]") -> bool:
+    """Whether they are an SSD's, or an end-to-end YOLO's."""
+    if len(shapes) == 1 and len(shapes[0]) == 3:
+        _, count, length = shapes[0]
+        return length == _BOX + 2 and count % _YOLO_CELLS != 0
+    return sorted([len(shape) for shape in shapes]) == [1, 2, 2, 3] and (1,) in shapes
 
 
 def read(path: str) -> "list[str]":

@@ -15,7 +15,7 @@ _END_TO_END_LENGTH = const(6)
 _END_TO_END_COUNT = const(300)  # unless the export set another `max_det`
 _JOINTS = const(17)
 _LONGEST_USUAL_RECORD = const(100)  # COCO's 80 classes and a box, with room to spare
-_COARSEST_STEP = 0.1  # of a score that is still of use
+COARSEST_STEP = 0.1  # of a score that is still of use
 
 
 class Yolo(Detector):
@@ -239,7 +239,7 @@ def _apart(outputs: "list[Output]", found: "Found") -> "tuple[Output, Output] | 
 
 
 def _warn_if_coarse(scores: "Output") -> None:
-    if scores.dtype != "f" and scores.scale > _COARSEST_STEP:
+    if scores.dtype != "f" and scores.scale > COARSEST_STEP:
         from ml import warning
 
         warning.warn(

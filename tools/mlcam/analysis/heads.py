@@ -32,6 +32,7 @@ _END_TO_END_RECORD = _BOX + 2  # corners, a score and a class
 _ROUND_COUNT = 10
 _MOST_END_TO_END = 1000
 _FOMO_STRIDE = 8
+_MOST_MASK_CLASSES = 256
 
 
 class Kind(StrEnum):
@@ -147,6 +148,7 @@ class Head:
     fit: Callable[[Outputs], Fit]
     labels: tuple[str, ...] = ()  # what it finds, where that is always the same
     keywords: Callable[[Outputs], dict[str, Any]] = lambda outputs: {}  # that this model needs
+    required: tuple[str, ...] = ()  # the keywords that only the user can give
 
     @property
     def short_name(self) -> str:
@@ -161,7 +163,8 @@ class Head:
 
     def written(self, keywords: Mapping[str, Any]) -> str:
         """As a script would construct it."""
-        return f"{self.name}({', '.join(f'{key}={value}' for key, value in keywords.items())})"
+        shown = {**dict.fromkeys(self.required, "..."), **keywords}
+        return f"{self.name}({', '.join(f'{key}={value}' for key, value in shown.items())})"
 
 
 def suitable(outputs: Outputs) -> list[Head]:
@@ -205,6 +208,10 @@ def _classifier(outputs: Outputs) -> Fit:
     return _fit(possible=outputs.score_count and not is_embedding and (is_told or outputs.width))
 
 
+def _softmax(outputs: Outputs) -> dict[str, Any]:
+    return {"softmax": True} if outputs.gives_logits else {}
+
+
 def _fomo(outputs: Outputs) -> Fit:
     grid = outputs.only_grid
     if not grid or grid.channels < 2 or outputs.last_operator not in _GIVE_PROBABILITIES:
@@ -220,6 +227,14 @@ def _yolo_v2(outputs: Outputs) -> Fit:
         return Fit.NO
     length, rest = divmod(grid.channels, _YOLO_V2_ANCHORS)
     return _fit(possible=length > _BOX + 1 and not rest)
+
+
+def _yolo_v3(outputs: Outputs) -> Fit:
+    grids = outputs.grids
+    if len({grid.cells for grid in grids}) < 2 or len({grid.channels for grid in grids}) > 1:
+        return Fit.NO
+    length, rest = divmod(grids[0].channels, _YOLO_ANCHORS)
+    return _fit(sure=length > _BOX + 1 and not rest)
 
 
 def _has_own_grids(outputs: Outputs) -> bool:
@@ -242,8 +257,11 @@ def _yolo_v8(outputs: Outputs) -> Fit:
     if _yolo_pose(outputs) == Fit.SURE or outputs.settings.get("task", "detect") != "detect":
         return Fit.NO
     length = outputs.record_length(outputs.cells)
+    sides = [sorted(shape) for shape in outputs.shapes if outputs.cells in shape[1:]]
+    are_apart = [len(shape) for shape in sides] == [3, 3] and [1, _BOX, outputs.cells] in sides
     return _fit(
-        sure=length == _BOX + outputs.label_count > _BOX,
+        sure=length == _BOX + outputs.label_count > _BOX
+        or (are_apart and len(outputs.shapes) == 2),
         possible=length or (_has_own_grids(outputs) and outputs.table[0] < outputs.table[1]),
     )
 
@@ -265,6 +283,26 @@ def _yolo_end_to_end(outputs: Outputs) -> Fit:
     is_free = count not in (outputs.cells, _YOLO_ANCHORS * outputs.cells)
     is_round = count % _ROUND_COUNT == 0 and count <= _MOST_END_TO_END
     return _fit(sure=outputs.settings.get("end2end") or (is_free and is_round), possible=is_free)
+
+
+def _keypoints(outputs: Outputs) -> dict[str, Any]:
+    past_classes = min(outputs.table, default=0) - _BOX - (outputs.label_count or 1)
+    count, rest = divmod(past_classes, _POINT)
+    return {} if rest or count < 1 or count == _JOINTS else {"keypoints": count}
+
+
+def _ssd(outputs: Outputs) -> Fit:
+    count, first, second, boxes = (
+        sorted(outputs.shapes, key=len) if len(outputs.shapes) == 4 else [()] * 4
+    )
+    return _fit(sure=count == (1,) and first == second and boxes == (*first, _BOX))
+
+
+def _segment(outputs: Outputs) -> Fit:
+    grid = outputs.only_grid
+    if not grid or grid.channels > _MOST_MASK_CLASSES:
+        return Fit.NO
+    return _fit(sure=grid.stride <= 1, possible=grid.stride < _FOMO_STRIDE)
 
 
 def _blaze(anchors: int, points: int) -> Callable[[Outputs], Fit]:
@@ -296,12 +334,17 @@ def _movenet(outputs: Outputs) -> Fit:
 
 
 HEADS: Sequence[Head] = (
-    Head("Classify", Kind.CLASSES, _classifier),
+    Head("Classify", Kind.CLASSES, _classifier, keywords=_softmax),
     Head("edgeimpulse.Fomo", Kind.CENTRES, _fomo),
     Head("darknet.YoloV2", Kind.BOXES, _yolo_v2),
     Head("darknet.YoloLC", Kind.BOXES, _yolo_v2),
+    Head("darknet.YoloV3", Kind.BOXES, _yolo_v3, required=("anchors",)),
     Head("ultralytics.YoloV5", Kind.BOXES, _yolo_v5),
     Head("ultralytics.YoloV8", Kind.BOXES, _yolo_v8),
+    Head("ultralytics.YoloPose", Kind.BOXES, _yolo_pose, keywords=_keypoints),
+    Head("ultralytics.YoloEndToEnd", Kind.BOXES, _yolo_end_to_end),
+    Head("SSD", Kind.BOXES, _ssd),
+    Head("Segment", Kind.MASK, _segment),
     Head("mediapipe.BlazeFace", Kind.BOXES, _blaze(anchors=896, points=6), ("face",)),
     Head("mediapipe.BlazePalm", Kind.BOXES, _blaze(anchors=2016, points=7), ("palm",)),
     Head("mediapipe.FaceLandmarks", Kind.BOXES, _face_landmarks, ("face",)),

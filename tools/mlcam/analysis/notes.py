@@ -6,6 +6,7 @@ from pathlib import Path
 from host_sim.boards.refusals import compiler
 from ml.model.labels import as_unicode
 from ml.openmv.support import WRONG, forgets_state
+from ml.postprocessing.ultralytics import COARSEST_STEP
 from ml.preprocessing.inputs import infer_layout
 from ml.tflite import INT8, UINT8, Graph, TensorInfo, pixel_range
 from ml.tflite.refusal import ACCELERATORS
@@ -174,8 +175,27 @@ def _postprocessor(subject: Subject) -> Iterator[str]:
     except (OSError, ValueError):  # the next note says why
         found = None
     outputs = heads.Outputs.of(subject.graph, len(found.names) if found else 0)
-    if suited := [head.written(head.keywords(outputs)) for head in heads.suitable(outputs)]:
-        yield f"its outputs suit the postprocessor {' or '.join(suited)}"
+    if suited := heads.suitable(outputs):
+        written = [head.written(head.keywords(outputs)) for head in suited]
+        yield f"its outputs suit the postprocessor {' or '.join(written)}"
+        yield from _coarse_scores(subject.graph, suited[0])
+
+
+def _coarse_scores(graph: Graph, head: heads.Head) -> Iterator[str]:
+    output = graph.tensors[graph.outputs[0]]
+    is_shared = head.name.startswith("ultralytics.") and len(graph.outputs) == 1
+    if not is_shared or output.dtype == "f" or output.scale <= COARSEST_STEP:
+        return
+    if head.short_name == "YoloV5":
+        yield (
+            f"its scores go in steps of {output.scale:.2f}, which is of use only if they run from"
+            " 0 to 100; YoloV5 reports such scores as 0..1"
+        )
+    else:
+        yield (
+            f"its scores share one scale with boxes in pixels, which has crushed them to steps of"
+            f" {output.scale:.2f}; export it with boxes in fractions, or in an output of their own"
+        )
 
 
 def _labels(subject: Subject) -> Iterator[str]:

@@ -77,7 +77,7 @@ def for_use(graph: Graph, given: str | PathLike[str] | None = None) -> Labels | 
 def miscount(labels: Labels, graph: Graph) -> str | None:
     """How many names there are and should be, if there is not one for each class."""
     counts = class_counts(graph)
-    return None if len(labels.names) in counts else plain.miscount(labels.names, counts)
+    return None if plain.fits(labels.names, counts) else plain.miscount(labels.names, counts)
 
 
 def read(path: str | PathLike[str], counts: Sequence[int] = ()) -> list[str]:

@@ -184,5 +184,7 @@ def _keywords(head: Head | None, outputs: Outputs, given: dict[str, Any]) -> dic
     for keyword in given.keys() - takes.keys():
         whose = head.short_name if head else "a raw output"
         warn(f"--{keyword.replace('_', '-')} is ignored, since {whose} has no use for it")
+    if head and (lacking := [keyword for keyword in head.required if keyword not in given]):
+        raise CommandError(f"{head.short_name} needs --{lacking[0]}, which the model's file lacks")
     own = head.keywords(outputs) if head else {}
     return own | {keyword: value for keyword, value in given.items() if keyword in takes}
