@@ -45,6 +45,7 @@ def suited(*shapes, last="", side=192, labels=0, **settings):
         ("YoloV3", [(1, 6, 6, 18), (1, 12, 12, 18)], {}),
         ("SSD", [(1, 10), (1, 10, 4), (1,), (1, 10)], {}),
         ("Segment", [(1, 192, 192, 21)], {"last": "SOFTMAX"}),
+        ("SSD", [()] * 4, {"last": "TFLite_Detection_PostProcess"}),
         ("Segment", [(1, 96, 96, 1)], {}),
     ],
 )

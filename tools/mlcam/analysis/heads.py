@@ -295,7 +295,9 @@ def _ssd(outputs: Outputs) -> Fit:
     count, first, second, boxes = (
         sorted(outputs.shapes, key=len) if len(outputs.shapes) == 4 else [()] * 4
     )
-    return _fit(sure=count == (1,) and first == second and boxes == (*first, _BOX))
+    has_shapes = count == (1,) and first == second and boxes == (*first, _BOX)
+    # A converter leaves the shapes of that operator's outputs out of the file.
+    return _fit(sure=has_shapes or outputs.last_operator == "TFLite_Detection_PostProcess")
 
 
 def _segment(outputs: Outputs) -> Fit:

@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
             else:
                 print(*_lines(runner, shot, answer), sep="\n", flush=True)
             if saver:
-                saver.save(shot, drawing.draw(shot.picture, answer, runner.kind, runner.name))
+                saver.save(shot, drawing.draw(shot.picture, answer, runner.kind, runner.caption))
     if saver and saver.count:
         many = f"{saver.count} pictures to " if saver.count > 1 else ""
         print(f"saved {many}{args.save}", file=remarks)
@@ -75,7 +75,9 @@ def _lines(runner: Runner, shot: Shot, answer: Answer) -> list[str]:
         parts = [f"output {i}: {_values(array)}" for i, array in enumerate(answer.arrays)]
     elif runner.kind == Kind.MASK:
         shares = drawing.shares(answer.arrays[0])
-        parts = [", ".join(f"{runner.name(k)} covers {share:.1%}" for k, share in shares.items())]
+        parts = [
+            ", ".join(f"{runner.caption(k)} covers {share:.1%}" for k, share in shares.items())
+        ]
     elif runner.kind == Kind.CLASSES:
         parts = [", ".join(_finding(runner, each) for each in answer.findings)]
     else:
@@ -84,8 +86,7 @@ def _lines(runner: Runner, shot: Shot, answer: Answer) -> list[str]:
 
 
 def _finding(runner: Runner, finding: Finding) -> str:
-    name = runner.name(finding.label)
-    text = f"{name if runner.names else f'class {name}'} {finding.score:.2f}"
+    text = f"{runner.caption(finding.label)} {finding.score:.2f}"
     if runner.kind == Kind.CENTRES:
         text += " at ({:.0f}, {:.0f})".format(*finding.box.centre)
     elif runner.kind == Kind.BOXES:

@@ -129,6 +129,7 @@ def _anchors(text: str) -> list[tuple[float, float]]:
     sides = [_finite(word) for word in text.replace(",", " ").split()]
     if not sides or len(sides) % 2 or min(sides) <= 0:
         raise ArgumentTypeError("give a width and a height for each anchor, as in 10,14,23,27")
+    sides = [int(side) if side.is_integer() else side for side in sides]  # as they are shown
     return list(zip(sides[::2], sides[1::2]))
 
 

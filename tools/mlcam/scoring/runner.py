@@ -76,6 +76,10 @@ class Runner:
         """A class's name, or its number if it has none."""
         return (self.names[label] if 0 <= label < len(self.names) else "") or str(label)
 
+    def caption(self, label: int) -> str:
+        """As `name`, for beside a score, where a bare number would be misread."""
+        return self.name(label) if self.names else f"class {label}"
+
     @property
     def threshold(self) -> float | None:
         """The score that a detection must pass."""
