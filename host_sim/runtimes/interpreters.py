@@ -9,6 +9,8 @@ from ml import tflite
 from ml.openmv.support import forgets_state
 from ml.source import Source
 
+_FIRST_WITH_INT8_SUM = (2, 4)
+
 
 class LiteRT:
     """The reference kernels of LiteRT, or of tflite-runtime, which is its former name.
@@ -18,7 +20,7 @@ class LiteRT:
 
     def __init__(self, data: bytes) -> None:
         try:
-            from ai_edge_litert import interpreter
+            from ai_edge_litert import __version__, interpreter
         except ImportError:
             try:
                 from tflite_runtime import interpreter
@@ -31,6 +33,8 @@ class LiteRT:
                 raise ImportError(
                     'tflite-runtime needs NumPy 1; run `pip install "numpy<2"`'
                 ) from None
+        else:
+            _check_sums(data, __version__)
         self._interpreter = interpreter.Interpreter(
             model_content=for_litert(data),
             experimental_op_resolver_type=interpreter.OpResolverType.BUILTIN_REF,
@@ -71,6 +75,19 @@ class TFLiteMicro:
             self._interpreter.set_input(_array(data, details), index)
         self._interpreter.invoke()
         return [self._interpreter.get_output(index).tobytes() for index in self._outputs]
+
+
+def _check_sums(data: bytes, version: str) -> None:
+    """Google's quantiser asks for LiteRT 2.3, whose reference SUM of int8 gives a constant."""
+    if tuple(map(int, version.split(".")[:2])) < _FIRST_WITH_INT8_SUM:
+        main = tflite.read(Source.of(data))
+        for graph in (main, *main.others):
+            for operator in graph.operators:
+                if operator.name == "SUM" and graph.tensors[operator.inputs[0]].dtype == "b":
+                    raise ValueError(
+                        f"version {version} gets an int8 SUM wrong;"
+                        ' run `pip install "ai-edge-litert>=2.4"`'
+                    )
 
 
 def _array(data: bytearray, details: dict[str, Any]) -> np.ndarray:

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 
+import ai_edge_litert
 import numpy as np
 import pytest
+from packaging.version import Version
 
 from host_sim.runtimes import open_runtime
 from host_sim.runtimes.seeded import seeded_bytes, seeded_input
@@ -43,11 +45,21 @@ def runnable(dtype):
     ("dtype", "choice"), [("float32", "litert"), ("int8", "litert"), ("int16", None)]
 )
 def test_every_operator_that_the_firmware_runs(dtype, choice, subtests):
-    names = runnable(dtype)
+    names = [name for name in runnable(dtype) if (name, dtype) != ("SUM", "int8")]  # see below
     assert len(names) > 20
     for name in names:
         with subtests.test(name):
             assert_agree(one_operator_model(name, dtype), choice)
+
+
+def test_an_int8_sum_is_right_or_else_left_to_another_runtime():
+    data = one_operator_model("SUM", "int8")
+    assert_agree(data, None)
+    if Version(ai_edge_litert.__version__) < Version("2.4"):
+        with pytest.raises(ValueError, match="gets an int8 SUM wrong"):
+            open_runtime(data, "litert")
+    else:
+        assert_agree(data)
 
 
 @pytest.mark.parametrize("name", ["CONV_2D", "FULLY_CONNECTED"])
@@ -118,7 +130,7 @@ def test_the_same_adapter_works_on_tflite_runtime(tmp_path):
     python = sys.executable if sys.version_info < (3, 12) else need("python3.11")  # its last wheel
     subprocess.run([python, "-m", "venv", "--without-pip", tmp_path], check=True)
     python = tmp_path / "bin" / "python"
-    packages = ["tflite-runtime", "numpy<2", "flatbuffers"]
+    packages = ["tflite-runtime", "numpy<2", "flatbuffers", "chardet"]
     pip = [sys.executable, "-m", "pip", "--python", python]
     subprocess.run([*pip, "install", "-q", "--no-compile", *packages], check=True)
     output = subprocess.check_output(

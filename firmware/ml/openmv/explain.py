@@ -63,7 +63,7 @@ def _shrink(graph: Graph, live: "Sequence[int]") -> str:
     operator = graph.operators[peak]
     remedy = "use a smaller input or fewer channels at the peak, which is operator %d (%s)"
     if any(index >= 0 and graph.tensors[index].type == FLOAT32 for index in operator.inputs):
-        remedy += ", or make its float32 data int8"
+        remedy = "make its float32 data int8 with `mlcam quantize`, or " + remedy
     return remedy % (peak, operator.name)
 
 

@@ -247,7 +247,7 @@ def _weight_faults(name: str, x: "TensorInfo", inputs: "list[TensorInfo]") -> "I
         yield Problem(
             "per-channel",
             "FULLY_CONNECTED has per-channel scales, and the firmware takes one per tensor",
-            "run `mlcam quantize` on the float model, or "
+            "run `mlcam quantize` on its float original, or "
             "set converter._experimental_disable_per_channel_quantization_for_dense_layers = True",
         )
     if x.type != INT16:

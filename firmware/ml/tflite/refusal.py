@@ -8,7 +8,7 @@ ACCELERATORS = {
 }
 
 TO_INT8 = (
-    "run `mlcam quantize` on the float model, or convert it to full int8 with "
+    "run `mlcam quantize` on it or on its float original, or convert it to full int8 with "
     "converter.representative_dataset and "
     "converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
 )
