@@ -1,8 +1,11 @@
 """Run .tflite models on a MicroPython camera, with the API of OpenMV's ml."""
 
-from ml._platform import absolute, submodule
+from ml._platform import absolute, is_esp32, submodule
 
 __path__ = absolute(__path__)  # first, since each package below takes its own path from this
+
+if is_esp32:
+    submodule("ml.native", "esp32").load_usual_blobs()
 
 from ml.frame import Frame
 from ml.model import Model

@@ -74,6 +74,7 @@ def _find_host() -> "Any":
 
 
 host = _find_host()
+is_esp32 = not host and sys.platform == "esp32"
 _imaging: "Any" = None
 _ulab = None if host else _optional("ulab")
 _uctypes: "Any" = None if host else _optional("uctypes")

@@ -76,6 +76,7 @@ _TARGETS = (
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),
+    Target("mac16", XTENSA, "xtensawin", "-O2 -DMAC16", Feature.MAC16, only=("int8",)),
     Target("xtensa", XTENSA, "xtensawin", "-O2"),
     Target("avx2", X86_64, "x64", f"{_X64} -mavx2", Feature.AVX2),
     Target("x64", X86_64, "x64", _X64),

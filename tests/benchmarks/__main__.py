@@ -9,6 +9,7 @@ from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
 from mlcam.terminal import show, table
+from support.cpus import need_cpu
 
 missed = []
 
@@ -43,10 +44,13 @@ def shares(figure):
 
 
 def other_cpus():
-    listing = table("M instructions without DSP", ">m0", ">rv32")
+    names = "m0", "rv32", "esp32s2", "esp32"
+    for name in names:
+        need_cpu(name)
+    listing = table("M instructions without DSP", *(f">{name}" for name in names))
     paths = [figures.BLAZEFACE, *map(figures.model_path, ("person_detect", "mlperf_kws_int8"))]
     for path in paths:
-        counts = (measure(path, Cpu(name)).instructions for name in ("m0", "rv32"))
+        counts = (measure(path, Cpu(name)).instructions for name in names)
         listing.add_row(path.stem, *(f"{count / 1e6:.1f}" for count in counts))
     return listing
 
@@ -82,6 +86,7 @@ for part in (
     lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
     models,
     other_cpus,
+    lambda: budgets("one inference on the ESP32", figures.on_esp32()),
     growths,
 ):
     try:

@@ -21,6 +21,7 @@ from ml.source import Source
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
 from support import GOLDEN, ROOT, corpus, machines
+from support.cpus import need_cpu
 
 HERE = Path(__file__).parent
 BLAZEFACE = MODELS / "blazeface_front_128.tflite"
@@ -71,6 +72,17 @@ def inference(name):
         for key, value, share in zip(
             ("inference", "ram"), (ours.instructions, ours.ram), TARGETS.get(name, (1, 1))
         )
+    ]
+
+
+def on_esp32():
+    """Instructions with MAC16. For person_detect the peer is esp-nn's C, convolutions only."""
+    need_cpu("esp32")
+    blazeface, person = model_path("blazeface_front_128"), model_path("person_detect")
+    counts = {path: measure(path, Cpu("esp32")).instructions for path in (blazeface, person)}
+    return [
+        Figure(person.stem, counts[person], 27_000_000, 78_300_000),
+        Figure(blazeface.stem, counts[blazeface], 135_000_000),
     ]
 
 

@@ -22,6 +22,10 @@ def test_no_other_large_model_is_worse_than_on_the_peer():
     assert not {name: found for name in names if (found := misses(figures.inference(name)))}
 
 
+def test_inference_on_the_esp32():
+    assert not misses(figures.on_esp32())
+
+
 def test_stages_around_the_inference():
     assert not misses(figures.stages())
 

@@ -6,22 +6,25 @@ import pytest
 
 from host_sim.backend import x64
 from host_sim.boards import mpy
+from host_sim.boards.cpus import CPUS, TARGETS, choose
 from host_sim.paths import MODELS
-from mlcam.bench.cpu import CPUS, Cpu
+from mlcam.bench.cpu import Cpu
 from support import engines, sanitized
+from support.cpus import EVERY_BUILD, need_cpu
 from support.random_graphs import OPERATORS, lone_operator, random_graph
 
-every_blob = pytest.mark.parametrize("blob", ["x64", "avx2", *CPUS])
+every_blob = pytest.mark.parametrize("blob", EVERY_BUILD)
 
 
 def kernels(blob):
+    need_cpu(blob)
     if blob in CPUS:
         return Cpu(blob)
-    if blob == "avx2" and x64.target() != blob:
-        pytest.skip("this CPU has no AVX2")
-    return SimpleNamespace(
-        load=lambda name: x64.function(mpy.code_of(name, blob)), address=x64.address
-    )
+
+    def load(name):
+        return x64.function(mpy.code_of(name, choose(name, "x64", TARGETS[blob].needs).name))
+
+    return SimpleNamespace(load=load, address=x64.address)
 
 
 def assert_exact(blob, data, label):

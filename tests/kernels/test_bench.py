@@ -13,7 +13,7 @@ from mlcam.bench import cpu as emulation
 from mlcam.bench import on_qemu
 from mlcam.bench.cpu import Cpu
 from mlcam.cli import main
-from support import machines, need
+from support import machines
 from support.cpus import need_cpu
 from support.graphs import GraphBuilder, identity
 
@@ -85,11 +85,12 @@ def test_cpus_without_dsp_take_more_instructions_and_the_same_ram(model, capsys)
 
 def test_qemu_counts_the_same_and_reports_the_same_ram(model, capsys):
     script = """
-import machine, ml
+import gc, machine, ml
 model = ml.Model("/rom/model.tflite")
 def run():
     model.predict([lambda *_: None], callback=lambda *_: None)
 run()
+gc.collect()
 start = machine.instructions()
 run()
 print(machine.instructions() - start, model.ram)
@@ -201,7 +202,6 @@ int32_t trial_entry(volatile uint8_t *block) {
 @pytest.mark.parametrize("mischief, message", [(1, "faulted"), (2, "wrote astray")])
 def test_qemu_notices_a_blob_that_goes_wrong(name, mischief, message, tmp_path):
     need_cpu(name)
-    need("xtensa-lx106-elf-gcc")
     (tmp_path / "trial.c").write_text(MISCHIEF)
     target = CPUS[name].target("trial").name
     call = Cpu(name).function(

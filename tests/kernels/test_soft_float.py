@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import build_blobs
-from mlcam.bench.cpu import CPUS, Cpu
+from host_sim.boards.cpus import CPUS
+from mlcam.bench.cpu import Cpu
+from support.cpus import need_cpu
 
 EDGES = [0, 1, 2, 0x7FFFFF, 0x800000, 0x800001, 0x33800000, 0x3F000000, 0x3F7FFFFF, 0x3F800000]
 EDGES += [0x3F800001, 0x40400000, 0x4EFFFFFF, 0x4F000000, 0x7F7FFFFF, 0x7F800000, 0x7F800001]
@@ -27,10 +29,12 @@ def pairs(count=6000):
     return np.concatenate([every_edge, anything, close, short, tiny])
 
 
-@pytest.mark.parametrize("name", ["m0", "m7", "rv32"])
+@pytest.mark.parametrize("name", ["m0", "m7", "rv32", "esp32s2"])
 def test_every_operation_gives_an_fpus_bits(name):
+    need_cpu(name)
     sources = [*build_blobs.SHARED.glob("*.c"), Path(__file__).with_name("soft_float_harness.c")]
-    code = build_blobs.machine_code(build_blobs.Blob("harness", CPUS[name][2], sources))
+    target = CPUS[name].target("harness").name
+    code = build_blobs.machine_code(build_blobs.Blob("harness", target, sources))
     bits = pairs()
     block = np.zeros(2 + 16 * len(bits), np.uint32)
     block[1], cases = len(bits), block[2:].reshape(-1, 16)

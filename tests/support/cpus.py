@@ -3,7 +3,7 @@
 import pytest
 
 from host_sim.backend import x64
-from host_sim.boards.cpus import CPUS, targets_for
+from host_sim.boards.cpus import CPUS, XTENSA, targets_for
 from mlcam.bench.on_qemu import PROGRAMS
 from support import need
 
@@ -24,3 +24,5 @@ def need_cpu(name):
     elif CPUS[name].emulator == "qemu":
         need(PROGRAMS[CPUS[name].family].name)
         need("cc")
+        if CPUS[name].family == XTENSA:
+            need("xtensa-lx106-elf-gcc")  # for the tests that build a harness

@@ -11,7 +11,8 @@ import numpy as np
 
 import build_blobs
 from host_sim.backend import x64
-from mlcam.bench.cpu import CPUS, Cpu
+from host_sim.boards.cpus import CPUS
+from mlcam.bench.cpu import Cpu
 
 CONV, DEPTHWISE, ADD, MULTIPLIERS = range(4)
 CONV_FIELDS = """in_height in_width in_channels out_width out_channels kernel_height kernel_width
@@ -60,7 +61,9 @@ class Rig:
 
     def __init__(self, name):
         self.cpu = Cpu(name) if name in CPUS else x64
-        self._entry = self.cpu.function(harness(CPUS[name][2] if name in CPUS else name))
+        self._entry = self.cpu.function(
+            harness(CPUS[name].target("int8").name if name in CPUS else name)
+        )
 
     def call(self, kernel, first, end, source=None, out=None, add=(0,) * 12, b=None, **conv):
         p = self.cpu.POINTER

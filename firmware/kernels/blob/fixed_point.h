@@ -37,19 +37,30 @@ INLINE int32_t wrapping_add(int32_t a, int32_t b) { return (int32_t)((uint32_t)a
 
 // A little-endian word at any address.
 INLINE int32_t load32(const void *at) {
+#ifdef __XTENSA__
+    // Its compiler would always take the bytes one by one, by way of the stack.
+    const uint8_t *bytes = at;
+    if ((uintptr_t)at % 4 == 0) return *(const int32_t *)at;
+    return (int32_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24);
+#else
     int32_t word;
     __builtin_memcpy(&word, at, 4);
     return word;
+#endif
+}
+
+// The function below, in 16-bit parts. The low half of the lowest partial product cannot carry.
+INLINE int32_t doubling_high_multiply_halves(int32_t a, int32_t b_high, int32_t b_low) {
+    int32_t a_high = a >> 16, a_low = a & 0xFFFF;
+    int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+    int32_t second = a_low * b_high + (first & 0x7FFF) + 0x4000;
+    return (int32_t)(2u * (a_high * b_high) + (first >> 15) + (second >> 15));
 }
 
 // a * b / 2^31, halves up. The reference saturates INT32_MIN squared, which no caller may pass.
 INLINE int32_t doubling_high_multiply(int32_t a, int32_t b) {
 #if defined(NO_LONG_MULTIPLY)
-    // The low half of the lowest partial product cannot carry.
-    int32_t a_high = a >> 16, b_high = b >> 16, a_low = a & 0xFFFF, b_low = b & 0xFFFF;
-    int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
-    int32_t second = a_low * b_high + (first & 0x7FFF) + 0x4000;
-    return (int32_t)(2u * (a_high * b_high) + (first >> 15) + (second >> 15));
+    return doubling_high_multiply_halves(a, b >> 16, b & 0xFFFF);
 #elif defined(__riscv)
     // No carry flag here, so the two halves are rounded apart.
     int64_t product = (int64_t)a * b;

@@ -9,6 +9,8 @@
 enum { USUAL_BUDGET = 2000000 };
 #elif defined(__ARM_FEATURE_DSP)
 enum { USUAL_BUDGET = 600000 };
+#elif defined(__XTENSA__)
+enum { USUAL_BUDGET = 360000 };
 #else
 enum { USUAL_BUDGET = 160000 };
 #endif
@@ -26,10 +28,11 @@ static const Step *after(const Step *step) {
     return (const Step *)((const int32_t *)step + step->words);
 }
 
-// How many of a step's rows the budget allows. Any turn makes one at least.
+// How many of a step's rows the budget allows. Any turn makes one at least. The number is even if
+// it can be, because convolutions make pixels in fours, across the ends of rows.
 static int32_t affordable(const Turn *turn, const Step *step) {
-    if (turn->spent + step->cost > turn->budget) return !turn->spent;
-    return (uint32_t)(turn->budget - turn->spent) / (uint32_t)step->cost;
+    int32_t rows = (uint32_t)max32(turn->budget - turn->spent, 0) / (uint32_t)step->cost;
+    return rows > 1 ? rows & -2 : !turn->spent;
 }
 
 static Status run_rows(Turn *turn, const Step *step, int32_t first, int32_t count) {

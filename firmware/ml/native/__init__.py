@@ -2,7 +2,7 @@
 
 import sys
 
-from ml._platform import host
+from ml._platform import host, is_esp32, submodule
 from ml.blobs import FAMILIES, TARGETS
 
 TYPE_CHECKING = False
@@ -56,4 +56,8 @@ def _import(name: str, targets: "list[str]") -> "Any":
             return sys.modules[module].run
         except (ImportError, ValueError) as error:
             cause = str(error)
+        except MemoryError:
+            if is_esp32:
+                submodule("ml.native", "esp32").check_room(module)
+            raise
     raise ValueError("cannot load %s (%s); run `mlcam deploy` again" % (module, cause))

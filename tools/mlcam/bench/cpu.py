@@ -5,11 +5,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from host_sim.boards import cpus, mpy
+from host_sim.boards import mpy
+from host_sim.boards.cpus import CPUS
 from mlcam.errors import CommandError
-
-# Per CPU: its family, the emulator's model of it, and its fastest build of the kernels.
-CPUS = {name: (cpu.family, cpu.model, cpu.target("int8").name) for name, cpu in cpus.CPUS.items()}
 
 
 class Cpu:
@@ -23,13 +21,13 @@ class Cpu:
     POINTER = "I"
 
     def __init__(self, name: str) -> None:
-        self._kind = cpus.CPUS[name]
-        if self._kind.emulator == "unicorn" and not find_spec("unicorn"):
+        self.kind = CPUS[name]
+        if self.kind.emulator == "unicorn" and not find_spec("unicorn"):
             raise CommandError(
                 "bench needs a CPU emulator; run `pip install unicorn==2.1.4`"
                 " (on Windows it exists only for an x64 Python)"
             )
-        self.machine = import_module(f"mlcam.bench.on_{self._kind.emulator}").Machine(self._kind)
+        self.machine = import_module(f"mlcam.bench.on_{self.kind.emulator}").Machine(self.kind)
         self.by_label, self.by_halfword = self.machine.by_label, self.machine.by_halfword
 
     @property
@@ -43,7 +41,7 @@ class Cpu:
 
     def load(self, name: str) -> Callable[[Any], int]:
         """The entry of a shipped blob, in the build that a board with this CPU would take."""
-        return self.function(mpy.code_of(name, self._kind.target(name).name))
+        return self.function(mpy.code_of(name, self.kind.target(name).name))
 
     def function(self, code: bytes) -> Callable[[Any], int]:
         """Any blob's code as a function of a block. As on a board, it is only word-aligned."""

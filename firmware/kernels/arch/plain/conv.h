@@ -1,7 +1,7 @@
 // A tile's multiplications on a CPU without vector instructions.
-#include "../tile.h"
+#include "span.h"
 
-enum { CHUNK = 1, SPAN = 4, FEWEST_CHANNELS = 1 };
+enum { CHUNK = 1, FEWEST_CHANNELS = 1 };
 
 #if defined(__thumb__) && !defined(__thumb2__)
 
@@ -74,20 +74,6 @@ INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
 }
 
 INLINE void clear_rest(int16_t *to, int32_t head) { (void)to, (void)head; }
-
-INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point, const int8_t *a,
-                     const int8_t *b, const int8_t *c) {
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < SPAN; i++) {
-        int32_t value = values[i] - zero_point;
-        sums[0] += value * a[i];
-        SETTLE(sums[0]);
-        sums[1] += value * b[i];
-        SETTLE(sums[1]);
-        sums[2] += value * c[i];
-        SETTLE(sums[2]);
-    }
-}
 
 // `accumulate` takes the bias in the first sum.
 NOINLINE void multiply(const Tile *tile) {

@@ -30,6 +30,13 @@
 
 # Windowed calls.
 
+        # Begins a function in a section of its own, which the linker drops if nothing calls it.
+        .macro function name
+        .section .text.\name, "ax"
+        .balign 4
+\name:
+        .endm
+
         .macro entry s, bytes
         encode (0x36|\bytes/8<<12), 0, .R\s
         .endm
@@ -69,5 +76,63 @@ patch.call.\@:
 patch.distance.\@:
         .4byte \symbol, .Lhere\@
         .byte .R\register
+        .end no-transform
+        .endm
+
+# MAC16 and loops, which the ESP32 and the S3 have and the S2 has not. The accumulator is `acclo`.
+# The multiplier's own registers, m0 to m3, are given by their numbers.
+
+        .macro set_sum t
+        encode 0x131000, 0, 0, .R\t
+        .endm
+
+        .macro get_sum t
+        encode 0x031000, 0, 0, .R\t
+        .endm
+
+        # ldinc: adds 4 to s, and loads m from there.
+        .macro load_pair m, s
+        encode 0x800004, \m, .R\s
+        .endm
+
+        # mula.da.ll.ldinc: adds the low half of m times t, and loads the other m as above.
+        .macro add_low_and_load m, t, s
+        encode 0x480004, (\m<<2|(1-\m)), .R\s, .R\t
+        .endm
+
+        # mula.da or mula.ad, as m is 0 and 1 or 2 and 3: adds a half of m times t's low half.
+        .macro add_half high, m, t
+        .if \m < 2
+        encode (0x680004|\high<<16), (\m<<2), 0, .R\t
+        .else
+        encode (0x380004|\high<<17), 0, .R\t, ((\m-2)<<2)
+        .endif
+        .endm
+
+        .macro add_low m, t
+        add_half 0, \m, \t
+        .endm
+
+        .macro add_high m, t
+        add_half 1, \m, \t
+        .endm
+
+        # mula.aa.ll: adds the product of the low halves.
+        .macro add_product s, t
+        encode 0x780004, 0, .R\s, .R\t
+        .endm
+
+        # Runs what follows, up to the label and at most 256 bytes, s times; s is not 0. The first
+        # instruction must not cross a word boundary, and the assembler must not move any.
+        .macro loop s, end
+        .begin no-transform
+        j .Lloop\@
+        .balign 4, 0
+        .byte 0
+.Lloop\@:
+        .byte 0x76, 0x80 | .R\s, \end - .Lloop\@ - 4
+        .endm
+
+        .macro end_loop
         .end no-transform
         .endm

@@ -3,6 +3,8 @@
 #include "arch/dsp/conv.h"
 #elif defined(__AVX2__)
 #include "arch/avx2/conv.h"
+#elif defined(MAC16)
+#include "arch/xtensa/conv.h"
 #else
 #include "arch/plain/conv.h"
 #endif

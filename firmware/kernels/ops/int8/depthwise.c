@@ -3,6 +3,8 @@
 #include "arch/dsp/depthwise.h"
 #elif defined(__AVX2__)
 #include "arch/avx2/depthwise.h"
+#elif defined(__XTENSA__)
+#include "arch/xtensa/depthwise.h"
 #else
 #include "arch/plain/depthwise.h"
 #endif
