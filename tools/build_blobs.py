@@ -27,7 +27,7 @@ CACHE = platformdirs.user_cache_path("mlcam") / "blobs"
 
 FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -fvisibility=hidden
     -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -fomit-frame-pointer
-    -fno-strict-aliasing -ffunction-sections -fdata-sections"""
+    -fno-strict-aliasing -ffunction-sections -fdata-sections -ffp-contract=off"""
 _OTHER_BASE = 0x12345400
 
 _LOADERS_TABLE = """\

@@ -68,11 +68,13 @@ _X64 = "--target=x86_64-none-elf -O2 -fPIE"
 _THUMB = "-Os -fropi -meabi gnu"
 _M0 = f"--target=thumbv6m-none-eabi -mcpu=cortex-m0plus {_THUMB}"
 _M4 = f"--target=thumbv7em-none-eabi -mcpu=cortex-m4 -munaligned-access {_THUMB}"
+_FPU = f"{_M4} -mfpu=fpv4-sp-d16 -mfloat-abi=softfp"
 # A jump table would hold addresses.
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (
+    Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=("float32",)),
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),

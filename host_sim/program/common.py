@@ -151,6 +151,13 @@ class Window(Struct):
             if 0 <= each < self.in_height:
                 yield x.row(each, self.in_width * self.in_channels * itemsize)
 
+    def under(self, x: RowOperand, row: int, itemsize: int = 1) -> Iterator[Access]:
+        """The same for a transposed convolution: the rows whose windows cover that one."""
+        for tap in range(self.height):
+            above, rest = divmod(row + self.pad_top - tap, self.stride_y)
+            if not rest and 0 <= above < self.in_height:
+                yield x.row(above, self.in_width * self.in_channels * itemsize)
+
 
 class Axis(Struct):
     """One axis of a walk within a row, with the strides in bytes of up to three operands."""

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from host_sim.runtimes.tolerance import EXACT, tolerance_for
 from ml import tflite
 from ml.openmv import operands
 from ml.source import Source
@@ -42,7 +43,8 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
     if choice not in (None, *RUNTIMES):
         raise ValueError(f"the runtime must be one of {', '.join(RUNTIMES)}, not {choice!r}")
     graph = tflite.read(Source.of(data))
-    if choice in (None, "kernels"):
+    # A camera's own runtime does not round floats as our kernels do, so they have no claim there.
+    if choice == "kernels" or (choice is None and tolerance_for(graph) is EXACT):
         from host_sim.runtimes.kernels import KernelsRuntime
 
         try:

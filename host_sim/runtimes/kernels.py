@@ -1,4 +1,4 @@
-"""Our own engine's x86-64 kernels as a runtime: the fastest, for the int8 models that they run."""
+"""Our own engine's x86-64 kernels as a runtime: the fastest, for the models that they run."""
 
 from typing import Any
 

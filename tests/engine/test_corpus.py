@@ -27,6 +27,7 @@ SUPPORTED = [
     palm_detection_full_192 pytorch_mobilenet_v2_nchw_int8 tflm_hello_world_int8
     tflm_micro_speech_int8 tflm_person_detect yolo_lc_192 yolov8n_192""".split(),
 ]
+IN_FLOAT = ["mlperf_ic_resnet_float", "mlperf_kws_hybrid", "tflm_hello_world_float"]
 UNRECORDED = "blazeface_int8_unit", "made_resnet_int8_perchannel_fc"
 
 # Runs the model on each input file, and prints its raw outputs.
@@ -77,7 +78,7 @@ def assert_as_recorded(name, call, outputs):
 def test_the_engine_takes_these_models_and_names_an_operator_for_each_other():
     for path in corpus("models").glob("*.tflite"):
         found = problems(engines.read(path.read_bytes()))
-        assert (not found) == (path.stem in SUPPORTED), (path.stem, found)
+        assert (not found) == (path.stem in SUPPORTED + IN_FLOAT), (path.stem, found)
         assert all(problem.operator is not None for problem in found)
 
 

@@ -6,12 +6,13 @@ import pytest
 
 from host_sim.backend import x64
 from host_sim.boards import mpy
-from host_sim.boards.cpus import CPUS, TARGETS, choose
+from host_sim.boards.cpus import CPUS
 from host_sim.paths import MODELS
 from mlcam.bench.cpu import Cpu
 from support import engines, sanitized
 from support.cpus import EVERY_BUILD, need_cpu
 from support.random_graphs import OPERATORS, lone_operator, random_graph
+from support.random_graphs.twins import float_twin
 
 every_blob = pytest.mark.parametrize("blob", EVERY_BUILD)
 
@@ -20,11 +21,9 @@ def kernels(blob):
     need_cpu(blob)
     if blob in CPUS:
         return Cpu(blob)
-
-    def load(name):
-        return x64.function(mpy.code_of(name, choose(name, "x64", TARGETS[blob].needs).name))
-
-    return SimpleNamespace(load=load, address=x64.address)
+    return SimpleNamespace(
+        load=lambda name: x64.function(mpy.code_of(name, blob)), address=x64.address
+    )
 
 
 def assert_exact(blob, data, label):
@@ -52,6 +51,28 @@ def test_the_bundled_model(blob):
     assert_exact(blob, (MODELS / "blazeface_front_128.tflite").read_bytes(), "BlazeFace")
 
 
+def assert_as_on_the_pc(native, data, label):
+    """`test_floats.py` holds the PC's build to tflite-micro."""
+    inputs = engines.random_inputs(data)
+    outputs = engines.run(engines.load(data, native=native, shift=len(data) // 4 % 4), inputs)
+    assert outputs == engines.run(engines.load(data), inputs), label
+
+
+@every_blob
+def test_each_operator_gives_the_same_floats(blob):
+    for seed, method in enumerate(OPERATORS):
+        data = float_twin(lone_operator(method, seed), seed).data
+        assert_as_on_the_pc(kernels(blob), data, method)
+
+
+@pytest.mark.slow
+@every_blob
+def test_random_graphs_give_the_same_floats(blob):
+    for seed in range(500, 520):
+        data = float_twin(random_graph(seed), seed, mixed=seed % 4 == 0).data
+        assert_as_on_the_pc(kernels(blob), data, seed)
+
+
 UNDER_SANITIZERS = """
 import pathlib, sys
 from support import engines, sanitized
@@ -60,7 +81,8 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     inputs = engines.random_inputs(data)
     expected = engines.run(engines.load(data), inputs)
     for stream in (False, True):
-        assert engines.run(engines.load(data, stream, sanitized.Sanitized()), inputs) == expected
+        engine = engines.load(data, stream, sanitized.Sanitized(), shift=int(path.stem) % 4)
+        assert engines.run(engine, inputs) == expected
     print(path.name)
 """
 
@@ -69,6 +91,7 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 def test_the_sanitizers_find_nothing(tmp_path):
     models = [random_graph(seed) for seed in range(600, 750)]
     models += [lone_operator(method, seed) for method in OPERATORS for seed in range(100, 110)]
+    models += [float_twin(data, seed, seed % 9 == 0).data for seed, data in enumerate(models[::3])]
     for number, data in enumerate(models):
         (tmp_path / f"{number}.tflite").write_bytes(data)
     assert len(sanitized.run("-c", UNDER_SANITIZERS, tmp_path).split()) == len(models)

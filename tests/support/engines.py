@@ -15,6 +15,8 @@ from ml.engine.format import BUDGET_AT
 from ml.engine.program import Program
 from ml.source import Source
 
+FROM_LIBM = {"LOGISTIC", "SOFTMAX", "TANH"}
+
 
 def read(data):
     return tflite.read(Source.of(data))
@@ -38,8 +40,13 @@ def program_of(data, stream=False):
     return Program(Source.of(program))
 
 
-def load(data, stream=False, native=x64, budget=0):
-    """A streamed engine reads its weights through Python. A `budget` of 1 pauses at every row."""
+def load(data, stream=False, native=x64, budget=0, shift=0):
+    """A streamed engine reads its weights through Python. A `budget` of 1 pauses at every row.
+
+    Otherwise the file lies `shift` bytes past an aligned address.
+    """
+    if shift:
+        data = memoryview(bytes(shift) + data)[shift:]
     engine = Engine(
         program_of(data, stream), _on_a_card(data) if stream else Source.of(data), native
     )
@@ -74,3 +81,17 @@ def reference(data, inputs):
         interpreter.set_input(values, index)
     interpreter.invoke()
     return [interpreter.get_output(index).tobytes() for index in range(len(read(data).outputs))]
+
+
+def assert_as_reference(data, outputs, inputs, label=None):
+    """The very bytes of tflite-micro, unless floats pass through a function of its C library."""
+    graph, expected = read(data), reference(data, inputs)
+    if not any(
+        operator.name in FROM_LIBM and graph.tensors[operator.outputs[0]].dtype == "f"
+        for operator in graph.operators
+    ):
+        assert outputs == expected, label
+    for index, ours, theirs in zip(graph.outputs, outputs, expected, strict=True):
+        ours, theirs = (np.frombuffer(x, graph.tensors[index].dtype) for x in (ours, theirs))
+        allowed = 1e-5 * np.abs(theirs).max() if theirs.dtype == "f" else 0
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed, err_msg=str(label))

@@ -1,7 +1,7 @@
 """What the operators' functions ask of their tensors. Each refuses with a ValueError."""
 
 from ml.planner.steps import MAX_ARENA_BYTES
-from ml.tflite import INT8, TensorInfo
+from ml.tflite import FLOAT32, INT8, TensorInfo
 from ml.tflite.shapes import require
 
 TYPE_CHECKING = False
@@ -33,6 +33,11 @@ def typed(kind: int, *tensors: TensorInfo) -> None:
             names = type_name(tensor.type), type_name(kind)
             refuse("type", "it has %s where the mlcam engine needs %s" % names)
         checked_size(tensor)
+
+
+def alike(*tensors: TensorInfo) -> None:
+    """What an operator that only moves elements asks: all are float32, or all are int8."""
+    typed(FLOAT32 if tensors[0].type == FLOAT32 else INT8, *tensors)
 
 
 def quantized(*tensors: TensorInfo) -> None:

@@ -48,13 +48,11 @@ def unary(lowering: Lowering, kind: Kind, x: TensorInfo, y: TensorInfo, **fields
 def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields: object) -> None:
     """The step for y = f(a, b), or for its table. `tensors` are a, b and y."""
     a, b, y = tensors
-    shape = y.shape
-    shaped(y, broadcast(a.shape, b.shape))
-
     varying = [x for x in (a, b) if not (x.data_at and x.size == 1)]
     sources = [lowering.origin(x) if x.size == y.size else None for x in varying]
     views: list[View]
     if sources and sources[0] and sources[0] is sources[-1]:
+        shaped(y, broadcast(a.shape, b.shape))
         views = [
             full_view(_table(lowering, x), _TABLE_SHAPE)
             if x in varying
@@ -65,12 +63,24 @@ def binary(lowering: Lowering, kind: Kind, tensors: "list[TensorInfo]", **fields
         lowering.setup.append(walking_step(kind, _TABLE_SHAPE, views, **fields))
         return
 
-    views = [full_view(lowering.write(y), shape)]
-    for x, lengths in zip((a, b), aligned(a.shape, b.shape)):
-        buffer = lowering.read(x)
+    pairwise(lowering, kind, tensors, [lowering.read(a), lowering.read(b)], **fields)
+
+
+def pairwise(
+    lowering: Lowering,
+    kind: Kind,
+    tensors: "list[TensorInfo]",
+    buffers: "list[Buffer]",
+    **fields: object,
+) -> None:
+    """The step for y = f(a, b) of any type, with broadcasting. `buffers` hold a and b."""
+    a, b, y = tensors
+    shaped(y, broadcast(a.shape, b.shape))
+    views = [full_view(lowering.write(y), y.shape)]
+    for buffer, lengths in zip(buffers, aligned(a.shape, b.shape)):
         dense = dense_strides(lengths, buffer.itemsize)
         views.append((buffer, 0, [step if n > 1 else 0 for n, step in zip(lengths, dense)]))
-    walk(lowering, kind, shape, views, **fields).in_place = 2
+    walk(lowering, kind, y.shape, views, **fields).in_place = 2
 
 
 def _table(lowering: Lowering, x: TensorInfo) -> Buffer:

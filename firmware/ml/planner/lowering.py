@@ -7,7 +7,7 @@ from ml.planner.checks import checked_size, refuse, require
 from ml.planner.kinds.engine import FETCH, FILL, RAMP, Axis
 from ml.planner.operators import function_for
 from ml.planner.steps import MAX_ARENA_BYTES, Buffer, Step
-from ml.tflite import Graph, TensorInfo
+from ml.tflite import FLOAT32, Graph, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Lowering:
         for index, operator in enumerate(graph.operators):
             self.index, self.operator = index, operator
             try:
-                function = function_for(operator.custom or operator.code)
+                function = function_for(operator.custom or operator.code, self._has_float_input())
                 if not function:
                     refuse("operator", "the mlcam engine does not have this operator")
                 function(self)
@@ -99,8 +99,12 @@ class Lowering:
         return self.operator.option(field, letter, default)
 
     def activation(self, y: TensorInfo, field: int) -> "list[int]":
-        """The limits that the fused activation in this field of the options puts on `y`."""
-        self._limits[y] = factors.limits(self.option(field, "b"), y.scale_bits, y.zero_point)
+        """The limits that the fused activation in this field of the options puts on `y`.
+
+        Those of floats are whole numbers too, as for a scale of 1, and a byte's ends mean none.
+        """
+        scale = (factors.ONE, 0) if y.type == FLOAT32 else (y.scale_bits, y.zero_point)
+        self._limits[y] = factors.limits(self.option(field, "b"), *scale)
         return self._limits[y]
 
     def narrow(self, x: TensorInfo, y: TensorInfo, low: int, high: int) -> bool:
@@ -194,3 +198,7 @@ class Lowering:
         require(len(self.steps) <= _MAX_STEPS, "the model passes the limit of 65536 steps")
         require(not self.work >> _MAX_WORK_BITS, "the model passes the limit of 2**34 operations")
         return step
+
+    def _has_float_input(self) -> bool:
+        tensors = self.graph.tensors
+        return FLOAT32 in [tensors[index].type for index in self.operator.inputs if index >= 0]

@@ -7,49 +7,52 @@ if TYPE_CHECKING:
     from ml.planner.lowering import Lowering
 
 # By its number in the schema, or a custom operator's name. Each function is named as its operator.
+# A star stands for both of the packages `int8` and `float32`, of which the inputs' type picks one.
+# An operator with only one of those types names it, and the rest serve any type.
 OPERATORS: "dict[int | str, str]" = {
-    0: "sums.add",
-    1: "pooling.average_pool_2d",
+    0: "*.sums.add",
+    1: "*.pooling.average_pool_2d",
     2: "layout.concatenation",
-    3: "convolution.conv_2d",
-    4: "convolution.depthwise_conv_2d",
+    3: "*.convolution.conv_2d",
+    4: "*.convolution.depthwise_conv_2d",
     6: "conversion.dequantize",
-    9: "convolution.fully_connected",
-    14: "activations.logistic",
-    17: "pooling.max_pool_2d",
-    18: "binary.mul",
-    19: "activations.relu",
-    21: "activations.relu6",
+    9: "*.convolution.fully_connected",
+    14: "*.activations.logistic",
+    17: "*.pooling.max_pool_2d",
+    18: "*.binary.mul",
+    19: "*.activations.relu",
+    21: "*.activations.relu6",
     22: "layout.reshape",
-    23: "resize.resize_bilinear",
-    25: "reductions.softmax",
-    28: "activations.tanh",
+    23: "*.resize.resize_bilinear",
+    25: "*.reductions.softmax",
+    28: "*.activations.tanh",
     34: "layout.pad",
     39: "slicing.transpose",
-    40: "reductions.mean",
-    41: "sums.sub",
+    40: "*.reductions.mean",
+    41: "*.sums.sub",
     43: "layout.squeeze",
     45: "slicing.strided_slice",
     49: "slicing.split",
-    54: "binary.prelu",
-    55: "binary.maximum",
-    57: "binary.minimum",
+    54: "*.binary.prelu",
+    55: "*.binary.maximum",
+    57: "*.binary.minimum",
     60: "layout.padv2",
     65: "slicing.slice",
-    67: "convolution.transpose_conv",
+    67: "*.convolution.transpose_conv",
     70: "layout.expand_dims",
     77: "shapes.shape",
     83: "shapes.pack",
-    97: "resize.resize_nearest_neighbor",
-    98: "activations.leaky_relu",
+    97: "*.resize.resize_nearest_neighbor",
+    98: "*.activations.leaky_relu",
     114: "conversion.quantize",
-    117: "activations.hard_swish",
+    117: "*.activations.hard_swish",
 }
 
 
-def function_for(key: "int | str") -> "Callable[[Lowering], None] | None":
-    """What lowers an operator, or None. This imports its module."""
+def function_for(key: "int | str", is_float: bool) -> "Callable[[Lowering], None] | None":
+    """What lowers an operator, or None. This imports it. `is_float`: an input is float32."""
     if key not in OPERATORS:
         return None
-    module, function = OPERATORS[key].rsplit(".", 1)
+    path = OPERATORS[key].replace("*", "float32" if is_float else "int8")
+    module, function = path.rsplit(".", 1)
     return getattr(__import__("ml.planner.ops." + module, None, None, (function,)), function)

@@ -24,6 +24,7 @@ MAX_RANK = const(8)
 EDGE_DTYPES = "bBhHf"
 
 FLOAT32 = const(0)  # TensorType.FLOAT32
+FLOAT16 = const(1)  # TensorType.FLOAT16
 INT32 = const(2)  # TensorType.INT32
 UINT8 = const(3)  # TensorType.UINT8
 INT64 = const(4)  # TensorType.INT64
@@ -111,6 +112,7 @@ _SCHEMA_VERSION = const(3)
 _NO_OFFSET = const(1)  # a converter's placeholder, for weights that it did not append
 _NOT_FINITE = const(0xFF)  # a float32's exponent; with a sign before it, any is larger
 _SCALES_AT_ONCE = const(64)
+_DATA = const(3)  # an operator's data is among so many of its first inputs
 
 
 class TensorInfo:
@@ -262,10 +264,13 @@ def read(source: Source) -> Graph:
     raise ValueError("%s %s" % (source.path, problem))
 
 
-def operator_keys(source: Source) -> "list[int | str]":
-    """The codes or custom names that a model uses, without reading its graph or minding damage."""
+def operator_uses(source: Source) -> "list[tuple[int | str, bool]]":
+    """Each code or custom name in a model, and whether its first use has a float32 input.
+
+    This does not read the graph, or mind damage.
+    """
     try:
-        return [custom or code for code, custom in _Reader(source).operator_codes()]
+        return list(_Reader(source).first_uses())
     except ValueError:
         return []
 
@@ -308,6 +313,23 @@ class _Reader:
             code = max(table.scalar(_CODE_SMALL, "b"), table.scalar(_CODE_LARGE, "i"))
             codes.append((code, table.text(_CODE_CUSTOM)))
         return codes
+
+    def first_uses(self) -> "Iterator[tuple[int | str, bool]]":
+        unseen = dict(enumerate(self.operator_codes()))
+        for graph in self.tables(self.root, _MODEL_SUBGRAPHS, "subgraphs"):
+            tensors_at, _ = graph.vector(_GRAPH_TENSORS)
+            for operator in self.tables(graph, _GRAPH_OPERATORS, "operators"):
+                if not unseen:
+                    return
+                number = operator.scalar(_OPERATOR_CODE, "I")
+                if number in unseen:
+                    code, custom = unseen.pop(number)
+                    types = [
+                        Table(graph.source, tensors_at + 4 * index).scalar(_TENSOR_TYPE, "B")
+                        for index in operator.ints(_OPERATOR_INPUTS, MAX_ITEMS, "inputs")[:_DATA]
+                        if index >= 0
+                    ]
+                    yield custom or code, FLOAT32 in types
 
     def count(self, count: int, most: int, what: str) -> None:
         total = self.totals[what] = self.totals.get(what, 0) + count

@@ -93,12 +93,8 @@ class TransposeConv(Layer):
     effort = 6
 
     def reach(self, row: int) -> Iterator[Access]:
-        window = self.window
         yield from super().reach(row)
-        for tap in range(window.height):
-            above, rest = divmod(row + window.pad_top - tap, window.stride_y)
-            if not rest and 0 <= above < window.in_height:
-                yield self.x.row(above, window.in_width * window.in_channels)
+        yield from self.window.under(self.x, row)
 
 
 class Multipliers(Step):

@@ -9,6 +9,7 @@ import numpy as np
 from host_sim.runtimes import open_runtime
 from host_sim.runtimes.kernels import engine_for, infer
 from host_sim.runtimes.seeded import seeded_fills
+from host_sim.runtimes.tolerance import tolerance_for
 from ml import planner, tflite
 from ml.source import Source
 from mlcam.analysis.layers import layers
@@ -76,7 +77,7 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
         fill(buffer, graph.tensors[index].shape, ord(graph.tensors[index].dtype))
     reference.invoke()
     for index, (ours, theirs) in enumerate(zip(outputs, reference.outputs, strict=True)):
-        if np.asarray(ours).tobytes() != theirs.tobytes():
+        if not tolerance_for(graph).holds(np.asarray(ours), theirs):
             raise CommandError(
                 f"output {index} of {file.path} is not LiteRT's, so no count is given;"
                 " please report this, with the model"

@@ -1,17 +1,16 @@
-"""QUANTIZE and DEQUANTIZE, between float32, uint8 and int8."""
+"""QUANTIZE and DEQUANTIZE, between float32, uint8 and int8, and from float16 constants."""
 
 from ml.planner.checks import checked_size, quantized, require, shaped, typed
-from ml.planner.kinds.int8 import DEQUANTIZE, QUANTIZE
 from ml.planner.lowering import Lowering
-from ml.planner.steps import Kind, Step
+from ml.planner.steps import Step
 from ml.planner.walk import rows_of
-from ml.tflite import FLOAT32, INT8, UINT8, TensorInfo
+from ml.tflite import FLOAT16, FLOAT32, INT8, UINT8, TensorInfo
 
 
 def quantize(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
     if x.type == FLOAT32:
-        step = _convert(lowering, QUANTIZE, x, y, y)
+        step = _convert(lowering, x, y)
         if y.type == INT8:
             step.quantization = y.scale_bits, y.zero_point
         return
@@ -20,28 +19,36 @@ def quantize(lowering: Lowering) -> None:
     if (x.type, x.scale_bits, x.zero_point) == (y.type, y.scale_bits, y.zero_point):
         shaped(y, x.shape)
         return lowering.alias(y, x)
-    from ml.planner.ops.activations import rescale
+    from ml.planner.ops.int8.activations import rescale
 
     rescale(lowering, x, y, y, limits)
 
 
 def dequantize(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
-    _limits(x)
     typed(FLOAT32, y)
-    _convert(lowering, DEQUANTIZE, x, y, x)
+    if x.data_at and x.type in (FLOAT16, INT8):
+        from ml.planner.ops.float32.operands import Widened
+
+        shaped(y, x.shape)
+        lowering.deferred[y] = Widened(lowering, x)
+    else:
+        _convert(lowering, x, y)
 
 
-def _convert(
-    lowering: Lowering, kind: Kind, x: TensorInfo, y: TensorInfo, integer: TensorInfo
-) -> Step:
-    """`integer` is whichever of the two holds integers."""
+def _convert(lowering: Lowering, x: TensorInfo, y: TensorInfo) -> Step:
+    """One of the two is float32."""
+    from ml.planner.kinds.int8 import DEQUANTIZE, QUANTIZE
+
+    kind, integer = (QUANTIZE, y) if x.type == FLOAT32 else (DEQUANTIZE, x)
     limits = _limits(integer)
     shaped(y, x.shape)
     require(abs((integer.scale_bits >> 23) - 127) < 100, "its scale is beyond 2**-100 to 2**100")
     source = lowering.read(x)
-    # C loads floats as words, and a constant in a file may lie anywhere.
-    require(kind is DEQUANTIZE or not source.file_at, "its input is a float32 constant")
+    if kind is QUANTIZE and source.file_at:
+        from ml.planner.ops.float32.operands import aligned
+
+        source = aligned(lowering, source)
     rows = rows_of(x.shape)
     step = Step(
         kind,

@@ -1,11 +1,11 @@
 """RESHAPE and its kin, PAD and CONCATENATION. Like the reference, they never rescale."""
 
 from ml._platform import const
-from ml.planner.checks import refuse, require, shaped, typed
+from ml.planner.checks import alike, refuse, require, shaped
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer
 from ml.planner.walk import copy, fill, full_view
-from ml.tflite import INT8, INT32, TensorInfo, shapes
+from ml.tflite import FLOAT32, INT32, TensorInfo, shapes
 
 _CONCATENATION_OPTIONS = const(10)  # BuiltinOptions.ConcatenationOptions
 _AXIS = const(0)  # ConcatenationOptions.axis
@@ -54,18 +54,20 @@ class Padded:
 
 def pad(lowering: Lowering) -> None:
     x, paddings, constant, y = lowering.operands(2, 1)
-    typed(INT8, x, y)
+    alike(x, y)
     pads = lowering.integers(paddings)
     require(pads, "its paddings are malformed")
     shaped(y, shapes.padded(x.shape, pads))
-    value = y.zero_point
+    zero = value = 0 if y.type == FLOAT32 else y.zero_point
+    require(-128 <= zero <= 127, "a zero point is out of range")
     if constant:
-        typed(INT8, constant)
+        alike(x, constant)
         require(constant.size == 1, "it needs one value to pad with")
         value = lowering.graph.values(constant)[0]
-    require(-128 <= value <= 127, "a zero point is out of range")
+        if y.type == FLOAT32:  # as its bits, which a board's own floats may not keep
+            value = lowering.graph.source.unpack("<I", constant.data_at)[0]
     padded = lowering.deferred[y] = Padded(lowering.index, lowering.read(x), x.shape, pads, value)
-    padded.zeros = value == y.zero_point
+    padded.zeros = value == zero
 
 
 padv2 = pad
@@ -78,12 +80,12 @@ def concatenation(lowering: Lowering) -> None:
         from ml.planner.ops.shapes import join
 
         return join(lowering, parts, y)
-    typed(INT8, y, *parts)
+    alike(y, *parts)
     require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
     axis = shapes.axis_in(y.shape, lowering.option(_AXIS))
     for x in parts:
         shapes.check_part(x.shape, y.shape, axis)
-        if not shapes.same_scale(x, y):
+        if y.type != FLOAT32 and not shapes.same_scale(x, y):
             refuse("scale", "its inputs differ from its output in scale or zero point")
     require(sum([x.size for x in parts]) == y.size, "its inputs do not fill its output")
     sources = [lowering.read(x) for x in parts]

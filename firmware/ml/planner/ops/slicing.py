@@ -1,10 +1,10 @@
 """SLICE, STRIDED_SLICE, SPLIT and TRANSPOSE: each is a copy from another view of its input."""
 
 from ml._platform import const
-from ml.planner.checks import require, shaped, typed
+from ml.planner.checks import alike, require, shaped
 from ml.planner.lowering import Lowering
 from ml.planner.walk import copy, full_view
-from ml.tflite import INT8, INT32, TensorInfo, shapes
+from ml.tflite import INT32, TensorInfo, shapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def split(lowering: Lowering) -> None:
 
 def transpose(lowering: Lowering) -> None:
     x, order, y = lowering.operands(2)
-    typed(INT8, x, y)
+    alike(x, y)
     axes = shapes.permutation(x.shape, lowering.integers(order))
     shaped(y, [x.shape[axis] for axis in axes])
     source, _, strides = full_view(lowering.read(x), x.shape)
@@ -62,7 +62,7 @@ def _take(lowering: Lowering, x: TensorInfo, spans: "list[Span]", y: TensorInfo)
         values, (start, count, stride) = lowering.integers(x), spans[0]
         lowering.folded[y] = tuple([values[start + i * stride] for i in range(count)])
         return
-    typed(INT8, x, y)
+    alike(x, y)
     source, offset, dense = full_view(lowering.read(x), x.shape)
     strides = []
     for (start, _, stride), size in zip(spans, dense):

@@ -5,11 +5,10 @@ from ml.planner.checks import quantized, require, shaped
 from ml.planner.factors import ONE, factor
 from ml.planner.kinds.int8 import MEAN, SOFTMAX
 from ml.planner.lowering import TABLE_BYTES, Lowering
-from ml.planner.steps import Buffer, Step
-from ml.tensor import count, dense_strides
+from ml.planner.ops.reducing import Reduction
+from ml.planner.steps import Step
 from ml.tflite.shapes import axis_in
 
-_REDUCER_OPTIONS = const(27)  # BuiltinOptions.ReducerOptions
 _SOFTMAX_OPTIONS = const(9)  # BuiltinOptions.SoftmaxOptions
 _BETA = const(0)  # SoftmaxOptions.beta
 
@@ -17,41 +16,20 @@ _FRACTION_BITS = const(26)  # of a softmax's input, which leaves 5 before the po
 
 
 def mean(lowering: Lowering) -> None:
-    x, axes, y = lowering.operands(2, options=_REDUCER_OPTIONS)
+    reduction = Reduction(lowering)
+    x, y, length = reduction.x, reduction.y, reduction.count
     quantized(x, y)
-    shape = x.shape
-    reduced = sorted({axis_in(shape, axis) for axis in lowering.integers(axes)})
-    kept = [axis for axis in range(len(shape)) if axis not in reduced]
-    length = count([shape[axis] for axis in reduced])
-    require(length * y.size == x.size, "its output does not suit its axes")
     require(length < 1 << 23, "it averages too many elements")
-
-    source, inner = lowering.read(x), 1
-    if reduced and reduced[-1] - reduced[0] < len(reduced):
-        inner = count(shape[reduced[-1] + 1 :])
-    else:  # the kernel takes one run of axes, so they are moved to the end first
-        from ml.planner.walk import copy, full_view
-
-        strides = dense_strides(shape, source.itemsize)
-        view = source, 0, [strides[axis] for axis in kept + reduced]
-        source, shape = Buffer(x.nbytes, x.dtype), [shape[axis] for axis in kept + reduced]
-        copy(lowering, shape, full_view(source, shape), view)
-
     multiplier, shift = factor(x.scale_bits, ONE, y.scale_bits)
     headroom = min(len(bin(length)) - 3, 31 + shift)
-    step = Step(
+    reduction.emit(
         MEAN,
-        y.size // inner,
-        y=(lowering.write(y), 0, inner),
-        x=(source, 0, length * inner),
-        scratch=4 * inner,
-        count=length,
-        inner=inner,
+        lowering.read(x),
+        scratch=4 * reduction.inner,
         in_zero_point=x.zero_point,
         out_zero_point=y.zero_point,
         factor=((multiplier << headroom) // length, shift - headroom),
     )
-    lowering.emit(step, x.size)
 
 
 def softmax(lowering: Lowering) -> None:

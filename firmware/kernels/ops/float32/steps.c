@@ -1,0 +1,77 @@
+// Made by tools/generate_steps.py from host_sim/program. Do not edit.
+#include "steps.h"
+
+Status run_step(const Job *job, const Step *step) {
+    switch (step->kind) {
+    case WIDEN:
+        run_widen(job, (const WidenStep *)step);
+        return DONE;
+    case CONV:
+        run_conv(job, (const ConvStep *)step);
+        return DONE;
+    case DEPTHWISE:
+        run_depthwise(job, (const DepthwiseStep *)step);
+        return DONE;
+    case TRANSPOSE_CONV:
+        run_transpose_conv(job, (const TransposeConvStep *)step);
+        return DONE;
+    case MAX_POOL:
+        run_max_pool(job, (const MaxPoolStep *)step);
+        return DONE;
+    case AVERAGE_POOL:
+        run_average_pool(job, (const AveragePoolStep *)step);
+        return DONE;
+    case MEAN:
+        run_mean(job, (const MeanStep *)step);
+        return DONE;
+    case SOFTMAX:
+        run_softmax(job, (const SoftmaxStep *)step);
+        return DONE;
+    case RESIZE_NEAREST:
+        run_resize_nearest(job, (const ResizeNearestStep *)step);
+        return DONE;
+    case RESIZE_BILINEAR:
+        run_resize_bilinear(job, (const ResizeBilinearStep *)step);
+        return DONE;
+    case RELU:
+        run_relu(job, (const ReluStep *)step);
+        return DONE;
+    case RELU6:
+        run_relu6(job, (const Relu6Step *)step);
+        return DONE;
+    case LEAKY_RELU:
+        run_leaky_relu(job, (const LeakyReluStep *)step);
+        return DONE;
+    case HARD_SWISH:
+        run_hard_swish(job, (const HardSwishStep *)step);
+        return DONE;
+    case LOGISTIC:
+        run_logistic(job, (const LogisticStep *)step);
+        return DONE;
+    case TANH:
+        run_tanh(job, (const TanhStep *)step);
+        return DONE;
+    case ADD:
+        run_add(job, (const AddStep *)step);
+        return DONE;
+    case SUB:
+        run_sub(job, (const SubStep *)step);
+        return DONE;
+    case MUL:
+        run_mul(job, (const MulStep *)step);
+        return DONE;
+    case PRELU:
+        run_prelu(job, (const PreluStep *)step);
+        return DONE;
+    case MAXIMUM:
+        run_maximum(job, (const MaximumStep *)step);
+        return DONE;
+    case MINIMUM:
+        run_minimum(job, (const MinimumStep *)step);
+        return DONE;
+    default:
+        return UNKNOWN_STEP;
+    }
+}
+
+int32_t float32_entry(void *block) { return enlist(block, FINGERPRINT, run_step); }

@@ -1,0 +1,113 @@
+"""The geometry of the layers with weights, whatever their type. A dense one is a convolution."""
+
+from ml._platform import const
+from ml.planner.checks import require, shaped
+from ml.planner.kinds.engine import Window
+from ml.planner.lowering import Lowering
+from ml.planner.ops.windows import images, moved, take_padding, window_of
+from ml.planner.steps import Buffer
+from ml.tflite import TensorInfo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+_CONV_OPTIONS = const(1)  # BuiltinOptions.Conv2DOptions
+_CONV_ACTIVATION = const(3)  # Conv2DOptions.fused_activation_function
+_CONV_DILATION_X = const(4)  # Conv2DOptions.dilation_w_factor
+_CONV_DILATION_Y = const(5)  # Conv2DOptions.dilation_h_factor
+_DEPTHWISE_OPTIONS = const(2)  # BuiltinOptions.DepthwiseConv2DOptions
+_DEPTHWISE_ACTIVATION = const(4)  # DepthwiseConv2DOptions.fused_activation_function
+_DEPTHWISE_DILATION_X = const(5)  # DepthwiseConv2DOptions.dilation_w_factor
+_DEPTHWISE_DILATION_Y = const(6)  # DepthwiseConv2DOptions.dilation_h_factor
+_DENSE_OPTIONS = const(8)  # BuiltinOptions.FullyConnectedOptions
+_DENSE_ACTIVATION = const(0)  # FullyConnectedOptions.fused_activation_function
+_WEIGHTS_FORMAT = const(1)  # FullyConnectedOptions.weights_format
+_TRANSPOSED_OPTIONS = const(49)  # BuiltinOptions.TransposeConvOptions
+_TRANSPOSED_ACTIVATION = const(3)  # TransposeConvOptions.fused_activation_function
+
+_STREAMED_BYTES = const(16384)  # the weights of a larger layer are streamed in parts
+
+
+class Layer:
+    """A layer's tensors, and how it goes over its input. `shape` is its output's, as images."""
+
+    groups = 1
+    is_divisible = False  # whether a step can make only some of its channels
+    source: Buffer
+    window: Window
+
+    def __init__(self, tensors: "Sequence[TensorInfo]", activation_field: int) -> None:
+        self.x, self.weights, self.bias, self.y = tensors
+        self.activation_field = activation_field
+        self.shape: Sequence[int] = self.y.shape
+
+    def parts(self, lowering: Lowering, weight_bytes: int) -> "Iterator[tuple[int, int]]":
+        """The first channel that each step makes, and how many. `weight_bytes`: all there are."""
+        part = channels = self.shape[3]
+        require(not self.bias or self.bias.size == channels, "its bias does not suit its channels")
+        if lowering.stream and self.is_divisible:
+            # Each part takes memory to plan, so a large file has larger ones.
+            room = max(_STREAMED_BYTES, lowering.graph.source.size // 64)
+            part = (room // (weight_bytes // channels)) & -4 or 1
+        for first in range(0, channels, part):
+            yield first, min(part, channels - first)
+
+
+def conv_2d(lowering: Lowering) -> Layer:
+    x, weights, _, y = tensors = lowering.operands(2, 1, _CONV_OPTIONS)
+    layer = Layer(tensors, _CONV_ACTIVATION)
+    window = _window(lowering, layer, _CONV_DILATION_Y, _CONV_DILATION_X)
+    shaped(weights, y.shape[3:] + weights.shape[1:])
+    layer.groups, rest = divmod(x.shape[3], weights.shape[3])
+    require(not rest, "its weights do not suit its input's channels")
+    layer.is_divisible = layer.groups == 1
+    return _padded(lowering, layer, window)
+
+
+def depthwise_conv_2d(lowering: Lowering) -> Layer:
+    x, weights, _, y = tensors = lowering.operands(2, 1, _DEPTHWISE_OPTIONS)
+    layer = Layer(tensors, _DEPTHWISE_ACTIVATION)
+    window = _window(lowering, layer, _DEPTHWISE_DILATION_Y, _DEPTHWISE_DILATION_X)
+    shaped(weights, (1,) + weights.shape[1:3] + y.shape[3:])
+    layer.groups = x.shape[3]
+    return _padded(lowering, layer, window)
+
+
+def fully_connected(lowering: Lowering) -> Layer:
+    """A 1x1 convolution of one row of pixels, which are the batch."""
+    x, weights, _, y = tensors = lowering.operands(2, 1, _DENSE_OPTIONS)
+    layer = Layer(tensors, _DENSE_ACTIVATION)
+    require(not lowering.option(_WEIGHTS_FORMAT, "b"), "shuffled weights are not supported")
+    require(len(weights.shape) == 2 and weights.size, "its weights need two dimensions")
+    channels, depth = weights.shape
+    batch = x.size // depth
+    agree = x.size == batch * depth and y.size == batch * channels and y.shape[-1:] == (channels,)
+    require(agree, "its weights do not suit its input and output")
+    layer.window = Window(1, batch, depth, batch, 1, 1, 1, 1, 1, 1, pad_top=0, pad_left=0)
+    layer.source, layer.shape = lowering.read(x), (1, 1, batch, channels)
+    layer.is_divisible = True
+    return layer
+
+
+def transpose_conv(lowering: Lowering) -> Layer:
+    _, weights, x, bias, y = lowering.operands(3, 1, _TRANSPOSED_OPTIONS)
+    layer = Layer((x, weights, bias, y), _TRANSPOSED_ACTIVATION)
+    images(x, weights, y)
+    shaped(weights, y.shape[3:] + weights.shape[1:3] + x.shape[3:])
+    # Its window is that of the convolution which would lead from the output to the input.
+    backwards = window_of(lowering, y, x, weights.shape[1:3])
+    layer.source, layer.window = lowering.read(x), moved(backwards, x.shape[1:], y.shape[2], 0, 0)
+    return layer
+
+
+def _window(lowering: Lowering, layer: Layer, down_field: int, across_field: int) -> Window:
+    images(layer.x, layer.weights, layer.y)
+    dilation = lowering.option(down_field, "i", 1), lowering.option(across_field, "i", 1)
+    return window_of(lowering, layer.x, layer.y, layer.weights.shape[1:3], dilation)
+
+
+def _padded(lowering: Lowering, layer: Layer, window: Window) -> Layer:
+    require(layer.shape[3] % layer.groups == 0, "its output's channels do not suit its input's")
+    layer.source, layer.window = take_padding(lowering, layer.x, window)
+    return layer
