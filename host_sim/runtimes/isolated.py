@@ -71,6 +71,17 @@ class IsolatedRuntime:
             raise ValueError(f"{self.name} cannot run this model: {error}") from None
 
 
+def crashes_litert(graph: Graph) -> bool:
+    """Whether a run on zeros ends the process, so that a caller must not try it in its own."""
+    worker = _hire()
+    with suppress(ValueError):
+        worker.ask(("load", "litert", bytes(graph.source.buffer), 0))
+        worker.ask(("invoke", [bytearray(graph.tensors[i].nbytes) for i in graph.inputs]))
+    has_crashed = not worker.is_usable
+    worker.release()
+    return has_crashed
+
+
 class _Worker:
     """A process that holds one model at a time."""
 

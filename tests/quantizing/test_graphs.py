@@ -101,7 +101,14 @@ def test_an_nchw_input_becomes_nhwc_unless_an_output_has_planes(mlcam, keeps_pla
     assert names.count("TRANSPOSE") == int(keeps_planes)
 
 
+def first_half(g, x):
+    halves = [g.tensor((1, 6, 8, 2), "float32") for _ in range(2)]
+    g.operator("SPLIT", [g.constant(3), x], halves, "SplitOptions", numSplits=2)
+    return halves[0]
+
+
 LAYERS = {
+    "SPLIT": first_half,
     "RELU6": lambda g, x: g.layer("RELU6", [x], (1, 6, 8, 4)),
     "ABS": lambda g, x: g.layer("ABS", [x], (1, 6, 8, 4)),
     "ELU": lambda g, x: g.layer("ELU", [x], (1, 6, 8, 4)),
@@ -151,6 +158,13 @@ def test_boxes_in_pixels_do_not_crush_the_scores_beside_them(mlcam):
     g.save(g.layer("CONCATENATION", [boxes, scores], (1, 6, 8, 8), "ConcatenationOptions", axis=3))
     found = errors(mlcam, PIXELS / 255, warning="very unlike ranges", is_all_int8=False)
     assert found[..., 4:].max() < 0.03
+
+
+def test_the_empty_buffers_of_pytorchs_converter_are_no_constants(mlcam):
+    g = Floats()
+    g.model.buffers[0].data = np.zeros(0, np.uint8)
+    g.save(g.conv(g.x))
+    assert errors(mlcam, PIXELS / 255).max() < 0.03
 
 
 def test_a_dead_channel_keeps_its_bias(mlcam):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from host_sim import metadata
 from host_sim.boards import DEFAULT_BOARD, Board, load_board
-from host_sim.runtimes import open_runtime
+from host_sim.runtimes.isolated import crashes_litert
 from ml.openmv.support import remedy_for
 from ml.preprocessing import Normalization
 from ml.source import Source
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from mlcam.quantizing.conversion import Conversion
 
 _MOST_COMPARED = 200
+_MAX_TENSOR_BYTES = 2**31  # calibration holds them all at once
 _DETECTION = "TFLite_Detection_PostProcess"  # the one custom operator that LiteRT has
 
 
@@ -87,6 +88,10 @@ def _check_model(graph: Graph) -> None:
         )
     if not graph.inputs or any(tensors[index].type != FLOAT32 for index in graph.inputs):
         raise CommandError(f"{path} has an input that is not float32; export it with float inputs")
+    if sum(tensor.nbytes for tensor in tensors) > _MAX_TENSOR_BYTES:
+        raise CommandError(f"the tensors of {path} pass the limit of 2 GiB; use a smaller input")
+    if crashes_litert(graph):
+        raise CommandError(f"{path} crashes LiteRT; `mlcam check` may say what is wrong with it")
 
 
 def _check_output(args: Namespace, names: labels.Labels | None) -> None:
@@ -143,7 +148,6 @@ def _convert(
     with suppress(metadata.Damaged):  # that was said when its labels were sought
         settings = metadata.read(graph).settings
     try:
-        open_runtime(data).invoke()  # first where no file can crash this process
         result = conversion.convert(data, inputs, settings)
         compared = samples.together(inputs, "Comparing", _MOST_COMPARED)
         return result, agreement.compare(data, result, compared)

@@ -82,10 +82,12 @@ def compare(
 
 
 def _has_classes(graph: tflite.Graph, index: int) -> bool:
-    """Whether an output is a row of scores. Among several, a row of more axes is seldom one."""
-    tensor = graph.tensors[index]
-    is_row = tensor.size > 1 and tensor.size in tensor.shape
-    return is_row and (len(graph.outputs) == 1 or len(tensor.shape) <= 2)
+    """Whether an output is a row of scores, and no other could be taken for that."""
+    outputs = {each: graph.tensors[each] for each in graph.outputs}
+    rows = [
+        each for each, tensor in outputs.items() if tensor.size > 1 and tensor.size in tensor.shape
+    ]
+    return rows == [index] and (len(outputs) == 1 or len(outputs[index].shape) <= 2)
 
 
 def _quantized(graph: tflite.Graph, inputs: Sequence[np.ndarray]) -> Iterator[bytes]:

@@ -77,6 +77,7 @@ def quantized(network: Network, ranges: dict[int, Range], floats: list[Operator]
     for code, kind in zip(result.model.operatorCodes, kinds):
         code.builtinCode = kind
     _drop_last_quantizes(result)
+    _match_unread_parts(result)
     result.prune()
     return result
 
@@ -104,6 +105,16 @@ def _drop_last_quantizes(network: Network) -> None:
         if network.is_float(real) and network.readers(rounded) == [None]:
             network.graph.operators.remove(operator)
             outputs[:] = [real if index == rounded else index for index in outputs]
+
+
+def _match_unread_parts(network: Network) -> None:
+    """The quantiser leaves a part of a split in float if nothing reads it."""
+    tensors = network.graph.tensors
+    for operator in network.operators(Op.SPLIT, Op.SPLIT_V, Op.UNPACK):
+        whole = tensors[operator.inputs[1 if network.kind(operator) == Op.SPLIT else 0]]
+        for index in operator.outputs:
+            if not network.readers(index):
+                tensors[index].type, tensors[index].quantization = whole.type, whole.quantization
 
 
 def _leave_room_for_biases(network: Network, ranges: dict[int, Range]) -> None:

@@ -1,5 +1,6 @@
 """A .tflite file, open for editing with the schema's own classes."""
 
+import struct
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -30,8 +31,10 @@ class Network:
     """The main graph of a model. Tensors are named by their index."""
 
     def __init__(self, data: bytes) -> None:
-        # This reader also fetches weights that lie after the flatbuffer.
-        self.model = flatbuffer_utils.read_model_from_bytearray(bytearray(data))
+        try:  # this reader also fetches weights that lie after the flatbuffer
+            self.model = flatbuffer_utils.read_model_from_bytearray(bytearray(data))
+        except (struct.error, TypeError):  # in a part that no runtime reads
+            raise ValueError("it is damaged; copy or export it again") from None
         self.graph = self.model.subgraphs[0]
         for user in [self.graph, *self.graph.operators]:
             user.inputs, user.outputs = _plain(user.inputs), _plain(user.outputs)
@@ -123,11 +126,11 @@ class Network:
         graph.tensors = [graph.tensors[i] for i in used]
 
         buffers = [schema.BufferT()]
-        for tensor in graph.tensors:
-            data = model.buffers[tensor.buffer].data
-            tensor.buffer = 0 if data is None else len(buffers)
-            if data is not None:
-                buffers.append(_AlignedBuffer(np.frombuffer(bytes(data), np.uint8)))
+        for index, tensor in enumerate(graph.tensors):
+            data = bytes(model.buffers[tensor.buffer].data) if self.is_constant(index) else b""
+            tensor.buffer = len(buffers) if data else 0
+            if data:
+                buffers.append(_AlignedBuffer(np.frombuffer(data, np.uint8)))
         model.buffers, model.metadata, model.metadataBuffer = buffers, None, None
         model.signatureDefs = None
 
