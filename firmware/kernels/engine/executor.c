@@ -12,7 +12,7 @@ enum { USUAL_BUDGET = 600000 };
 #elif defined(__XTENSA__)
 enum { USUAL_BUDGET = 360000 };
 #else
-enum { USUAL_BUDGET = 160000 };
+enum { USUAL_BUDGET = 220000 };
 #endif
 
 typedef struct {
