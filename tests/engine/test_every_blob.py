@@ -6,7 +6,7 @@ import pytest
 
 from host_sim.backend import x64
 from host_sim.boards import mpy
-from host_sim.boards.cpus import CPUS
+from host_sim.boards.cpus import CPUS, TARGETS, choose
 from host_sim.paths import MODELS
 from mlcam.bench.cpu import Cpu
 from support import engines, sanitized
@@ -21,9 +21,11 @@ def kernels(blob):
     need_cpu(blob)
     if blob in CPUS:
         return Cpu(blob)
-    return SimpleNamespace(
-        load=lambda name: x64.function(mpy.code_of(name, blob)), address=x64.address
-    )
+
+    def load(name):
+        return x64.function(mpy.code_of(name, choose(name, "x64", TARGETS[blob].needs).name))
+
+    return SimpleNamespace(load=load, address=x64.address)
 
 
 def assert_exact(blob, data, label):
