@@ -149,6 +149,11 @@ def map_file(file: "Any", path: str) -> "Any":
         return None
 
 
+def trusts_plans() -> bool:
+    """A board runs a stored plan as it would a .mpy file. A PC runs only what it has just made."""
+    return not host
+
+
 def kernels() -> "Any":
     """What loads blobs and finds addresses for our engine, as `ml.native` does."""
     return host.kernels if host else submodule("ml", "native")

@@ -102,6 +102,10 @@ class Cpu:
         """The instruction set that it has."""
         return targets_for(self.architecture)[0].family
 
+    def is_called(self, *names: str) -> bool:
+        """Whether one of a profile's names for a CPU stands for this one."""
+        return not set(map(_plain, names)).isdisjoint(map(_plain, self.known_as))
+
     def target(self, blob: str) -> Target:
         """The build of a blob that it runs."""
         return choose(blob, self.architecture, self.features)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from host_sim.paths import ML, MODELS
-from mlcam.install import folders, npu, package, payload, record, rom, romimage
+from host_sim.boards import load_board
+from host_sim.paths import MODELS
+from mlcam.install import folders, npu, package, payload, record, rom, romimage, selection, stored
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
@@ -50,13 +51,14 @@ for path in ("/rom/net.tflite", "/sdcard/net.tflite"):
     shutil.rmtree(rom.saved_path("").parent)  # so that the bytes come from the board
     mlcam("pull", "pulled", "--port", board.port)
     pulled = {path.name: path.read_bytes() for path in Path("pulled").iterdir()}
+    assert pulled.pop("net.plan") == stored.make(model)
     assert pulled == {"net.tflite": model, "net.txt": b"cat\ndog\nhen\n"}
 
 
 def test_only_the_boards_own_kernels_are_copied(board, mlcam):
     assert "/flash/lib/ml: 100%" in mlcam("deploy", "--port", board.port).err
     targets = {path.rpartition("_")[2] for path in board.files("/flash/lib/ml/blobs")}
-    assert targets == {"x64.mpy", "avx2.mpy"}
+    assert targets == {"x64.mpy", "avx2.mpy", ".mpy"}  # the last is __init__.mpy
 
 
 def test_a_board_like_openmvs_imports_ours_until_it_is_removed(serve, mlcam):
@@ -92,10 +94,11 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(board, mlcam):
     names = make({"net.tflite": dense_model(), "main.py": b"pass"})
     out = mlcam("deploy", "--port", board.port, "--rom", "--dry-run", *names).out
     steps = [line.split()[:2] for line in out.splitlines()]
-    assert steps[2:6] == [
+    assert steps[2:7] == [
         ["copy", "/flash/lib/ml"],
         ["copy", "/sdcard/main.py"],
         ["add", "/rom/net.tflite"],
+        ["add", "/rom/net.plan"],
         ["write", "/rom"],
     ]
     assert board.files() == {}
@@ -129,7 +132,7 @@ def test_the_users_files_are_replaced_only_on_request_and_never_removed(board, m
 
 @pytest.mark.slow
 def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
-    new = package.compile_for("x64")
+    new = selection.for_board(package.compile_for("x64"), load_board("unix"))
     with monkeypatch.context() as patch:
         old = new | {"layout.mpy": new["exact.mpy"], "gone.mpy": b"M"}
         patch.setattr(package, "compile_for", lambda _: old)
@@ -248,7 +251,7 @@ def test_bad_files_are_refused_before_the_board_changes(serve, mlcam):
 @pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
 def test_space_is_checked_first(serve, mlcam, profile):
     board = serve("--board", profile, "--flash-size", "1M")
-    make({"big.bin": random.Random(1).randbytes(900_000)})
+    make({"big.bin": random.Random(1).randbytes(980_000)})
     mlcam("deploy", "--port", board.port, "big.bin", fails="not enough space in /flash")
     assert board.files() == {}
 
@@ -290,7 +293,8 @@ def test_rom_keeps_what_it_held_and_the_pc_saves_it(serve, mlcam):
     mlcam(*deploy, "--rom", "stock.tflite", fails="/rom/stock.tflite is not mlcam's")
     mlcam(*deploy, "--rom", "big", fails="its partition holds 8,388,608")
     out = mlcam(*deploy, "--rom", "a b.tflite").out
-    assert board.files("/rom") == before | {"/rom/a b.tflite": sha(dense_model(3))}
+    added = {"/rom/a b.tflite": dense_model(3), "/rom/a b.plan": stored.make(dense_model(3))}
+    assert board.files("/rom") == before | {path: sha(data) for path, data in added.items()}
     address = "uctypes.addressof(open('/rom/a b.tflite', 'rb'))"
     assert board.value(address, "import uctypes") % 16 == 0
     saved = Path(re.search("are saved as (.*)", out)[1])
@@ -364,22 +368,22 @@ def test_vela_compiles_for_the_ae3(serve, mlcam):
     assert "Nothing to do" in mlcam("deploy", "--port", board.port, "--rom", model).out
 
     mlcam("romfs", "rom", "--board", "openmv-ae3", "-o", "ae3.img")
-    assert romimage.read(Path("ae3.img").read_bytes()) == {model.name: compiled}
+    assert romimage.read(Path("ae3.img").read_bytes())[model.name] == compiled
     mlcam("verify", "--port", board.port, f"rom/{model.name}", fails="give the original")
     mlcam("flash", "ae3.img", "--board", "openmv-rt1062", fails="compiled for an Ethos-U")
 
 
 def test_a_record_of_format_1_is_honoured(board, mlcam):
-    stored = {
+    kept = {
         "format": 1,
         "files": {"/flash/d/a.py": [sha(b"a")]},
         "folders": ["/flash/d"],
         "packages": [],
         "rom_write": None,
     }
-    board.write({"/flash/d/a.py": "a", "/flash/.mlcam.json": json.dumps(stored | {"format": 2})})
+    board.write({"/flash/d/a.py": "a", "/flash/.mlcam.json": json.dumps(kept | {"format": 2})})
     mlcam("deploy", "--port", board.port, "--remove", fails="has format 2, from a later mlcam")
-    board.write({"/flash/.mlcam.json": json.dumps(stored)})
+    board.write({"/flash/.mlcam.json": json.dumps(kept)})
     mlcam("deploy", "--port", board.port, "--remove")
     assert board.files() == {}
 
@@ -393,12 +397,12 @@ def test_a_damaged_record_claims_nothing(text):
 def test_mip_installs_a_bundle(board, mlcam):
     mlcam("bundle", "--board", "pico2", "-o", "out")
     blobs = sorted(path.name for path in Path("out/ml/blobs").iterdir())
-    assert {"engine_m0.mpy", "imaging_m4.mpy", "postprocess_m4.mpy", "probe_m0.mpy"} < set(blobs)
-    assert not [name for name in blobs if name.endswith(("_x64.mpy", "_rv32.mpy"))]
+    assert {"engine_m4.mpy", "imaging_m4.mpy", "postprocess_m4.mpy", "probe_m0.mpy"} < set(blobs)
+    assert not [name for name in blobs if name.endswith(("_x64.mpy", "_rv32.mpy", "8_m0.mpy"))]
 
     mlcam("bundle", "--board", "unix", "-o", "out")
     assert not list(Path("out").rglob("*_m[04].mpy"))
-    assert len(list(Path("out").rglob("*.mpy"))) == len(list(ML.rglob("*.py"))) + 5
+    assert not Path("out/ml/openmv").exists()
     board.mpremote("mip", "install", "out/package.json")
     assert board.run(WHERE_IS_ML).split() == ["/flash/lib/ml/__init__.mpy", "True"]
     assert "Nothing to do" in mlcam("deploy", "--port", board.port).out

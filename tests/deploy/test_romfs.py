@@ -120,7 +120,7 @@ def test_vela_that_fails_or_is_missing(mlcam, monkeypatch, tmp_path):
     Path("vela").chmod(0o755)
     mlcam(*command, fails="could not compile rom/net.tflite (Error: no room)")
     mlcam(*command, "--no-compile")
-    assert romimage.read(Path("rom.img").read_bytes()) == {"net.tflite": dense_model()}
+    assert romimage.read(Path("rom.img").read_bytes())["net.tflite"] == dense_model()
 
 
 @pytest.mark.parametrize("name", [b"..", b".", b"", b"../x", b"/etc/x", b"a\0b", b"\xff\xfe"])

@@ -30,9 +30,8 @@ def test_every_real_board_has_a_flash_size():
     assert [board.name for board in all_boards() if not board.flash_size] == ["unix"]
 
 
-def test_an_h7_without_a_card_gets_models_and_scripts(serve, mlcam, files):
-    board = serve("--board", "openmv-h7", "--no-sdcard")
-    assert 96 * KIB < flash_bytes(board) <= 128 * KIB
+def test_a_camera_with_no_room_for_the_runtime_gets_models_and_scripts(serve, mlcam, files):
+    board = serve("--board", "openmv-h7", "--no-sdcard", "--flash-size", "64K")
     board.imitate_openmv(H7)
     before = board.files()
     deploy = ["deploy", "--port", board.port]
@@ -59,7 +58,7 @@ def test_a_model_that_needs_the_package_is_not_copied_without_it(serve, mlcam, f
 
 
 def test_what_a_model_loses_without_the_package_is_said(serve, mlcam):
-    board = serve("--board", "openmv-h7", "--no-sdcard")
+    board = serve("--board", "openmv-h7", "--no-sdcard", "--flash-size", "64K")
     out = mlcam("deploy", "--port", board.port, ROOT / "examples" / "colours_nchw.tflite").out
     assert "but it needs the ml package for images to an NCHW input" in out
 
@@ -67,7 +66,7 @@ def test_what_a_model_loses_without_the_package_is_said(serve, mlcam):
 def test_on_a_camera_the_files_come_before_the_package(serve, mlcam):
     board = serve("--board", "openmv-h7", "--no-sdcard", "--flash-size", "512K")
     board.imitate_openmv(H7)
-    Path("big.bin").write_bytes(bytes(440 * KIB))
+    Path("big.bin").write_bytes(bytes(470 * KIB))
     assert "does not fit" in mlcam("deploy", "--port", board.port, "big.bin").err
     assert "/flash/big.bin" in board.files() and "/flash/ml" not in board.files()
 
@@ -77,7 +76,7 @@ def test_an_upgrade_that_does_not_fit_leaves_the_old_package(serve, mlcam, monke
     board = serve("--board", "pico2", "--flash-size", "1M")
     mlcam("deploy", "--port", board.port)
     before = board.files("/flash/lib")
-    larger = package.compile_for("x64") | {"new.mpy": random.Random(1).randbytes(600 * KIB)}
+    larger = package.compile_for("x64") | {"new.mpy": random.Random(1).randbytes(1000 * KIB)}
     monkeypatch.setattr(package, "compile_for", lambda _: larger)
     assert "keeps the ml that it has" in mlcam("deploy", "--port", board.port, *files).err
     assert board.files("/flash/lib") == before and "/flash/net.tflite" in board.files()

@@ -34,7 +34,11 @@ def test_a_board_is_upgraded_and_then_cleared(old, mlcam):
     mlcam("deploy", "--port", board.port)
     after = board.files()
     installed = {path.partition("/ml/")[2] for path in after if "/ml/" in path and after[path]}
-    assert installed == set(package.compile_for("x64"))
+    assert {
+        name for name in installed ^ set(package.compile_for("x64")) if "openmv/" not in name
+    } == set()
+    models = [path for path in before if path.endswith(".tflite")]
+    assert models and all(path.replace(".tflite", ".plan") in after for path in models)
     changed = without_package(before).items() - after.items()
     assert [path for path, _ in changed] == ["/flash/.mlcam.json"]
     assert board.run(script).strip() == "red"

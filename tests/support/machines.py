@@ -1,26 +1,25 @@
 """Runs scripts on real MicroPython: the Unix port, and our 32-bit port on QEMU's cores.
 
-All import `ml` as mpy-cross compiles it, and the modules in tests/board. What is built is kept
-in build/, under a digest of its sources.
+All import `ml` as `mlcam deploy` compiles it, and the modules in tests/board. What is built is
+kept in build/, under a digest of its sources.
 """
 
 import fcntl
 import functools
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 from pathlib import Path
 
-import mpy_cross
 import pytest
 from mpremote.romfs import VfsRomWriter
 
 from host_sim.boards.cpus import CPUS
 from host_sim.paths import ML
+from mlcam.install import folders, package, squeeze
 from support import ROOT, need
 
 MACHINES = ("unix", "m7")
@@ -104,17 +103,12 @@ def _qemu(machine, folder, heap, path, argv):
 
 @functools.cache
 def _package():
-    sources = sorted([*ML.rglob("*.py"), *ML.rglob("*.mpy")])
+    sources = sorted([*ML.rglob("*.py"), *ML.rglob("*.mpy"), Path(squeeze.__file__)])
 
     def compile_all(folder):
-        for source in sources:
-            name = source.relative_to(ML.parent)
-            target = folder / name.with_suffix(".mpy")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if source.suffix == ".mpy":
-                shutil.copy(source, target)
-            else:
-                assert mpy_cross.run("-s", str(name), "-o", str(target), str(source)).wait() == 0
+        files = package.compile_for("") | {"tf.mpy": package.compile_tf()}
+        files |= {f"blobs/{blob.name}": blob.read_bytes() for blob in ML.glob("blobs/*.mpy")}
+        folders.write(folder / "ml", files, replace=True)
 
     return _built("package", sources, compile_all)
 

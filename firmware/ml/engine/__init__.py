@@ -49,7 +49,7 @@ class Engine:
     ) -> None:
         self._kernels: Kernels = kernels or _platform.kernels()
         self._block = bytearray(BLOCK_BYTES)
-        self._execute = self._load_blobs(program.blobs)
+        self._execute = link(program.blobs, self._kernels, self._block)
         self._source: Any = weights
         self._streams = program.streams
         self._arena_bytes = program.arena_bytes
@@ -141,18 +141,6 @@ class Engine:
         self._is_midway = False
         return list(self.outputs)
 
-    def _load_blobs(self, blobs: "list[tuple[str, int]]") -> "Callable[[bytearray], int]":
-        """Returns the entry of the first, which is the executor."""
-        entries = [self._kernels.load(name) for name, _ in blobs]
-        for slot, (name, fingerprint) in enumerate(blobs):
-            struct.pack_into("<2i", self._block, FINGERPRINT_AT, fingerprint, slot)
-            if entries[slot](self._block) != DONE:
-                raise ValueError(
-                    "the blob %s belongs to another version; run `mlcam deploy` again" % name
-                )
-        struct.pack_into("<i", self._block, FINGERPRINT_AT, 0)
-        return entries[0]
-
     def _point(self, memory: int, buffer: "Any") -> None:
         if memory != _STEPS:
             self._memories[memory] = buffer
@@ -188,3 +176,17 @@ class Engine:
             self._point(SPARE, None)
             self._point(SPARE, _platform.allocate(nbytes))
         return memoryview(self._memories[SPARE])[:nbytes]
+
+
+def link(
+    blobs: "list[tuple[str, int]]", kernels: "Kernels", block: bytearray
+) -> "Callable[[bytearray], int]":
+    """Enter each blob in a block. Returns the entry of the first, which is the executor."""
+    for slot, (name, fingerprint) in enumerate(blobs):
+        struct.pack_into("<2i", block, FINGERPRINT_AT, fingerprint, slot)
+        if kernels.load(name)(block) != DONE:
+            raise ValueError(
+                "the blob %s belongs to another version; run `mlcam deploy` again" % name
+            )
+    struct.pack_into("<i", block, FINGERPRINT_AT, 0)
+    return kernels.load(blobs[0][0])

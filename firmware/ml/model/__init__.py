@@ -18,7 +18,7 @@ _UNSCALED = ((1, 0), 0)
 _PLAIN = Normalization()
 _ONLY_FOR_LOADS = (
     "engine.program model.attributes model.built_in model.labels model.loader model.own_engine"
-    " tflite"
+    " engine.checksum model.stored tflite"
 )
 
 
@@ -76,7 +76,7 @@ class Model:
 
         path = loader.path_text(path)
         loader.check_options(path, postprocess, layout, keywords)
-        self._engine, self._facts = _platform.tidily(loader.load, path, engine, stream, keywords)
+        self._engine, self._facts = loader.load(path, engine, stream, keywords)
         self._inputs = [
             Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
             for index, shape in enumerate(self.input_shape)

@@ -1,5 +1,7 @@
 """Checks a model's file, and finds the engine that will run it."""
 
+import os
+
 from ml import _platform
 from ml._platform import const
 
@@ -9,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ml.contracts import Attempt, Engine, Loaded, Shape
+    from ml.model.stored import StoredPlan
 
 ENGINES = ("openmv", "mlcam")
 _ULAB_AXES = const(4)
@@ -95,13 +98,50 @@ def load(
             if stream
             else "this board has no OpenMV runtime; leave out engine="
         )
+    plan = _stored_plan(path)
+    options = path, name, uml, stream, bool(old_keywords.get("load_to_fb")), plan
+    if not plan:
+        return _platform.tidily(_load, *options)
+    try:
+        return _load(*options)
+    finally:
+        plan.source.close()
+
+
+def plan_path(model_path: str) -> str:
+    stem, _, suffix = model_path.rpartition(".")
+    return (stem if stem and "/" not in suffix else model_path) + ".plan"
+
+
+def _stored_plan(model_path: str) -> "StoredPlan | None":
+    if not _platform.trusts_plans():
+        return None
+    try:
+        os.stat(plan_path(model_path))
+    except OSError:
+        return None
+    from ml.model import stored
+
+    return stored.read(plan_path(model_path), model_path)
+
+
+def _load(
+    path: str,
+    name: "str | None",
+    uml: "Any",
+    stream: "bool | None",
+    load_to_fb: bool,
+    plan: "StoredPlan | None",
+) -> "tuple[Engine, dict[str, Any]]":
     refusals: dict[str, Any] = {}
 
     def attempt(name: str) -> "Any":
         if name == "openmv":
-            loaded = _load_firmwares(uml, path, bool(old_keywords.get("load_to_fb")), refusals)
+            loaded = _load_firmwares(uml, path, load_to_fb, plan, refusals)
+        elif uml:
+            loaded = _load_instead(path, stream, plan, refusals)
         else:
-            loaded = _load_instead(path, stream, refusals) if uml else _load_ours(path, stream)
+            loaded = _load_ours(path, stream, plan)
         return loaded and (loaded, loaded[1]["output_shape"])
 
     loaded = choose(engines_to_try(name, bool(uml)), attempt)
@@ -116,12 +156,12 @@ def load(
 
 
 def _load_firmwares(
-    uml: "Any", path: str, load_to_fb: bool, refusals: "dict[str, Any]"
+    uml: "Any", path: str, load_to_fb: bool, plan: "StoredPlan | None", refusals: "dict[str, Any]"
 ) -> "tuple[Engine, dict[str, Any]] | None":
     from ml.openmv.engine import Engine, Refusal
 
     try:
-        engine = Engine(uml, path, load_to_fb)
+        engine = Engine(uml, path, load_to_fb, plan)
     except Refusal as refusal:
         refusals["openmv"] = refusal.args
         return None
@@ -129,18 +169,20 @@ def _load_firmwares(
 
 
 def _load_instead(
-    path: str, stream: "bool | None", refusals: "dict[str, Any]"
+    path: str, stream: "bool | None", plan: "StoredPlan | None", refusals: "dict[str, Any]"
 ) -> "tuple[Engine, dict[str, Any]] | None":
     """Our engine, after the firmware's."""
     _platform.unload("ml.openmv")
     try:
-        return _load_ours(path, stream)
+        return _load_ours(path, stream, plan)
     except (ValueError, MemoryError) as error:
         refusals["mlcam"] = str(error)
         return None
 
 
-def _load_ours(path: str, stream: "bool | None") -> "tuple[Engine, dict[str, Any]]":
+def _load_ours(
+    path: str, stream: "bool | None", plan: "StoredPlan | None"
+) -> "tuple[Engine, dict[str, Any]]":
     from ml.model import own_engine
 
-    return own_engine.load(path, stream)
+    return own_engine.load(path, stream, plan)

@@ -1,7 +1,8 @@
 """Loads a model on our own engine: gets its program, and decides where its weights lie."""
 
 from ml import _platform
-from ml.engine import Engine
+from ml.engine import Engine, link
+from ml.engine.format import BLOCK_BYTES
 from ml.engine.program import Program
 from ml.model.attributes import describe
 from ml.source import Source
@@ -10,18 +11,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ml.model.stored import StoredPlan
 
-def load(path: str, stream: "bool | None") -> "tuple[Any, dict[str, Any]]":
-    """(engine, the model's read-only attributes). By default it streams only if it has to."""
+
+def load(
+    path: str, stream: "bool | None", plan: "StoredPlan | None" = None
+) -> "tuple[Any, dict[str, Any]]":
+    """(engine, the model's read-only attributes)."""
     source = Source(path)
     try:
-        choices = [bool(stream)]
-        if stream is None and source.buffer is None:
-            choices = [False, True] if source.size < _platform.free_bytes() else [True]
         needs: list[int] = []
-        for streams in choices:
+        for streams in _ways(source, stream, plan):
             try:
-                engine, facts = _attempt(source, streams, needs)
+                engine, facts = _attempt(source, streams, plan, needs)
             except MemoryError:
                 continue
             engine = _platform.stand_in(engine, source)
@@ -36,10 +38,20 @@ def load(path: str, stream: "bool | None") -> "tuple[Any, dict[str, Any]]":
         raise
 
 
-def _attempt(source: Source, streams: bool, needs: "list[int]") -> "tuple[Any, dict[str, Any]]":
+def _ways(source: Source, stream: "bool | None", plan: "StoredPlan | None") -> "list[bool]":
+    """Whether to stream, for each attempt in turn. By default it streams only if it has to."""
+    if stream is not None or source.buffer is not None:
+        return [bool(stream)]
+    # Counting a large heap takes longer than a stored plan's whole attempt.
+    return [False, True] if plan or source.size < _platform.free_bytes() else [True]
+
+
+def _attempt(
+    source: Source, streams: bool, plan: "StoredPlan | None", needs: "list[int]"
+) -> "tuple[Any, dict[str, Any]]":
     """Adds the bytes that it needs to the list, and raises MemoryError if they are not there."""
     copies = not streams and source.buffer is None
-    program = _program(source, streams)
+    program = (plan and _stored(source, streams, plan)) or _program(source, streams)
     needs.append(program.ram + (source.size if copies else 0))
     facts = describe(source.size, program.inputs, program.outputs)
     facts.update(engine=Engine.name, ram=program.ram)
@@ -50,6 +62,19 @@ def _attempt(source: Source, streams: bool, needs: "list[int]") -> "tuple[Any, d
     _platform.collect()
     engine.allocate(copies)
     return engine, facts
+
+
+def _stored(source: Source, streams: bool, plan: "StoredPlan") -> "Program | None":
+    """None if the program is of another format than this engine or its blobs."""
+    refusal = plan.refusal(streams)
+    if refusal:
+        raise ValueError("cannot run %s: %s" % (source.path, refusal))
+    try:
+        program = plan.program(streams)
+        link(program.blobs, _platform.kernels(), bytearray(BLOCK_BYTES))
+    except ValueError:
+        return None
+    return program
 
 
 def _program(source: Source, streams: bool) -> Program:
@@ -65,6 +90,11 @@ def _program(source: Source, streams: bool) -> Program:
         data = bytearray(data)
         _platform.collect()
         return Program(Source.of(data))
+    except ImportError:
+        raise ValueError(
+            "%s has no stored plan that matches it, and the ml package here has no planner;"
+            " run `mlcam deploy` with the model" % source.path
+        )
     except MemoryError:
         raise ValueError(
             "not enough memory to read and plan %s: load it before anything else, or use a model"

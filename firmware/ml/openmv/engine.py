@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ml.contracts import Array, Fill
+    from ml.model.stored import StoredPlan
+    from ml.tflite import Graph
 
 _FAILED = "Failed to allocate tensors"
 _INVOKE_FAILED = "Invoke failed"
@@ -29,17 +31,21 @@ class Refusal(Exception):
 class Engine:
     name = "openmv"
 
-    def __init__(self, uml: "Any", path: str, load_to_fb: bool) -> None:
+    def __init__(
+        self, uml: "Any", path: str, load_to_fb: bool, plan: "StoredPlan | None" = None
+    ) -> None:
         self._path = path
+        source = Source(path)
         try:
-            needs = _needs(path)
-        except MemoryError:
-            needs = None
+            copied = source.size if source.buffer is None else 0
+            ram, self._pixel_range = (
+                (plan.firmware_ram, plan.pixel_range) if plan else _judge(source)
+            )
         finally:
+            source.close()
             _forget_judges()
-        if not needs:
-            raise Refusal(_FAILED, room.largest_free())
-        ram, copied, self._pixel_range = needs
+        if ram is None:
+            raise _failure(plan, ram)
         for _ in range(2):
             if not room.fits_now(ram, 0 if load_to_fb and _obeys_load_to_fb() else copied):
                 break
@@ -53,7 +59,7 @@ class Engine:
                     raise
             except RuntimeError as error:  # the N6, given a model that was not compiled for it
                 raise Refusal("%s: compile the model for this board's NPU" % error)
-        raise Refusal(_FAILED, room.largest_free())
+        raise _failure(plan, ram)
 
     def facts(self) -> "dict[str, Any]":
         facts = {"engine": self.name, "len": self._model.len, "ram": self._model.ram}
@@ -98,33 +104,53 @@ def _raw_outputs(model: object, inputs: object, outputs: "list[Array]") -> "list
     return outputs
 
 
-def _needs(path: str) -> "tuple[int, int, tuple[int, int] | None] | None":
-    """(`ram`, the bytes of file that are copied, the pixels that it wants). None if the firmware
-    would misread or crash on the model. Raises for a damaged file."""
-    # An import leaves names behind for good, so all come before the graph, and lie low.
-    from ml import tflite
+def _failure(plan: "StoredPlan | None", ram: "int | None") -> Refusal:
+    cause = plan and plan.firmware_cause()
+    if cause:
+        return Refusal("%s: %s" % (_FAILED, cause))
+    return Refusal(_FAILED, room.largest_free(), ram)
+
+
+def arena_bytes(graph: "Graph") -> "int | None":
+    """The firmware's `ram`. None if it would misread or crash on the model."""
     from ml.openmv.arena import Arena
     from ml.openmv.operands import would_crash
-    from ml.tflite import names, pixel_range  # noqa: F401
 
-    source = Source(path)
+    if graph.appended_weights or would_crash(graph):
+        return None
+    graph.edges()  # refuses those of other types
     try:
-        copied = source.size if source.buffer is None else 0
+        return Arena(graph).ram
+    except ValueError:
+        return None
+
+
+def _judge(source: Source) -> "tuple[int | None, tuple[int, int] | None]":
+    """(`arena_bytes`, the pixels that the model wants). Raises for a damaged file."""
+    try:
+        # An import leaves names behind for good, so all come before the graph, and lie low.
+        from ml import tflite
+        from ml.openmv import arena, operands  # noqa: F401
+        from ml.tflite import names, pixel_range  # noqa: F401
+
         if not tflite.is_tflite(source) and _loads_compiled_networks():
             from ml.tflite.sniff import recognise
 
             if not recognise(source):
-                return 0, copied, None
+                return 0, None
         graph = tflite.read(source)
-        if graph.appended_weights or would_crash(graph):
-            return None
-        graph.edges()  # refuses those of other types
-        try:
-            return Arena(graph).ram, copied, pixel_range.wanted(graph)
-        except ValueError:
-            return None
-    finally:
-        source.close()
+        ram = arena_bytes(graph)
+        return ram, None if ram is None else pixel_range.wanted(graph)
+    except MemoryError:
+        return None, None
+    except ImportError:  # a package for short flash must still run the camera's own models
+        from ml import warning
+
+        warning.warn(
+            "%s has no stored plan that matches it, so the firmware loads it unchecked;"
+            " `mlcam deploy` with the model makes one" % source.path
+        )
+        return 0, None
 
 
 def _obeys_load_to_fb() -> bool:
@@ -154,10 +180,10 @@ def _construct(uml: "Any", path: str, load_to_fb: bool) -> "Any":
     raise OSError("this package needs OpenMV firmware 4.8 or later; update the camera")
 
 
-def with_cause(path: str, words: str, free: int = 0) -> str:
+def with_cause(path: str, words: str, free: int = 0, ram: "int | None" = None) -> str:
     """The firmware's words, and after them the cause if it can be found.
 
-    `free` is the largest free block as the firmware found it.
+    `free` is the largest free block as the firmware found it, and `ram` what the model needs.
     """
     if words not in (_FAILED, _INVOKE_FAILED):
         return words
@@ -171,6 +197,10 @@ def with_cause(path: str, words: str, free: int = 0) -> str:
         cause = explain(graph, source, free) if words == _FAILED else explain_run(graph)
     except MemoryError:
         cause = "there is no memory left even to look for the cause; try `mlcam check` on the PC"
+    except ImportError:
+        cause = "`mlcam check` on the PC tells more"
+        if ram:
+            cause = "it needs %d bytes, and the largest free block has %d; %s" % (ram, free, cause)
     except (OSError, ValueError):
         cause = ""  # a compiled network, or a card that has been taken out
     finally:

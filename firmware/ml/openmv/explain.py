@@ -33,6 +33,12 @@ def explain(graph: Graph, source: Source, free: int = 0) -> str:
     return _joined(problems)
 
 
+def lasting_cause(graph: Graph) -> str:
+    """Why no camera loads this model, with any memory and any NPU. "" if one may."""
+    problems = [problem for problem in assess(graph, "")[0] if problem.when == LOAD]
+    return "" if any(problem.kind == "npu" for problem in problems) else _joined(problems)
+
+
 def explain_run(graph: Graph) -> str:
     """Why the firmware has loaded this model but failed to run it, or "" if nothing is known."""
     problems = assess(graph, _ethos_u())[0]

@@ -13,7 +13,7 @@ from mlcam.device.link import Link
 from mlcam.device.remote import Remote
 from mlcam.errors import CommandError
 from mlcam.formats.labels import add_labels_option
-from mlcam.install import installer, names, package, payload, rom_update
+from mlcam.install import caches, fitting, installer, names, package, payload, rom_update
 from mlcam.install.names import ROM
 from mlcam.install.plan import NoRoom, Plan
 from mlcam.install.record import State
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Work out every step, then take them."""
-    items = payload.gather(args.files, args.labels)
+    items = payload.without_plans(payload.gather(args.files, args.labels))
     chosen = load_board(args.board) if args.board else None
     with Link(ports.choose(args.port, chosen)) as link:
         remote = Remote(link)
@@ -70,45 +70,38 @@ def _deploy(plan: Plan, board: Board, items: list[payload.Item], args: argparse.
     on_disk, in_rom = _destinations(items, facts, args)
 
     folder, obstacle = installer.package_folder(remote), facts.package_obstacle
-    has_package = not obstacle
+    has_package, shortfall = not obstacle, ""
     if payload.lacks_module(items, names.TF) and not facts.has_own_tf:
         on_disk[names.beside(folder, f"{names.TF}.mpy")] = package.compile_tf()
+    plans = caches.Caches()
     if not obstacle:
+        files = on_disk | {f"{ROM}/{name}": data for name, data in in_rom.items()}
+        plans = caches.survey(plan, files)
         try:
-            _add_package_and_files(plan, board, folder, on_disk)
+            plan, shortfall = fitting.with_package(plan, board, folder, files, plans)
         except NoRoom as error:
             if not (items or plan.record.rom_write):
                 raise
             has_package = installer.has_package(remote, folder)
             obstacle = _no_room_for_package(error, has_package or facts.has_uml)
-    if obstacle:
-        plan = Plan(remote, args.replace)
-        installer.add_cleanup(plan)
-        installer.add_files(plan, on_disk)
+    if obstacle:  # new plans would not suit whatever package the board keeps
+        plans.fresh.clear()
+        plan = fitting.files_alone(plan, on_disk, plans)
 
     for item in items:
         if item.is_model and not args.no_check:
             print(suitability.verdict(item, board, args.rom, None if has_package else obstacle))
-    if args.rom or plan.record.rom_write:
-        rom_update.add_update(plan, in_rom, board)
+    for_rom = {posixpath.relpath(path, ROM): data for path, data in plans.within(True).items()}
+    if args.rom or for_rom or plan.record.rom_write:
+        rom_update.add_update(plan, in_rom, board, caches=for_rom)
     plan.check_space()
     if obstacle:
         warn(f"copying models and scripts only: {obstacle}")
-    elif warning := package.missing_kernels(board.mpy_arch):
+    elif warning := package.missing_kernels(board.mpy_arch) or shortfall:
         warn(warning)
     if _carry_out(plan, args.dry_run) and not obstacle:
         installer.confirm_import(remote, folder)
         print(f"`import ml` on the board gives mlcam's, from {folder}")
-
-
-def _add_package_and_files(plan: Plan, board: Board, folder: str, files: dict[str, bytes]) -> None:
-    """Raises NoRoom where the package should be left out."""
-    installer.add_cleanup(plan)
-    installer.add_package(plan, folder, package.compile_for(board.mpy_arch))
-    plan.check_space()
-    installer.add_files(plan, files)
-    if plan.remote.facts.has_uml:  # a camera can run models without it, so they come first
-        plan.check_space()
 
 
 def _no_room_for_package(error: NoRoom, has_an_ml: bool) -> str:

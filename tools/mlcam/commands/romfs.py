@@ -1,4 +1,4 @@
-"""`mlcam romfs`: build a ROMFS image with its models aligned."""
+"""`mlcam romfs`: build a ROMFS image with its models aligned, and their stored plans."""
 
 import argparse
 from pathlib import Path
@@ -21,7 +21,9 @@ def run(args: argparse.Namespace) -> None:
     board = load_board(args.board)
     output = args.output.resolve()
     items = [item for item in payload.folder_files(args.folder) if item.path.resolve() != output]
-    image = payload.rom_image(items if args.no_compile else payload.for_npu(items, board), board)
+    if not args.no_compile:
+        items = payload.for_npu(items, board)
+    image = payload.planned_rom_image(items, board)
     args.output.write_bytes(image)
     print(f"{args.output}: {len(image):,} bytes, for {board.name}")
     if args.output.suffix not in romimage.SUFFIXES:

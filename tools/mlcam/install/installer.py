@@ -45,8 +45,11 @@ def add_cleanup(plan: Plan) -> None:
         _add_cleanup(plan, part)
 
 
-def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
-    """Plan to make a folder hold exactly these files, all at once."""
+def add_package(plan: Plan, folder: str, files: dict[str, bytes], clears: bool = False) -> None:
+    """Plan to make a folder hold exactly these files, all at once.
+
+    With `clears`, what it holds is removed first, so that there need not be room for both.
+    """
     remote = plan.remote
     plan.must_own(folder, remote.fingerprint(folder))
     present = remote.survey(folder)
@@ -68,6 +71,14 @@ def add_package(plan: Plan, folder: str, files: dict[str, bytes]) -> None:
     plan.record.packages = sorted({*plan.record.packages, folder})
     plan.claim_folders([folder])
     staged = remote.survey(beside(folder, STAGING))
+    if clears and present:
+        clear = partial(remote.link.call, "files.swap", None, folder, beside(folder, ASIDE))
+        sizes = [found.size for found in present.values()]
+        parent = posixpath.dirname(folder)
+        plan.steps.append(
+            Step(line("remove", f"{folder} (to make room)"), clear, parent, [], sizes)
+        )
+        present, changed = {}, list(files)
     plan.steps.append(
         Step(
             line("copy", folder, [len(files[name]) for name in changed]),
@@ -98,6 +109,13 @@ def add_files(plan: Plan, files: dict[str, bytes]) -> None:
         )
         plan.steps.append(step)
         plan.claim_folders([path])
+
+
+def add_drops(plan: Plan, paths: list[str]) -> None:
+    """Plan to remove files that mlcam put there."""
+    for path in paths:
+        _add_cleanup(plan, path)
+        plan.dropped.append(path)
 
 
 def add_removal(plan: Plan) -> None:

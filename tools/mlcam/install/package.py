@@ -1,29 +1,43 @@
 """The ml package, compiled for a board."""
 
+import ast
+import hashlib
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from host_sim.boards import cpus, mpy
 from host_sim.paths import ML
 from mlcam.errors import CommandError
+from mlcam.install import squeeze
 from mlcam.install.names import PACKAGE, TF
 
-_TF = Path(f"{TF}.py")
+_TF = f"{TF}.py"
+_SMALL_INTS = 2**30 - 1  # any larger would cost a board an allocation
 
 
 def compile_for(mpy_arch: str) -> dict[str, bytes]:
     """Each file of the package by its path inside it: bytecode, and this CPU's kernels."""
-    sources = sorted(path.relative_to(ML) for path in ML.rglob("*.py"))
-    sources.remove(_TF)
+    # MicroPython takes any folder for a package, so an __init__ that does nothing is left out.
+    sources = [name for name, text in squeeze.sources().items() if name != _TF and _acts(text)]
     with ThreadPoolExecutor(4) as pool:
-        names = [source.with_suffix(".mpy").as_posix() for source in sources]
+        names = [source.removesuffix(".py") + ".mpy" for source in sources]
         files = dict(zip(names, pool.map(_compile, sources)))
     for path in mpy.files_for(mpy_arch):
         files[path.relative_to(ML).as_posix()] = path.read_bytes()
     return files
+
+
+@cache
+def build() -> int:
+    """A digest of the whole package, blobs and all. A stored plan serves only its own."""
+    digest = hashlib.sha256()
+    for path in sorted([*ML.rglob("*.py"), *ML.rglob("*.mpy")]):
+        digest.update(path.relative_to(ML).as_posix().encode() + path.read_bytes())
+    return int.from_bytes(digest.digest()) % _SMALL_INTS + 1
 
 
 def compile_tf() -> bytes:
@@ -41,7 +55,12 @@ def missing_kernels(mpy_arch: str) -> str | None:
     )
 
 
-def _compile(source: Path) -> bytes:
+def _acts(text: str) -> bool:
+    """Whether a module has more than a docstring."""
+    return not all(isinstance(node, ast.Expr) for node in ast.parse(text).body)
+
+
+def _compile(source: str) -> bytes:
     if not find_spec("mpy_cross"):
         raise CommandError(
             "compiling the ml package needs mpy-cross; run `pip install mpy-cross`"
@@ -50,8 +69,10 @@ def _compile(source: Path) -> bytes:
     import mpy_cross
 
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "module.mpy")
-        arguments = ["-s", f"{PACKAGE}/{source.as_posix()}", "-o", str(output), str(ML / source)]
+        copy, output = Path(folder, "module.py"), Path(folder, "module.mpy")
+        text = squeeze.sources()[source]
+        copy.write_text(text.replace("\nBUILD = 0 ", f"\nBUILD = {build()} "), "utf-8")
+        arguments = ["-s", f"{PACKAGE}/{source}", "-o", str(output), str(copy)]
         process = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
         errors = process.communicate()[1]
         if process.returncode:

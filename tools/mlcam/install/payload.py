@@ -15,10 +15,12 @@ from host_sim.emulator.scripts import parse
 from host_sim.text import decode
 from ml import tflite
 from ml.model.labels import locate
+from ml.model.loader import plan_path
 from ml.source import Source
 from mlcam.errors import CommandError
 from mlcam.formats import c_array, labels
-from mlcam.install import npu, romimage
+from mlcam.install import npu, romimage, stored
+from mlcam.terminal import warn
 
 MAX_FILE_BYTES = 256 * 2**20
 _SHARED_LABELS = "labels.txt"
@@ -36,7 +38,12 @@ class Item:
     @property
     def is_model(self) -> bool:
         """Judged by its name, so that a damaged model is still checked."""
-        return posixpath.splitext(self.name)[1].lower() in (".tflite", ".lite")
+        return is_model(self.name)
+
+
+def is_model(name: str) -> bool:
+    """Whether a file is named as a model is."""
+    return posixpath.splitext(name)[1].lower() in (".tflite", ".lite")
 
 
 def add_compile_option(parser: argparse.ArgumentParser) -> None:
@@ -84,6 +91,31 @@ def for_npu(items: list[Item], board: Board) -> list[Item]:
         replace(item, data=npu.prepare(item.path, item.data, board)) if item.is_model else item
         for item in items
     ]
+
+
+def without_plans(items: list[Item]) -> list[Item]:
+    """Less the stored plans that lie beside their models, which may be out of date."""
+    names = {plan_path(item.name) for item in items if item.is_model}
+    return [item for item in items if not (item.name in names and stored.is_plan(item.data))]
+
+
+def with_plans(items: list[Item]) -> list[Item]:
+    """With a new stored plan beside each model, unless another file has that name."""
+    files = {item.name: item for item in without_plans(items)}
+    for model in items:
+        name = plan_path(model.name)
+        if model.is_model and name not in files and (data := stored.make(model.data)):
+            files[name] = Item(name, model.path, data)
+    return list(files.values())
+
+
+def planned_rom_image(items: list[Item], board: Board) -> bytes:
+    """`rom_image`, with the models' stored plans if there is room for them."""
+    with suppress(CommandError):
+        return rom_image(with_plans(items), board)
+    image = rom_image(without_plans(items), board)
+    warn(f"the ROMFS of {board.name} has no room for stored plans, so loads will be slower")
+    return image
 
 
 def rom_image(items: list[Item], board: Board) -> bytes:

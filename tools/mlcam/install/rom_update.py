@@ -7,10 +7,20 @@ from mlcam.install import rom, romimage
 from mlcam.install.names import ROM
 from mlcam.install.plan import Plan, Step, line
 from mlcam.install.rom import Partition
+from mlcam.terminal import warn
 
 
-def add_update(plan: Plan, files: dict[str, bytes], board: Board, remove: bool = False) -> None:
-    """Plan to merge files into `/rom`, or to remove ours, and to mend a write that was cut."""
+def add_update(
+    plan: Plan,
+    files: dict[str, bytes],
+    board: Board,
+    remove: bool = False,
+    caches: dict[str, bytes] | None = None,
+) -> None:
+    """Plan to merge files into `/rom`, or to remove ours, and to mend a write that was cut.
+
+    `caches` are stored plans, which go in too if there is room.
+    """
     partition = Partition(plan.remote)
     was_cut = partition.was_cut(plan.record.rom_write)
     old = _saved_image(plan) if was_cut else partition.read()
@@ -20,8 +30,12 @@ def add_update(plan: Plan, files: dict[str, bytes], board: Board, remove: bool =
         plan.note("restore", f"{ROM} from {rom.saved_path(Fingerprint.of(old).digest)}")
 
     before = _contents(old, plan.replace)
-    after = _without_ours(plan, before) if remove else _merged(plan, before, files)
     alignment = partition.as_profile(board).alignment
+    if caches and len(romimage.build(before | files | caches, alignment)) > partition.size:
+        warn(f"{ROM} has no room for stored plans, so its models will load without them")
+    elif caches:
+        files = files | caches
+    after = _without_ours(plan, before) if remove else _merged(plan, before, files)
     # An image from `mpremote romfs` may hold the right bytes in the wrong places.
     unaligned = romimage.unaligned(old, alignment) if before else []
     will_do = after == before and files.keys().isdisjoint(unaligned)

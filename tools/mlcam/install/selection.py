@@ -1,0 +1,97 @@
+"""Which files of the compiled package a board gets: those that it can use, and has room for."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from host_sim.boards import Board, cpus
+from mlcam.install import squeeze
+
+Files = dict[str, bytes]
+
+_BLOB = re.compile(r"blobs/([a-z]\w*)_([a-z0-9]+)\.mpy")
+_PROBE = "probe"
+# What a stored plan stands in for.
+_FOR_PLANNING = re.compile(r"planner/|tflite/|openmv/(arena|explain|greedy|operands|support)\.")
+# What only some scripts use, and the words by which one shows it, beside the module's own name.
+_OPTIONAL = re.compile(
+    r"apps\.|utils/|postprocessing/|native/(?!__|imaging)|frame/(?!__|images|jpeg)"
+)
+_OTHER_WORDS = {
+    "frame/canvas.mpy": {"Frame", "utils"},
+    "frame/files.mpy": {"Frame"},
+    "frame/saving.mpy": {"Frame"},
+    "postprocessing/classification.mpy": {"Classify"},
+    "postprocessing/segmentation.mpy": {"Segment"},
+    "postprocessing/ssd.mpy": {"SSD"},
+}
+_ALWAYS = {"engine", "imaging", _PROBE}  # blobs
+
+
+def for_board(files: Files, board: Board) -> Files:
+    """Without the adapter for a firmware that it lacks, and the kernels of other CPUs."""
+    cpu = cpus.find_cpu(board.mpy_arch, board.arch, board.cpu)
+    is_known = cpu and cpu.is_called(board.arch, board.cpu)
+    if cpu and is_known:
+        files = _one_build(files, cpus.targets_for(board.mpy_arch, cpu.features))
+    return {name: files[name] for name in files if board.is_openmv or "openmv/" not in name}
+
+
+def runtime(files: Files, arch: str, blobs: set[str], scripts: Iterable[bytes] | None) -> Files:
+    """For short flash: no planner, and the plainest build of the `blobs` that stored plans name.
+
+    With `scripts`, the optional modules are left out too, but for those that their text names.
+    """
+    names = {name for name in files if not _FOR_PLANNING.match(name)}
+    if scripts is not None:
+        words = {word.decode() for word in re.findall(rb"\w+", b" ".join(scripts))}
+        optional = set(filter(_OPTIONAL.match, names))
+        named = {name for name in optional if words & _words_for(name)}
+        names -= optional - _with_imports(named, optional)
+    needed = blobs | _ALWAYS | {blob for name in names for blob in _blobs_loaded_by(name)}
+    kept = {name: files[name] for name in sorted(names) if _blob_in(name) in (None, *needed)}
+    return _one_build(kept, cpus.targets_for(arch)[::-1])
+
+
+def _one_build(files: Files, targets: list[cpus.Target]) -> Files:
+    """With only the first build of each blob that there is among the targets."""
+    kept = {name: files[name] for name in files if _blob_in(name) in (None, _PROBE)}
+    for blob in sorted({_blob_in(name) or _PROBE for name in files} - {_PROBE}):
+        builds = [f"blobs/{blob}_{target.name}.mpy" for target in targets]
+        kept |= {name: files[name] for name in [name for name in builds if name in files][:1]}
+    return kept
+
+
+def _blob_in(name: str) -> str | None:
+    return found[1] if (found := _BLOB.fullmatch(name)) else None
+
+
+def _words_for(name: str) -> set[str]:
+    return {_module(name).rpartition(".")[2], *_OTHER_WORDS.get(name, ())}
+
+
+def _module(name: str) -> str:
+    return "ml." + name.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".")
+
+
+def _with_imports(names: set[str], optional: set[str]) -> set[str]:
+    """Those modules, and the optional ones that they import, however indirectly."""
+    imported = [f"{module}." for name in names for module in (_module(name), *_imports(name))]
+    more = {
+        name for name in optional if any(each.startswith(f"{_module(name)}.") for each in imported)
+    }
+    return names if more == names else _with_imports(more, optional)
+
+
+def _imports(name: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(_source(name))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{each.name}" for each in node.names)
+
+
+def _blobs_loaded_by(name: str) -> list[str]:
+    return re.findall(r'native\.load\("(\w+)"\)', _source(name))
+
+
+def _source(name: str) -> str:
+    return squeeze.sources().get(name.removesuffix(".mpy") + ".py", "")

@@ -1,0 +1,92 @@
+"""Makes the stored plan of a model, which `ml.model.stored` reads on a board."""
+
+import struct
+from functools import lru_cache
+from itertools import accumulate
+
+import ml
+from ml import planner, tflite
+from ml.engine.program import Program
+from ml.model.stored import HEADER, MAGIC, REFUSED, SUMMED_FROM
+from ml.openmv.engine import arena_bytes
+from ml.openmv.explain import lasting_cause
+from ml.source import Source
+from ml.tflite import pixel_range
+from mlcam.install import package
+
+HEADER_BYTES = struct.calcsize(HEADER)
+
+_MULTIPLIER = 0x9E3779B1  # as in kernels/engine/checksum.h
+_WORD = 0xFFFFFFFF
+
+
+@lru_cache(maxsize=16)
+def make(model: bytes) -> bytes | None:
+    """The plan's bytes, or None for a file that the reader refuses: a board will say why."""
+    source = Source.of(model)
+    try:
+        graph = tflite.read(source)
+        graph.edges()
+    except ValueError:
+        return None
+    programs, refusals = zip(*(_program(source, streams) for streams in (False, True)))
+    sections = [*programs, *(text.encode() for text in (*refusals, lasting_cause(graph)))]
+    ram = arena_bytes(graph)
+    header = struct.pack(
+        HEADER,
+        MAGIC,
+        b"",
+        *_stamp(),
+        len(model),
+        checksum(model),
+        REFUSED if ram is None else min(ram, 2**31 - 1),
+        *(pixel_range.wanted(graph) or (0, 0)),
+        *accumulate(map(len, sections), initial=HEADER_BYTES),
+    )
+    return sealed(b"".join([header, *sections]))
+
+
+def sealed(plan: bytes) -> bytes:
+    """With the checksum of its own contents put in."""
+    return MAGIC + checksum(plan[SUMMED_FROM:]) + plan[SUMMED_FROM:]
+
+
+def is_plan(data: bytes) -> bool:
+    """Whether a file begins as the plans of every version do."""
+    return data.startswith(MAGIC)
+
+
+def is_current(plan: bytes) -> bool:
+    """Whether a plan is whole, and was made by this very package."""
+    if len(plan) < HEADER_BYTES or sealed(plan) != plan:
+        return False
+    _, _, version, build, *_ = struct.unpack_from(HEADER, plan)
+    return (version.rstrip(b"\0"), build) == _stamp()
+
+
+def blobs_of(plan: bytes) -> set[str]:
+    """Those that its programs name."""
+    first, second, end = struct.unpack_from(HEADER, plan)[-6:-3]
+    programs = filter(None, (plan[first:second], plan[second:end]))
+    return {name for each in programs for name, _ in Program(Source.of(each)).blobs}
+
+
+def checksum(data: bytes) -> bytes:
+    """The executor's, worked out here so that a PC which cannot run the blobs has it too."""
+    whole = len(data) // 4
+    total = 0
+    for word in (*struct.unpack_from(f"<{whole}I", data), *data[4 * whole :]):
+        total = ((total << 13 | total >> 19) ^ word) * _MULTIPLIER & _WORD
+    return total.to_bytes(4, "little")
+
+
+def _stamp() -> tuple[bytes, int]:
+    return ml.__version__.encode(), package.build()
+
+
+def _program(source: Source, streams: bool) -> tuple[bytes, str]:
+    """The program, or else why there is none."""
+    try:
+        return bytes(planner.program_for(source, streams)), ""
+    except ValueError as error:
+        return b"", str(error).removeprefix(f"cannot run {source.path}: ")
