@@ -13,6 +13,8 @@ from support.cpus import need_cpu
 
 EDGES = [0, 1, 2, 0x7FFFFF, 0x800000, 0x800001, 0x33800000, 0x3F000000, 0x3F7FFFFF, 0x3F800000]
 EDGES += [0x3F800001, 0x40400000, 0x4EFFFFFF, 0x4F000000, 0x7F7FFFFF, 0x7F800000, 0x7F800001]
+EDGES += [0x1FFFFFFF, 0x20000000, 0x5EFFFFFF, 0x5F000000]  # the ends of the short ways
+EDGES += [0x32FFFFFF, 0x33000000, 0x33000001]  # which just count beside 1, or just do not
 
 
 def pairs(count=6000):
@@ -25,8 +27,9 @@ def pairs(count=6000):
     )
     short = short & 0x8FFFF800 | 0x38000000
     tiny = tiny & 0x81FFFFFF | np.uint32([0, 0x3E000000]) * (tiny[:, :1] & 1)
+    usual = anything & 0x8FFFFFFF | 0x30000000
     every_edge = np.uint32(list(itertools.product(edges, edges)))
-    return np.concatenate([every_edge, anything, close, short, tiny])
+    return np.concatenate([every_edge, anything, usual, close, short, tiny])
 
 
 @pytest.mark.parametrize("name", ["m0", "m7", "rv32", "esp32s2"])

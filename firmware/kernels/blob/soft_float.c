@@ -35,7 +35,14 @@ INLINE uint32_t sticky_shift(uint32_t number, int32_t bits) {
     return number >> bits | (number >> bits << bits != number);
 }
 
-// The float nearest to digits * 2^(exponent - BIAS - 29), for digits from 1 to 2^31 - 1.
+// The float nearest to digits * 2^(exponent - BIAS - 29), if those need no shift to the left.
+INLINE uint32_t rounded(uint32_t digits, int32_t exponent, uint32_t sign) {
+    digits += (1 << (SPARE_BITS - 1)) - 1 + (digits >> SPARE_BITS & 1);
+    // The leading one, and any carry out of it, count toward the exponent.
+    return sign + ((uint32_t)exponent << FRACTION_BITS) + (digits >> SPARE_BITS);
+}
+
+// The same for any exponent, and for digits from 1 to 2^31 - 1.
 static __attribute__((noinline)) uint32_t nearest(uint32_t digits, int32_t exponent,
                                                   uint32_t sign) {
     int32_t room = room_above(digits);
@@ -44,9 +51,7 @@ static __attribute__((noinline)) uint32_t nearest(uint32_t digits, int32_t expon
         if (exponent > 0) return sign | INFINITE;
         digits = sticky_shift(digits, -exponent), exponent = 0;
     }
-    digits += (1 << (SPARE_BITS - 1)) - 1 + (digits >> SPARE_BITS & 1);
-    // The leading one, and any carry out of it, count toward the exponent.
-    return sign + ((uint32_t)exponent << FRACTION_BITS) + (digits >> SPARE_BITS);
+    return rounded(digits, exponent, sign);
 }
 
 // These take a float's bits less its sign. A denormal has the exponent 1, and no leading one.
@@ -67,7 +72,7 @@ INLINE Parts normal_parts(uint32_t size) {
     return (Parts){size % LEADING_ONE + LEADING_ONE, (int32_t)(size >> FRACTION_BITS) - shifts};
 }
 
-uint32_t NAME(fadd, addsf3)(uint32_t a, uint32_t b) {
+static __attribute__((noinline)) uint32_t any_sum(uint32_t a, uint32_t b) {
     uint32_t larger = a << 1 < b << 1 ? b : a, smaller = a ^ b ^ larger;
     uint32_t high = larger & ~SIGN, low = smaller & ~SIGN;
     if (high >= INFINITE) return high > INFINITE || (a ^ b) == SIGN ? NOT_A_NUMBER : larger;
@@ -75,6 +80,35 @@ uint32_t NAME(fadd, addsf3)(uint32_t a, uint32_t b) {
     uint32_t other = sticky_shift(digits_of(low) << 6, exponent_of(high) - exponent_of(low));
     digits = (a ^ b) & SIGN ? digits - other : digits + other;
     return digits ? nearest(digits, exponent_of(high), larger & SIGN) : a & b & SIGN;
+}
+
+// A CPU with no FPU at all runs whole float models on these, so it has a short way for numbers of
+// a usual size, from 2^-63 to 2^63, and for the zeros that a RELU leaves.
+#ifdef __thumb2__
+enum { HAS_SHORT_WAYS = false };
+#else
+enum { HAS_SHORT_WAYS = true };
+#endif
+
+INLINE uint32_t stored_exponent(uint32_t a) { return a << 1 >> 24; }
+INLINE bool is_usual(uint32_t exponent) { return exponent - 64 < 126; }
+INLINE uint32_t top_digits(uint32_t a) { return a << 8 | SIGN; }  // with the leading one at bit 31
+
+uint32_t NAME(fadd, addsf3)(uint32_t a, uint32_t b) {
+    if (!HAS_SHORT_WAYS) return any_sum(a, b);
+    if (a << 1 < b << 1) {
+        uint32_t larger = b;
+        b = a, a = larger;
+    }
+    uint32_t exponent = stored_exponent(a), gap = exponent - stored_exponent(b);
+    if (!is_usual(exponent)) return any_sum(a, b);
+    if (gap > FRACTION_BITS + 2) return a;
+    uint32_t digits = top_digits(a) >> 2, other = top_digits(b) >> 2;
+    other = other >> gap | (other >> gap << gap != other);
+    digits = (a ^ b) & SIGN ? digits - other : digits + other;
+    if (!digits) return 0;
+    for (; !(digits >> 30); digits <<= 1) exponent--;
+    return rounded(digits, exponent, a & SIGN);
 }
 
 uint32_t NAME(fsub, subsf3)(uint32_t a, uint32_t b) { return NAME(fadd, addsf3)(a, b ^ SIGN); }
@@ -85,15 +119,14 @@ INLINE uint32_t high_product(uint32_t a, uint32_t b) {
     uint64_t product = (uint64_t)(a << 7) * (b << 8);
     return (uint32_t)(product >> 32) | ((uint32_t)product != 0);
 #else
-    uint32_t a_high = a >> 12, a_low = a & 0xFFF, b_high = b >> 12, b_low = b & 0xFFF;
-    uint32_t middle = a_high * b_low + a_low * b_high + (a_low * b_low >> 12);
-    return ((a_high * b_high << 7) + (middle >> 5)) | (a * b << 15 != 0);
+    uint32_t lower = (a >> 8) * (b & 0xFF) + ((a & 0xFF) * b >> 8);
+    return ((a >> 8) * (b >> 8) + (lower >> 8)) >> 1 | (a * b << 15 != 0);
 #endif
 }
 
 INLINE bool is_zero_or_not_finite(uint32_t size) { return size - 1 >= INFINITE - 1; }
 
-uint32_t NAME(fmul, mulsf3)(uint32_t a, uint32_t b) {
+static __attribute__((noinline)) uint32_t any_product(uint32_t a, uint32_t b) {
     uint32_t sign = (a ^ b) & SIGN;
     a &= ~SIGN, b &= ~SIGN;
     if (is_zero_or_not_finite(a) || is_zero_or_not_finite(b)) {
@@ -102,6 +135,17 @@ uint32_t NAME(fmul, mulsf3)(uint32_t a, uint32_t b) {
     }
     Parts x = normal_parts(a), y = normal_parts(b);
     return nearest(high_product(x.digits, y.digits), x.exponent + y.exponent - BIAS, sign);
+}
+
+uint32_t NAME(fmul, mulsf3)(uint32_t a, uint32_t b) {
+    if (!HAS_SHORT_WAYS) return any_product(a, b);
+    uint32_t first = stored_exponent(a), second = stored_exponent(b), sign = (a ^ b) & SIGN;
+    if (!is_usual(first)) return a << 1 || !is_usual(second) ? any_product(a, b) : sign;
+    if (!is_usual(second)) return b << 1 ? any_product(a, b) : sign;
+    uint32_t digits = high_product(top_digits(a) >> 8, top_digits(b) >> 8);
+    int32_t exponent = first + second - BIAS;
+    if (!(digits >> 30)) digits <<= 1, exponent--;
+    return rounded(digits, exponent, sign);
 }
 
 uint32_t NAME(fdiv, divsf3)(uint32_t a, uint32_t b) {

@@ -1,18 +1,20 @@
 // The activations and the arithmetic. Along a run, an operand moves by one element or by none.
 #include "float32.h"
 
-enum { CHUNK = 32 };
+enum { CHUNK = 64 };
 
 // Floats of one sign are in the order of their bits, which any CPU compares quickly.
 void limit(Limits limits, float *y, int32_t count) {
     if (!limits.high) return;
     uint32_t low = bits_of(limits.low == INT8_MIN ? -LARGEST_FLOAT : (float)limits.low);
     uint32_t high = bits_of(limits.high == INT8_MAX ? LARGEST_FLOAT : (float)limits.high);
-    uint32_t below = (low | SIGN_BIT) + 1, lower = (INFINITY_BITS | SIGN_BIT) + 1 - below;
-    uint32_t above = high + 1, higher = INFINITY_BITS + 1 - above;
-    for (; count--; y++) {
+    for (float *end = y + count; y != end; y++) {
         uint32_t bits = bits_of(*y);
-        *y = float_of(bits - below < lower ? low : bits - above < higher ? high : bits);
+        if (bits > (low | SIGN_BIT)) {
+            if (bits <= (INFINITY_BITS | SIGN_BIT)) *y = float_of(low);
+        } else if ((int32_t)bits > (int32_t)high && bits <= INFINITY_BITS) {
+            *y = float_of(high);
+        }
     }
 }
 

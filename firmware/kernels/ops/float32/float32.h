@@ -28,6 +28,10 @@ const float *floats_of(const Stored *from, int32_t first, int32_t count, float *
 // Brings `count` outputs within the limits. A NaN stays, as it does in the reference.
 void limit(Limits limits, float *y, int32_t count);
 
+INLINE void add_to(float *y, const float *x, int32_t count) {
+    while (count--) *y++ += *x++;
+}
+
 // These pick as C++ does, whatever the signs of two zeros.
 INLINE float larger(float a, float b) { return a < b ? b : a; }
 INLINE float smaller(float a, float b) { return b < a ? b : a; }

@@ -7,8 +7,7 @@ NOINLINE void fill(float *y, int32_t count, float value) {
 
 // Each of these two goes over `count` runs of `inner` floats.
 NOINLINE void add_up(float *y, const float *x, int32_t count, int32_t inner) {
-    for (; count--; x += inner)
-        for (int32_t i = 0; i < inner; i++) y[i] += x[i];
+    for (; count--; x += inner) add_to(y, x, inner);
 }
 
 NOINLINE void keep_largest(float *y, const float *x, int32_t count, int32_t inner) {

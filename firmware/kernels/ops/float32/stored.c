@@ -6,10 +6,16 @@ INLINE float float_at(const int8_t *at) { return float_of((uint32_t)load32(at));
 // A float16 has a sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
 INLINE float half_at(const int8_t *at) {
     uint32_t half = (uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8;
+#ifdef __ARM_FP
+    float widened = float_of(half);
+    __asm__("vcvtb.f32.f16 %0, %0" : "+t"(widened));
+    return widened;
+#else
     uint32_t size = half & 0x7FFF, bits = (size << 13) + ((127 - 15) << 23);
     if (size >= 0x7C00) bits |= INFINITY_BITS;
     else if (size < 0x400) bits = bits_of((float)(int32_t)size * 0x1p-24f);
     return float_of(half >> 15 << 31 | bits);
+#endif
 }
 
 static void dequantize(float *to, int32_t step, const Stored *from, int32_t first, int32_t count) {
