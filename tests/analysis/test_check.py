@@ -92,7 +92,7 @@ def test_each_engine_has_its_own_verdict(check):
 def test_with_no_board_it_is_a_plain_table_of_all(mlcam):
     status, output, _ = mlcam("check", model("mlperf_ic_resnet_float"))
     rows = {line.split()[0]: line.split()[1] for line in output.splitlines()[3:18]}
-    assert (status, rows["openmv-rt1062"], rows["pico2"], len(rows)) == (0, "yes", "no", 15)
+    assert (status, rows["openmv-rt1062"], rows["pico2"], len(rows)) == (0, "yes", "yes", 15)
     assert "\x1b" not in output and " \n" not in output and output.isascii()
     records = mlcam("check", model("mlperf_ic_resnet_float"), "--json")[1]
     assert {each["board"]: "yes" if each["ok"] else "no" for each in records} == rows

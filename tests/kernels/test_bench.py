@@ -117,17 +117,17 @@ def test_wrong_output_gives_no_count(model, capsys, monkeypatch):
     assert not out and "output 0" in error and "is not LiteRT's" in error
 
 
-def float_sum():
+def int16_sum():
     g = GraphBuilder()
-    x, y = (g.tensor((1, 4), "float32") for _ in range(2))
+    x, y = (g.tensor((1, 4), "int16", 0.5) for _ in range(2))
     g.operator("ADD", [x, x], [y], "AddOptions")
     return g.build([x], [y])
 
 
 @pytest.mark.parametrize(
     "content, message",
-    [(None, "No such file"), (b"", "not a .tflite"), (float_sum(), "(ADD)")],
-    ids=["absent", "empty", "float"],
+    [(None, "No such file"), (b"", "not a .tflite"), (int16_sum(), "(ADD)")],
+    ids=["absent", "empty", "int16"],
 )
 def test_bad_model_gets_one_line(tmp_path, capsys, content, message):
     path = tmp_path / "bad.tflite"

@@ -72,7 +72,17 @@ INLINE Parts normal_parts(uint32_t size) {
     return (Parts){size % LEADING_ONE + LEADING_ONE, (int32_t)(size >> FRACTION_BITS) - shifts};
 }
 
-static __attribute__((noinline)) uint32_t any_sum(uint32_t a, uint32_t b) {
+// A CPU with no FPU at all runs whole float models on these, so it has a short way for numbers of
+// a usual size, from 2^-63 to 2^63, and for the zeros that a RELU leaves.
+#ifdef __thumb2__
+enum { HAS_SHORT_WAYS = false };
+#define LONG_WAY INLINE
+#else
+enum { HAS_SHORT_WAYS = true };
+#define LONG_WAY static __attribute__((noinline))
+#endif
+
+LONG_WAY uint32_t any_sum(uint32_t a, uint32_t b) {
     uint32_t larger = a << 1 < b << 1 ? b : a, smaller = a ^ b ^ larger;
     uint32_t high = larger & ~SIGN, low = smaller & ~SIGN;
     if (high >= INFINITE) return high > INFINITE || (a ^ b) == SIGN ? NOT_A_NUMBER : larger;
@@ -81,14 +91,6 @@ static __attribute__((noinline)) uint32_t any_sum(uint32_t a, uint32_t b) {
     digits = (a ^ b) & SIGN ? digits - other : digits + other;
     return digits ? nearest(digits, exponent_of(high), larger & SIGN) : a & b & SIGN;
 }
-
-// A CPU with no FPU at all runs whole float models on these, so it has a short way for numbers of
-// a usual size, from 2^-63 to 2^63, and for the zeros that a RELU leaves.
-#ifdef __thumb2__
-enum { HAS_SHORT_WAYS = false };
-#else
-enum { HAS_SHORT_WAYS = true };
-#endif
 
 INLINE uint32_t stored_exponent(uint32_t a) { return a << 1 >> 24; }
 INLINE bool is_usual(uint32_t exponent) { return exponent - 64 < 126; }
@@ -126,7 +128,7 @@ INLINE uint32_t high_product(uint32_t a, uint32_t b) {
 
 INLINE bool is_zero_or_not_finite(uint32_t size) { return size - 1 >= INFINITE - 1; }
 
-static __attribute__((noinline)) uint32_t any_product(uint32_t a, uint32_t b) {
+LONG_WAY uint32_t any_product(uint32_t a, uint32_t b) {
     uint32_t sign = (a ^ b) & SIGN;
     a &= ~SIGN, b &= ~SIGN;
     if (is_zero_or_not_finite(a) || is_zero_or_not_finite(b)) {
