@@ -299,7 +299,7 @@ def _strided_slice(layer: _Layer) -> None:
     begins, ends, strides = layer.numbers(1), layer.numbers(2), layer.numbers(3)
     layer.keeps_type()
     require(layer.y.size <= layer.x.size and 0 not in (strides or ()), "its steps are wrong")
-    if begins and ends and strides and not shapes.moves_axes(layer.operator):
+    if begins and ends and strides:
         _, shape = shapes.strided(layer.operator, layer.x.shape, begins, ends, strides)
         layer.gives(shape)
 

@@ -8,7 +8,7 @@ import struct
 from ml._platform import const
 from ml.openmv import operands
 from ml.openmv.arena import Arena
-from ml.tflite import FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
+from ml.tflite import EDGE_TYPES, FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
 from ml.tflite.names import type_name
 from ml.tflite.refusal import ACCELERATORS, REPLACE, SAME_SCALE, TO_INT8, remedy_for
 
@@ -264,7 +264,7 @@ def _edge_problems(graph: Graph) -> "Iterator[Problem]":
     for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
         for position, index in enumerate(indices):
             tensor = graph.tensors[index]
-            if tensor.dtype not in "fbBhH":
+            if tensor.type not in EDGE_TYPES:
                 cause = "%s %d is %s, " % (side, position, type_name(tensor.type))
                 cause += "and the firmware takes only float32 and 8- or 16-bit integers"
                 remedy = (

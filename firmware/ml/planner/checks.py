@@ -1,7 +1,7 @@
 """What the operators' functions ask of their tensors. Each refuses with a ValueError."""
 
 from ml.planner.steps import MAX_ARENA_BYTES
-from ml.tflite import FLOAT32, INT8, TensorInfo
+from ml.tflite import INT8, MAX_RANK, TensorInfo
 from ml.tflite.shapes import require
 
 TYPE_CHECKING = False
@@ -36,8 +36,8 @@ def typed(kind: int, *tensors: TensorInfo) -> None:
 
 
 def alike(*tensors: TensorInfo) -> None:
-    """What an operator that only moves elements asks: all are float32, or all are int8."""
-    typed(FLOAT32 if tensors[0].type == FLOAT32 else INT8, *tensors)
+    """What an operator that only moves elements asks: all are of one type that the engine has."""
+    typed(tensors[0].type if tensors[0].dtype in "fBiq" else INT8, *tensors)
 
 
 def quantized(*tensors: TensorInfo) -> None:
@@ -49,5 +49,9 @@ def quantized(*tensors: TensorInfo) -> None:
 
 
 def shaped(tensor: TensorInfo, shape: "Sequence[int]") -> None:
-    if tensor.shape != tuple(shape):
-        raise ValueError("it needs the shape %s, not %s" % (tuple(shape), tensor.shape))
+    """The tensor must have this shape. One whose shape the file leaves open takes it."""
+    shape = tuple(shape)
+    if tensor.shape != shape:
+        if not tensor.is_open or len(shape) > MAX_RANK or min(shape + (0,)) < 0:
+            raise ValueError("it needs the shape %s, not %s" % (shape, tensor.shape))
+        tensor.shape = shape

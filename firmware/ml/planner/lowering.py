@@ -1,5 +1,7 @@
 """Turns a graph into steps. Each operator's function, in `ops`, proves its operands first."""
 
+import struct
+
 from ml._platform import const
 from ml.engine.format import ARENA, FILE, PROGRAM, SPARE
 from ml.planner import factors
@@ -7,7 +9,7 @@ from ml.planner.checks import checked_size, refuse, require
 from ml.planner.kinds.engine import FETCH, FILL, RAMP, Axis
 from ml.planner.operators import function_for
 from ml.planner.steps import MAX_ARENA_BYTES, Buffer, Step
-from ml.tflite import FLOAT32, Graph, TensorInfo
+from ml.tflite import BOOL, FLOAT32, Graph, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from ml.tflite.refusal import Refusal
 
 TABLE_BYTES = const(256)
+MAX_KNOWN = const(64)  # integers in a tensor that is worked out at load
 _MANY = const(2)  # readers are counted no further
 _MAX_STEPS = const(65536)
 _MAX_WORK_BITS = const(34)
@@ -38,7 +41,6 @@ class Lowering:
         self.work = self._table_bytes = 0
         self.index = -1  # of the operator that is being lowered
         self.deferred: dict[TensorInfo, Any] = {}
-        self.folded: dict[TensorInfo, tuple[int, ...]] = {}  # those worked out from shapes
         self._buffers: dict[TensorInfo, Buffer] = {}
         self._limits: dict[TensorInfo, list[int]] = {}  # which a later activation may narrow
         self._ramp: Buffer | None = None
@@ -67,16 +69,23 @@ class Lowering:
                 problem = blame(error, index, operator.name)
                 if problems is None:
                     raise problem
-                problems.append(problem)
-                for tensor in [graph.tensors[each] for each in operator.outputs]:
+                results = [graph.tensors[each] for each in operator.outputs]
+                # After a refusal, the shapes that the file leaves open are unknown.
+                is_unsure = problems and any([tensor.is_open for tensor in results])
+                if not (is_unsure and problem.kind == "operands"):
+                    problems.append(problem)
+                for tensor in results:
                     # So that those who read it go unblamed.
                     self._buffers[tensor] = Buffer(tensor.nbytes, tensor.dtype)
             if consume:
                 graph.operators[index] = None  # type: ignore[call-overload]
         self.outputs = [self.read(tensor) for tensor in self.output_tensors]
-        for buffer in self.outputs:
-            require(not buffer.file_at, "one of its outputs is a constant")
-        for known in (self._buffers, self.deferred, self.folded, self._limits):
+        for position, buffer in enumerate(self.outputs):
+            if buffer.file_at or buffer.known:
+                from ml.planner.walk import copy_of
+
+                self.outputs[position] = copy_of(self, buffer)
+        for known in (self._buffers, self.deferred, self._limits):
             known.clear()
         if consume:
             graph.tensors.clear()
@@ -121,13 +130,24 @@ class Lowering:
         """Let `y` be the very bytes of `x`."""
         self._buffers[y] = self.read(x)
 
+    def knows(self, tensor: TensorInfo) -> bool:
+        """Whether it is a short list of integers that is constant, or follows from shapes."""
+        buffer = self._buffers.get(tensor)
+        is_known = tensor.data_at or not tensor.size or (buffer and buffer.known)
+        return bool(is_known) and _is_list(tensor)
+
     def integers(self, tensor: TensorInfo) -> "tuple[int, ...]":
         """A short list that must be known now, such as a shape or some axes."""
-        if tensor in self.folded:
-            return self.folded[tensor]
-        known = tensor.data_at and tensor.dtype in "iq" and tensor.size <= 16
+        known = self.knows(tensor)
         require(known, "its shape, axes or sizes must be a short list of constant integers")
-        return self.graph.values(tensor)
+        if tensor.data_at:
+            return self.graph.values(tensor)
+        data = tensor.size and self._buffers[tensor].known
+        return struct.unpack("<%d%s" % (tensor.size, tensor.dtype), data or b"")
+
+    def integer(self, tensor: TensorInfo) -> int:
+        require(tensor.size == 1, "it needs one number as its axis or size")
+        return self.integers(tensor)[0]
 
     def read(self, tensor: TensorInfo) -> Buffer:
         """The buffer that holds a tensor, which is made now if it was deferred."""
@@ -152,9 +172,12 @@ class Lowering:
         deferred = self.deferred.get(tensor)
         return deferred.pads if deferred and deferred.zeros else ()
 
-    def write(self, tensor: TensorInfo) -> Buffer:
-        self._buffers[tensor] = Buffer(checked_size(tensor), tensor.dtype)
-        return self._buffers[tensor]
+    def write(self, tensor: TensorInfo, *sources: Buffer) -> Buffer:
+        """If it is a short list, to be copied from known `sources`, that will be done at load."""
+        buffer = self._buffers[tensor] = Buffer(checked_size(tensor), tensor.dtype)
+        if sources and _is_list(tensor) and all([each.known or each.file_at for each in sources]):
+            buffer.known = bytearray(buffer.nbytes)
+        return buffer
 
     def constant(self, at: int, nbytes: int, dtype: str) -> Buffer:
         buffer = Buffer(nbytes, dtype, ARENA if self.stream else FILE)
@@ -192,6 +215,11 @@ class Lowering:
 
     def emit(self, step: Step, work: int) -> Step:
         """`work` counts its multiply-adds, or the elements that it goes over."""
+        for buffer, _, _ in step.operands:
+            if buffer.known and buffer.memory == ARENA:
+                from ml.planner.ops.shapes import store
+
+                store(self, buffer, buffer.known)
         step.operator, step.work = self.index, work
         self.steps.append(step)
         self.work += work
@@ -202,3 +230,7 @@ class Lowering:
     def _has_float_input(self) -> bool:
         tensors = self.graph.tensors
         return FLOAT32 in [tensors[index].type for index in self.operator.inputs if index >= 0]
+
+
+def _is_list(tensor: TensorInfo) -> bool:
+    return (tensor.dtype in "iq" or tensor.type == BOOL) and tensor.size <= MAX_KNOWN

@@ -1,4 +1,4 @@
-"""Which function in `ops` lowers each operator."""
+"""Which function in `ops` lowers each of the usual operators. `ops/rare.py` lists the rest."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ OPERATORS: "dict[int | str, str]" = {
     67: "*.convolution.transpose_conv",
     70: "layout.expand_dims",
     77: "shapes.shape",
-    83: "shapes.pack",
+    83: "layout.pack",
     97: "*.resize.resize_nearest_neighbor",
     98: "*.activations.leaky_relu",
     114: "conversion.quantize",
@@ -51,8 +51,13 @@ OPERATORS: "dict[int | str, str]" = {
 
 def function_for(key: "int | str", is_float: bool) -> "Callable[[Lowering], None] | None":
     """What lowers an operator, or None. This imports it. `is_float`: an input is float32."""
-    if key not in OPERATORS:
+    path = OPERATORS.get(key)
+    if not path:
+        from ml.planner.ops.rare import RARE_OPERATORS
+
+        path = RARE_OPERATORS.get(key)
+    if not path:
         return None
-    path = OPERATORS[key].replace("*", "float32" if is_float else "int8")
+    path = path.replace("*", "float32" if is_float else "int8")
     module, function = path.rsplit(".", 1)
     return getattr(__import__("ml.planner.ops." + module, None, None, (function,)), function)

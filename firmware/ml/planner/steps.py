@@ -23,6 +23,7 @@ class Buffer:
     offset = file_at = 0
     file_bytes = 1  # how much of a table is that copy
     first = last = -1  # the steps, and later the stages, between which it is in use
+    known: "bytearray | None" = None  # its bytes, if they were worked out at load
     is_state = False  # whether it keeps its values from one run to the next
 
     def __init__(self, nbytes: int, dtype: str = "b", memory: int = ARENA) -> None:

@@ -27,7 +27,19 @@ def rows_of(shape: "Shape") -> int:
 
 
 def copy(lowering: Lowering, shape: "Shape", y: "View", x: "View") -> None:
-    walk(lowering, COPY, shape, [y, x], itemsize=y[0].itemsize)
+    if y[0].known:
+        from ml.planner.ops.shapes import copy_now
+
+        copy_now(lowering, shape, y, x)
+    else:
+        walk(lowering, COPY, shape, [y, x], itemsize=y[0].itemsize)
+
+
+def copy_of(lowering: Lowering, buffer: Buffer) -> Buffer:
+    """The same elements, in the arena."""
+    made, shape = Buffer(buffer.nbytes, buffer.dtype), (buffer.nbytes // buffer.itemsize,)
+    copy(lowering, shape, full_view(made, shape), full_view(buffer, shape))
+    return made
 
 
 def fill(lowering: Lowering, shape: "Shape", y: "View", bits: int) -> None:

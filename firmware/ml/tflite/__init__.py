@@ -21,18 +21,20 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = const(64 * 1024 * 1024)
 MAX_ITEMS = const(16384)  # tensors, or operators, in all subgraphs together
 MAX_RANK = const(8)
-EDGE_DTYPES = "bBhHf"
 
 FLOAT32 = const(0)  # TensorType.FLOAT32
 FLOAT16 = const(1)  # TensorType.FLOAT16
 INT32 = const(2)  # TensorType.INT32
 UINT8 = const(3)  # TensorType.UINT8
 INT64 = const(4)  # TensorType.INT64
+BOOL = const(6)  # TensorType.BOOL
 INT16 = const(7)  # TensorType.INT16
 INT8 = const(9)  # TensorType.INT8
 _UINT32 = const(15)  # TensorType.UINT32
 _UINT16 = const(16)  # TensorType.UINT16
 _CUSTOM = const(32)  # BuiltinOperator.CUSTOM
+
+EDGE_TYPES = FLOAT32, INT8, UINT8, INT16, _UINT16
 
 _MODEL_VERSION = const(0)  # Model.version
 _MODEL_CODES = const(1)  # Model.operator_codes
@@ -101,6 +103,7 @@ _LETTERS = {
     FLOAT32: "f",
     INT8: "b",
     UINT8: "B",
+    BOOL: "B",
     INT16: "h",
     _UINT16: "H",
     INT32: "i",
@@ -121,6 +124,7 @@ class TensorInfo:
     data_at = 0  # non-zero for a constant
     variable = False
     sparse = False
+    is_open = False  # its shape is only a guess, until its operator has worked it out
     dynamic = False  # an axis other than the batch is known only at run time
     scales_at = scale_count = scale_bits = 0
     zero_point = 0
@@ -150,6 +154,10 @@ class TensorInfo:
     def scale(self) -> float:
         """The first scale, or 0. A board may round it: exact work starts from `scale_bits`."""
         return struct.unpack("<f", struct.pack("<I", self.scale_bits))[0]
+
+
+class _OpenTensor(TensorInfo):
+    is_open = True
 
 
 class Operator:
@@ -214,7 +222,7 @@ class Graph:
     def edge_refusal(self) -> "Refusal | None":
         for side, indices in (("input", self.inputs), ("output", self.outputs)):
             for tensor in [self.tensors[index] for index in indices]:
-                if tensor.dtype not in EDGE_DTYPES:
+                if tensor.type not in EDGE_TYPES:
                     from ml.tflite.names import type_name
                     from ml.tflite.refusal import Refusal
 
@@ -364,7 +372,11 @@ class _Reader:
 
     def tensor(self, table: Table) -> TensorInfo:
         shape = table.ints(_TENSOR_SHAPE, MAX_RANK, "dimensions in one tensor")
-        tensor = TensorInfo(shape, table.scalar(_TENSOR_TYPE, "B"))
+        signature = table.ints(_TENSOR_SIGNATURE, MAX_RANK, "dimensions in one tensor")
+        at, nbytes = self.buffer(table.scalar(_TENSOR_BUFFER, "I"))
+        # A tensor of unknown rank looks like a scalar.
+        is_open = not nbytes and (-1 in signature or not shape)
+        tensor = (_OpenTensor if is_open else TensorInfo)(shape, table.scalar(_TENSOR_TYPE, "B"))
         if tensor.type >= len(_BITS):
             raise ValueError("a tensor has the unknown type %d" % tensor.type)
         if shape and (min(shape) < 0 or max(*shape, tensor.size, tensor.nbytes) >> 31):
@@ -374,9 +386,8 @@ class _Reader:
             tensor.variable = True
         if table.table(_TENSOR_SPARSITY):
             tensor.sparse = True
-        if -1 in table.ints(_TENSOR_SIGNATURE, MAX_RANK, "dimensions in one tensor")[1:]:
+        if -1 in signature[1:]:
             tensor.dynamic = True
-        at, nbytes = self.buffer(table.scalar(_TENSOR_BUFFER, "I"))
         if nbytes:
             if nbytes < tensor.nbytes and not tensor.sparse:
                 raise ValueError("a constant of %d bytes has only %d" % (tensor.nbytes, nbytes))

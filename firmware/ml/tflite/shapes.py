@@ -93,12 +93,6 @@ def sliced(shape: "Shape", begins: "Sequence[int]", sizes: "Sequence[int]") -> "
     return spans
 
 
-def moves_axes(strided_slice: "Operator") -> bool:
-    """Whether it has an ellipsis or a new axis, which `strided` does not follow."""
-    option = strided_slice.option
-    return bool(option(_ELLIPSIS_MASK, "i") or option(_NEW_AXIS_MASK, "i"))
-
-
 def strided(
     operator: "Operator",
     shape: "Shape",
@@ -107,26 +101,39 @@ def strided(
     strides: "Sequence[int]",
 ) -> "tuple[list[Span], list[int]]":
     """What a STRIDED_SLICE takes of each axis, and its result's shape."""
-    fits = len(begins) == len(ends) == len(strides) <= len(shape)
+    ellipsis, new_axes = operator.option(_ELLIPSIS_MASK, "i"), operator.option(_NEW_AXIS_MASK, "i")
+    bits = [1 << position for position in range(len(strides))]
+    skipped = len(shape) - len([bit for bit in bits if not (ellipsis | new_axes) & bit])
+    fits = len(begins) == len(ends) == len(strides) and skipped >= 0
     require(fits, "it needs a bound for each axis")
-    spans, result = [], []
-    for axis, stride in enumerate(strides):
+    require(not ellipsis & (ellipsis - 1), "it has more than one ellipsis")
+    spans: list[Span] = []
+    result: list[int] = []
+    for bit, begin, end, stride in zip(bits, begins, ends, strides):
+        if ellipsis & bit:
+            whole = shape[len(spans) : len(spans) + skipped]
+            spans += [(0, length, 1) for length in whole]
+            result += whole
+            continue
+        if new_axes & bit:
+            result.append(1)
+            continue
         require(stride, "a stride is 0")
-        length, bit = shape[axis], 1 << axis
+        length = shape[len(spans)]
         start, stop = (0, length) if stride > 0 else (length - 1, -1)
         if not operator.option(_BEGIN_MASK, "i") & bit:
-            start = _clamped(begins[axis], length, stride)
+            start = _clamped(begin, length, stride)
         if operator.option(_SHRINK_MASK, "i") & bit:
             require(0 <= start < length, "it reaches outside its input")
             spans.append((start, 1, 1))
             continue
         if not operator.option(_END_MASK, "i") & bit:
             origin = start if operator.option(_END_IS_OFFSET, "B") else 0
-            stop = _clamped(origin + ends[axis], length, stride)
+            stop = _clamped(origin + end, length, stride)
         count = max(-((start - stop) // stride), 0)
         spans.append((start, count, stride))
         result.append(count)
-    untouched = list(shape[len(strides) :])
+    untouched = list(shape[len(spans) :])
     return spans + [(0, length, 1) for length in untouched], result + untouched
 
 

@@ -23,6 +23,7 @@ _DEPTHWISE_DILATION_Y = const(6)  # DepthwiseConv2DOptions.dilation_h_factor
 _DENSE_OPTIONS = const(8)  # BuiltinOptions.FullyConnectedOptions
 _DENSE_ACTIVATION = const(0)  # FullyConnectedOptions.fused_activation_function
 _WEIGHTS_FORMAT = const(1)  # FullyConnectedOptions.weights_format
+_KEEPS_DIMENSIONS = const(2)  # FullyConnectedOptions.keep_num_dims
 _TRANSPOSED_OPTIONS = const(49)  # BuiltinOptions.TransposeConvOptions
 _TRANSPOSED_ACTIVATION = const(3)  # TransposeConvOptions.fused_activation_function
 
@@ -55,10 +56,9 @@ class Layer:
 
 
 def conv_2d(lowering: Lowering) -> Layer:
-    x, weights, _, y = tensors = lowering.operands(2, 1, _CONV_OPTIONS)
+    x, weights, _, _ = tensors = lowering.operands(2, 1, _CONV_OPTIONS)
     layer = Layer(tensors, _CONV_ACTIVATION)
-    window = _window(lowering, layer, _CONV_DILATION_Y, _CONV_DILATION_X)
-    shaped(weights, y.shape[3:] + weights.shape[1:])
+    window = _window(lowering, layer, 0, _CONV_DILATION_Y, _CONV_DILATION_X)
     layer.groups, rest = divmod(x.shape[3], weights.shape[3])
     require(not rest, "its weights do not suit its input's channels")
     layer.is_divisible = layer.groups == 1
@@ -66,10 +66,10 @@ def conv_2d(lowering: Lowering) -> Layer:
 
 
 def depthwise_conv_2d(lowering: Lowering) -> Layer:
-    x, weights, _, y = tensors = lowering.operands(2, 1, _DEPTHWISE_OPTIONS)
+    x, weights, _, _ = tensors = lowering.operands(2, 1, _DEPTHWISE_OPTIONS)
     layer = Layer(tensors, _DEPTHWISE_ACTIVATION)
-    window = _window(lowering, layer, _DEPTHWISE_DILATION_Y, _DEPTHWISE_DILATION_X)
-    shaped(weights, (1,) + weights.shape[1:3] + y.shape[3:])
+    window = _window(lowering, layer, 3, _DEPTHWISE_DILATION_Y, _DEPTHWISE_DILATION_X)
+    require(weights.shape[0] == 1, "its weights need a first dimension of 1")
     layer.groups = x.shape[3]
     return _padded(lowering, layer, window)
 
@@ -82,6 +82,9 @@ def fully_connected(lowering: Lowering) -> Layer:
     require(len(weights.shape) == 2 and weights.size, "its weights need two dimensions")
     channels, depth = weights.shape
     batch = x.size // depth
+    if y.is_open:
+        keeps = lowering.option(_KEEPS_DIMENSIONS, "B")
+        shaped(y, (x.shape[:-1] if keeps else (batch,)) + (channels,))
     agree = x.size == batch * depth and y.size == batch * channels and y.shape[-1:] == (channels,)
     require(agree, "its weights do not suit its input and output")
     layer.window = Window(1, batch, depth, batch, 1, 1, 1, 1, 1, 1, pad_top=0, pad_left=0)
@@ -91,20 +94,29 @@ def fully_connected(lowering: Lowering) -> Layer:
 
 
 def transpose_conv(lowering: Lowering) -> Layer:
-    _, weights, x, bias, y = lowering.operands(3, 1, _TRANSPOSED_OPTIONS)
+    lengths, weights, x, bias, y = lowering.operands(3, 1, _TRANSPOSED_OPTIONS)
+    if y.is_open and lowering.knows(lengths):
+        shaped(y, lowering.integers(lengths))
     layer = Layer((x, weights, bias, y), _TRANSPOSED_ACTIVATION)
     images(x, weights, y)
-    shaped(weights, y.shape[3:] + weights.shape[1:3] + x.shape[3:])
+    require(weights.shape[0] == y.shape[3], "its weights do not suit its output's channels")
     # Its window is that of the convolution which would lead from the output to the input.
-    backwards = window_of(lowering, y, x, weights.shape[1:3])
+    fixed = TensorInfo(x.shape, x.type)
+    backwards = window_of(lowering, y, fixed, weights.shape[1:3], weights.shape[3])
     layer.source, layer.window = lowering.read(x), moved(backwards, x.shape[1:], y.shape[2], 0, 0)
     return layer
 
 
-def _window(lowering: Lowering, layer: Layer, down_field: int, across_field: int) -> Window:
-    images(layer.x, layer.weights, layer.y)
+def _window(
+    lowering: Lowering, layer: Layer, channel_axis: int, down_field: int, across_field: int
+) -> Window:
+    images(layer.x, layer.weights)
+    shape = layer.weights.shape
     dilation = lowering.option(down_field, "i", 1), lowering.option(across_field, "i", 1)
-    return window_of(lowering, layer.x, layer.y, layer.weights.shape[1:3], dilation)
+    window = window_of(lowering, layer.x, layer.y, shape[1:3], shape[channel_axis], dilation)
+    images(layer.y)
+    layer.shape = layer.y.shape
+    return window
 
 
 def _padded(lowering: Lowering, layer: Layer, window: Window) -> Layer:

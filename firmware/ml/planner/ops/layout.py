@@ -1,29 +1,79 @@
-"""RESHAPE and its kin, PAD and CONCATENATION. Like the reference, they never rescale."""
+"""RESHAPE and its kin, PAD, CONCATENATION and PACK. Like the reference, they never rescale."""
 
 from ml._platform import const
 from ml.planner.checks import alike, refuse, require, shaped
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer
 from ml.planner.walk import copy, fill, full_view
-from ml.tflite import FLOAT32, INT32, TensorInfo, shapes
+from ml.tensor import count
+from ml.tflite import TensorInfo, shapes
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ml.contracts import Shape
+
+_RESHAPE_OPTIONS = const(17)  # BuiltinOptions.ReshapeOptions
+_NEW_SHAPE = const(0)  # ReshapeOptions.new_shape
+_SQUEEZE_OPTIONS = const(30)  # BuiltinOptions.SqueezeOptions
+_SQUEEZED = const(0)  # SqueezeOptions.squeeze_dims
 _CONCATENATION_OPTIONS = const(10)  # BuiltinOptions.ConcatenationOptions
 _AXIS = const(0)  # ConcatenationOptions.axis
 _ACTIVATION = const(1)  # ConcatenationOptions.fused_activation_function
+_PACK_OPTIONS = const(59)  # BuiltinOptions.PackOptions
+_PACK_AXIS = const(1)  # PackOptions.axis
+
+_THE_REST = const(-1)  # as a length in a new shape
+_MAX_LISTED = const(8)
 
 
 def reshape(lowering: Lowering) -> None:
-    """The output's own shape is the one that counts, so the two share their bytes."""
+    x, lengths, y = lowering.operands(1, 1)
+    shape = y.shape
+    if y.is_open:
+        if lengths and len(lengths.shape) == 1:
+            shape = lowering.integers(lengths) if lowering.knows(lengths) else shape
+        else:
+            shape = _listed(lowering, _RESHAPE_OPTIONS, _NEW_SHAPE)
+    rest = x.size // (abs(count(shape)) or 1)
+    _share(lowering, x, y, [rest if length == _THE_REST else length for length in shape])
+
+
+def squeeze(lowering: Lowering) -> None:
     x, _, y = lowering.operands(1, 1)
+    listed = _listed(lowering, _SQUEEZE_OPTIONS, _SQUEEZED)
+    gone = [shapes.axis_in(x.shape, axis) for axis in listed] or range(len(x.shape))
+    _share(lowering, x, y, [n for axis, n in enumerate(x.shape) if n != 1 or axis not in gone])
+
+
+def expand_dims(lowering: Lowering) -> None:
+    x, axis, y = lowering.operands(2)
+    _share(lowering, x, y, _with_axis(x.shape, lowering.integer(axis)) if y.is_open else y.shape)
+
+
+def _share(lowering: Lowering, x: TensorInfo, y: TensorInfo, shape: "Sequence[int]") -> None:
+    """The two share their bytes. If the file gives the output's shape, that one counts."""
+    if y.is_open:
+        shaped(y, shape)
     require(x.type == y.type and x.size == y.size, "its output differs in type or size")
-    if x in lowering.folded:
-        lowering.folded[y] = lowering.folded[x]
+    require(x.dtype != "?", "its type is not supported")
+    if hasattr(lowering.deferred.get(x), "runs"):  # a view, which suits any shape
+        lowering.deferred[y] = lowering.deferred[x]
     else:
-        require(x.dtype != "?", "its type is not supported")
         lowering.alias(y, x)
 
 
-squeeze = expand_dims = reshape
+def _listed(lowering: Lowering, options: int, field: int) -> "tuple[int, ...]":
+    table = lowering.operator.options
+    if not table or lowering.operator.options_type != options:
+        return ()
+    return table.ints(field, _MAX_LISTED, "dimensions in one tensor")
+
+
+def _with_axis(shape: "Shape", axis: int) -> "Shape":
+    axis = shapes.axis_in(shape + (1,), axis)
+    return shape[:axis] + (1,) + shape[axis:]
 
 
 class Padded:
@@ -58,14 +108,13 @@ def pad(lowering: Lowering) -> None:
     pads = lowering.integers(paddings)
     require(pads, "its paddings are malformed")
     shaped(y, shapes.padded(x.shape, pads))
-    zero = value = 0 if y.type == FLOAT32 else y.zero_point
-    require(-128 <= zero <= 127, "a zero point is out of range")
+    require(y.dtype != "q", "its type is not supported")
+    zero = value = zero_of(y)
     if constant:
         alike(x, constant)
-        require(constant.size == 1, "it needs one value to pad with")
-        value = lowering.graph.values(constant)[0]
-        if y.type == FLOAT32:  # as its bits, which a board's own floats may not keep
-            value = lowering.graph.source.unpack("<I", constant.data_at)[0]
+        require(constant.size == 1 and constant.data_at, "it needs one constant to pad with")
+        # A float goes as its bits, which a board's own floats may not keep.
+        value = lowering.graph.source.unpack("<" + y.dtype.replace("f", "I"), constant.data_at)[0]
     padded = lowering.deferred[y] = Padded(lowering.index, lowering.read(x), x.shape, pads, value)
     padded.zeros = value == zero
 
@@ -73,23 +122,48 @@ def pad(lowering: Lowering) -> None:
 padv2 = pad
 
 
+def zero_of(y: TensorInfo) -> int:
+    """The element that stands for 0."""
+    low = -128 if y.dtype == "b" else 0
+    zero = y.zero_point if y.dtype in "bB" else 0
+    require(low <= zero < low + 256, "a zero point is out of range")
+    return zero
+
+
 def concatenation(lowering: Lowering) -> None:
     parts = lowering.operands(len(lowering.operator.inputs) or 1, options=_CONCATENATION_OPTIONS)
     y = parts.pop()
-    if y.type == INT32:
-        from ml.planner.ops.shapes import join
-
-        return join(lowering, parts, y)
-    alike(y, *parts)
     require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
-    axis = shapes.axis_in(y.shape, lowering.option(_AXIS))
     for x in parts:
-        shapes.check_part(x.shape, y.shape, axis)
-        if y.type != FLOAT32 and not shapes.same_scale(x, y):
+        if y.dtype in "bB" and not shapes.same_scale(x, y):
             refuse("scale", "its inputs differ from its output in scale or zero point")
-    require(sum([x.size for x in parts]) == y.size, "its inputs do not fill its output")
+    parts = [x for x in parts if x.size] or parts
+    _join(lowering, parts, [x.shape for x in parts], y, lowering.option(_AXIS))
+
+
+def pack(lowering: Lowering) -> None:
+    parts = lowering.operands(len(lowering.operator.inputs) or 1, options=_PACK_OPTIONS)
+    y, axis = parts.pop(), lowering.option(_PACK_AXIS)
+    _join(lowering, parts, [_with_axis(x.shape, axis) for x in parts], y, axis)
+
+
+def _join(
+    lowering: Lowering, parts: "list[TensorInfo]", sizes: "list[Shape]", y: TensorInfo, axis: int
+) -> None:
+    """`sizes` are the shapes that the parts have within `y`."""
+    first = sizes[0]
+    axis = shapes.axis_in(first, axis)
+    for shape in sizes:
+        shapes.check_part(shape, first, axis)
+    shaped(y, first[:axis] + (sum([shape[axis] for shape in sizes]),) + first[axis + 1 :])
+    alike(y, *parts)
+    # Some converters upsample by joining a tensor to itself along a new axis.
+    if first[axis] == 1 < len(parts) == parts.count(parts[0]) and not lowering.knows(parts[0]):
+        from ml.planner.ops.moving.views import spread
+
+        return spread(lowering, parts[0], first, y)
     sources = [lowering.read(x) for x in parts]
-    out, offset, strides = full_view(lowering.write(y), y.shape)
-    for x, source in zip(parts, sources):
-        copy(lowering, x.shape, (out, offset, strides), full_view(source, x.shape))
-        offset += x.shape[axis] * strides[axis]
+    out, offset, strides = full_view(lowering.write(y, *sources), y.shape)
+    for shape, source in zip(sizes, sources):
+        copy(lowering, shape, (out, offset, strides), full_view(source, shape))
+        offset += shape[axis] * strides[axis]

@@ -1,7 +1,7 @@
 """The geometry of the pools, whatever their type."""
 
 from ml._platform import const
-from ml.planner.checks import require, shaped
+from ml.planner.checks import require
 from ml.planner.lowering import Lowering
 from ml.planner.ops.windows import images, slide, window_of
 from ml.planner.steps import Buffer, Kind
@@ -15,7 +15,7 @@ _ACTIVATION = const(5)  # Pool2DOptions.fused_activation_function
 
 def operands(lowering: Lowering) -> "list[TensorInfo]":
     x, y = tensors = lowering.operands(1, options=_POOL_OPTIONS)
-    images(x, y)
+    images(x)
     return tensors
 
 
@@ -23,9 +23,8 @@ def pool(
     lowering: Lowering, kind: Kind, source: Buffer, x: TensorInfo, y: TensorInfo, **fields: object
 ) -> None:
     """Emit the steps. `source` holds `x`."""
-    window = window_of(lowering, x, y, (lowering.option(_HEIGHT), lowering.option(_WIDTH)))
-    channels = window.in_channels
-    shaped(y, y.shape[:3] + (channels,))
+    size, channels = (lowering.option(_HEIGHT), lowering.option(_WIDTH)), x.shape[3]
+    window = window_of(lowering, x, y, size, channels)
     area = min(window.height, window.in_height) * min(window.width, window.in_width)
     require(area < 1 << 23, "its window is too large")
     slide(

@@ -23,7 +23,10 @@ class Resizing:
         self._lowering = lowering
         x, size, y = lowering.operands(2, options=options)
         self.x, self.y = x, y
-        require(len(x.shape) == len(y.shape) == 4, "it needs tensors of four dimensions")
+        require(
+            len(x.shape) == 4 and size.size == 2,
+            "it needs an input of four dimensions, and two sizes",
+        )
         shaped(y, x.shape[:1] + lowering.integers(size) + x.shape[3:])
         require(max(x.shape[1:3] + y.shape[1:3]) <= _MAX_SIDE, "a side passes the limit of 32768")
         self.corners = bool(lowering.option(corners, "B"))

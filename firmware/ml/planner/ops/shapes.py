@@ -1,44 +1,73 @@
-"""Arithmetic on shapes, as Keras leaves it before a RESHAPE. All of it is done at load."""
+"""Integers that are known at load, such as the shapes that Keras works out before a RESHAPE.
 
-from ml._platform import const
-from ml.planner.checks import require
+Their buffers hold the bytes, so whatever only moves elements works on them as it is.
+"""
+
+import struct
+
+from ml.engine.format import PROGRAM
+from ml.planner.checks import require, shaped
+from ml.planner.kinds.engine import FILL, Axis
 from ml.planner.lowering import Lowering
+from ml.planner.steps import Buffer, Step
+from ml.tensor import count
 from ml.tflite import TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-_ACTIVATION = const(0)  # AddOptions.fused_activation_function
-
-_ONLY_SHAPES = "it is supported only for working out a shape"
+    from ml.planner.walk import Shape, View
 
 
 def shape(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
-    _fold(lowering, y, x.shape)
+    require(y.dtype in "iq", "its output must be integers")
+    shaped(y, (len(x.shape),))
+    fold(lowering, y, x.shape)
 
 
-def pack(lowering: Lowering) -> None:
-    parts = lowering.operands(len(lowering.operator.inputs) or 1)
-    require(parts[-1].dtype in "iq", _ONLY_SHAPES)
-    join(lowering, parts[:-1], parts[-1])
+def fold(lowering: Lowering, y: TensorInfo, values: "Sequence[int]") -> None:
+    """Let `y` be these integers."""
+    require(all(abs(value) < 1 << 31 for value in values), "a shape is out of range")
+    if values:
+        lowering.write(y).known = bytearray(struct.pack("<%d%s" % (y.size, y.dtype), *values))
 
 
-def join(lowering: Lowering, parts: "list[TensorInfo]", y: TensorInfo) -> None:
-    _fold(lowering, y, [value for x in parts for value in lowering.integers(x)])
+def offsets(shape: "Shape", strides: "Sequence[int]", first: int = 0) -> "list[int]":
+    """Where each element of a view lies, in order."""
+    found = [first]
+    for length, stride in zip(shape, strides):
+        found = [offset + index * stride for offset in found for index in range(length)]
+    return found
+
+
+def copy_now(lowering: Lowering, shape: "Shape", y: "View", x: "View") -> None:
+    target: Any = y[0].known
+    source, size = x[0], x[0].itemsize
+    require(count(shape) * size <= len(target), "it reaches outside a tensor")
+    for to, at in zip(offsets(shape, y[2], y[1]), offsets(shape, x[2], x[1])):
+        if source.known:
+            target[to : to + size] = source.known[at : at + size]
+        else:
+            target[to : to + size] = lowering.graph.source.read(source.file_at + at, size)
+
+
+def store(lowering: Lowering, buffer: Buffer, data: bytearray) -> None:
+    """Make a known buffer a table, for a step that reads it."""
+    buffer.memory = PROGRAM
+    lowering.tables.append(buffer)
+    size = min(buffer.itemsize, 4)
+    fields = {"itemsize": size, "rank": 1, "axes": [Axis(1, size, 0, 0)]}
+    for at in range(0, len(data), size):
+        value = int.from_bytes(data[at : at + size], "little")
+        lowering.setup.append(Step(FILL, 1, y=(buffer, at, 0), value=value, **fields))
 
 
 def combine(lowering: Lowering, tensors: "list[TensorInfo]", operation: "Any") -> None:
     a, b = [lowering.integers(x) for x in tensors[:2]]
-    require(not lowering.option(_ACTIVATION, "b"), "a fused activation is not supported")
     require(len(a) == len(b) or min(len(a), len(b)) == 1, "its inputs' shapes do not broadcast")
     values = [operation(a[i % len(a)], b[i % len(b)]) for i in range(max(len(a), len(b)))]
-    _fold(lowering, tensors[2], values)
-
-
-def _fold(lowering: Lowering, y: TensorInfo, values: "Any") -> None:
-    is_shape = y.dtype in "iq" and len(y.shape) < 2 and 0 < y.size == len(values) <= 16
-    require(is_shape, _ONLY_SHAPES)
-    require(not any(abs(value) >> 31 for value in values), "a shape is out of range")
-    lowering.folded[y] = tuple(values)
+    require(len(values) == tensors[2].size, "its inputs' shapes do not broadcast")
+    fold(lowering, tensors[2], values)

@@ -4,7 +4,7 @@ from ml._platform import const
 from ml.planner.checks import alike, require, shaped
 from ml.planner.lowering import Lowering
 from ml.planner.walk import copy, full_view
-from ml.tflite import INT32, TensorInfo, shapes
+from ml.tflite import TensorInfo, shapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,9 +23,7 @@ def slice(lowering: Lowering) -> None:
 
 def strided_slice(lowering: Lowering) -> None:
     x, *bounds, y = lowering.operands(4, options=_STRIDED_OPTIONS)
-    require(not shapes.moves_axes(lowering.operator), "an ellipsis or a new axis is not supported")
     begins, ends, strides = [lowering.integers(tensor) for tensor in bounds]
-    require(len(begins) == len(x.shape), "it needs a bound for each axis")
     spans, shape = shapes.strided(lowering.operator, x.shape, begins, ends, strides)
     shaped(y, shape)
     _take(lowering, x, spans, y)
@@ -34,16 +32,13 @@ def strided_slice(lowering: Lowering) -> None:
 def split(lowering: Lowering) -> None:
     pieces = len(lowering.operator.outputs)
     tensors = lowering.operands(2, options=_SPLIT_OPTIONS, outputs=pieces or 1)
-    axes, x = lowering.integers(tensors[0]), tensors[1]
-    require(len(axes) == 1, "it needs one axis")
-    axis = shapes.axis_in(x.shape, axes[0])
+    x = tensors[1]
+    axis = shapes.axis_in(x.shape, lowering.integer(tensors[0]))
     size, rest = divmod(x.shape[axis], pieces)
     require(not rest, "its input does not split evenly")
-    spans = [(0, length, 1) for length in x.shape]
     for index, y in enumerate(tensors[2:]):
-        spans[axis] = index * size, size, 1
-        shaped(y, [count for _, count, _ in spans])
-        _take(lowering, x, spans, y)
+        shaped(y, x.shape[:axis] + (size,) + x.shape[axis + 1 :])
+        take_along(lowering, x, axis, (index * size, size, 1), y)
 
 
 def transpose(lowering: Lowering) -> None:
@@ -53,19 +48,23 @@ def transpose(lowering: Lowering) -> None:
     shaped(y, [x.shape[axis] for axis in axes])
     source, _, strides = full_view(lowering.read(x), x.shape)
     view = source, 0, [strides[axis] for axis in axes]
-    copy(lowering, y.shape, full_view(lowering.write(y), y.shape), view)
+    copy(lowering, y.shape, full_view(lowering.write(y, source), y.shape), view)
+
+
+def take_along(lowering: Lowering, x: TensorInfo, axis: int, span: "Span", y: TensorInfo) -> None:
+    spans = [(0, length, 1) for length in x.shape]
+    spans[axis] = span
+    _take(lowering, x, spans, y)
 
 
 def _take(lowering: Lowering, x: TensorInfo, spans: "list[Span]", y: TensorInfo) -> None:
-    shape = tuple([count for _, count, _ in spans])
-    if y.type == INT32 and y.size and len(spans) == 1:
-        values, (start, count, stride) = lowering.integers(x), spans[0]
-        lowering.folded[y] = tuple([values[start + i * stride] for i in range(count)])
-        return
+    if not y.size:
+        return  # only a join or a list of axes can read it
     alike(x, y)
+    shape = [count for _, count, _ in spans]
     source, offset, dense = full_view(lowering.read(x), x.shape)
     strides = []
     for (start, _, stride), size in zip(spans, dense):
         offset += start * size
         strides.append(stride * size)
-    copy(lowering, shape, full_view(lowering.write(y), shape), (source, offset, strides))
+    copy(lowering, shape, full_view(lowering.write(y, source), shape), (source, offset, strides))

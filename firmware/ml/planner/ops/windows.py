@@ -30,9 +30,10 @@ def window_of(
     x: TensorInfo,
     y: TensorInfo,
     size: "tuple[int, ...]",
+    channels: int,
     dilation: "tuple[int, ...]" = (1, 1),
 ) -> Window:
-    """The window that leads from `x` to `y`. Sizes are (down, across)."""
+    """The window that leads from `x` to `y`, of so many channels. Sizes are (down, across)."""
     padding = lowering.option(_PADDING, "b")
     stride = lowering.option(_STRIDE_Y), lowering.option(_STRIDE_X)
     require(min(size + stride + dilation) > 0, "its sizes, strides and dilations must be above 0")
@@ -44,7 +45,7 @@ def window_of(
         require(not too_large, "its window is too large")
         lengths.append(window_places(length, span, stride[axis], padding))
         pads.append(max((lengths[axis] - 1) * stride[axis] + span - length, 0) // 2)
-    shaped(y, [x.shape[0]] + lengths + [y.shape[3]])
+    shaped(y, [x.shape[0]] + lengths + [channels])
     return Window(*(x.shape[1:] + y.shape[2:3] + size + stride + dilation + tuple(pads)))
 
 

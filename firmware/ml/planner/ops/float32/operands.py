@@ -10,7 +10,7 @@ from ml.planner.elementwise import pairwise
 from ml.planner.kinds.float32 import WIDEN, Encoding
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer, Kind, Step
-from ml.planner.walk import copy, full_view, walk
+from ml.planner.walk import copy_of, full_view, walk
 from ml.tensor import count
 from ml.tflite import FLOAT16, FLOAT32, INT8, TensorInfo
 
@@ -35,11 +35,7 @@ def read(lowering: Lowering, x: TensorInfo) -> Buffer:
 
 def aligned(lowering: Lowering, buffer: Buffer) -> Buffer:
     """The buffer, or for a constant in the file a copy in the arena."""
-    if buffer.memory != FILE:
-        return buffer
-    made, shape = Buffer(buffer.nbytes, buffer.dtype), (buffer.nbytes // buffer.itemsize,)
-    copy(lowering, shape, full_view(made, shape), full_view(buffer, shape))
-    return made
+    return copy_of(lowering, buffer) if buffer.memory == FILE else buffer
 
 
 def stored(lowering: Lowering, x: TensorInfo) -> Buffer:

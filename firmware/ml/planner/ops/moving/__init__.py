@@ -1,0 +1,1 @@
+"""The less usual of the operators that only move elements, of any type."""
