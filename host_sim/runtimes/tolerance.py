@@ -12,16 +12,24 @@ _EXACT = {"QUANTIZE", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "SHAPE"}
 
 @dataclass(frozen=True)
 class Tolerance:
-    """An output may differ by `share` of its range, and then by a step if it is quantised."""
+    """An output may differ by `share` of its range, or by a step if it is quantised."""
 
     share: float
     reason: str
 
     def allowed(self, expected: np.ndarray) -> float:
-        """The most by which an element may differ. A range always includes 0."""
+        """The most by which an element may differ.
+
+        A range includes 0. A lone value shows no range, which is then taken to be 1 at least.
+        """
         finite = expected[np.isfinite(expected)].astype(float)
-        allowed = self.share * float(finite.max(initial=0) - finite.min(initial=0))
-        return allowed if expected.dtype.kind == "f" else float(np.ceil(allowed))
+        span = float(finite.max(initial=0) - finite.min(initial=0))
+        allowed = self.share * (max(span, 1) if expected.size == 1 else span)
+        is_quantized = expected.dtype.char in "bBhH"
+        return float(np.ceil(allowed)) if is_quantized else allowed
+
+    def __str__(self) -> str:
+        return f"{self.share:g} of an output's range, since {self.reason}"
 
     def holds(self, actual: np.ndarray, expected: np.ndarray) -> bool:
         """Whether an output is as near to the expected one as this asks."""
@@ -32,8 +40,8 @@ class Tolerance:
 
 
 EXACT = Tolerance(0, "integer arithmetic is the same everywhere")
-FLOAT = Tolerance(1e-5, "float arithmetic rounds in other ways on each runtime")
-HYBRID = Tolerance(0.1, "LiteRT rounds the inputs of int8 weights to 8 bits, and mlcam does not")
+FLOAT = Tolerance(1e-5, "each runtime rounds floats in its own way")
+HYBRID = Tolerance(0.1, "LiteRT rounds what meets int8 weights to 8 bits, and mlcam does not")
 
 
 def tolerance_for(graph: Graph) -> Tolerance:

@@ -140,7 +140,9 @@ def test_a_pico_is_not_sent_to_openmvs_engine():
     assert problems and "openmv" not in str([each.remedy for each in problems]).lower()
 
 
-@pytest.mark.parametrize("name, runs", [("mlperf_vww_int8", 1), ("audio_preprocessor", 0)])
+@pytest.mark.parametrize(
+    "name, runs", [("mlperf_vww_int8", 1), ("coral_mobilenet_v1_025_128_uint8", 0)]
+)
 def test_our_engine_is_advised_only_where_it_runs(name, runs):
     no_pool = replace(H7, memory=replace(H7.memory, pools=()))
     for board in (no_pool, PICO):

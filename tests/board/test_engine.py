@@ -5,6 +5,7 @@ import struct
 
 import ml
 from helpers import GOLDEN, Random, raises
+from ml.tensor import count
 
 BLAZEFACE = GOLDEN + "../../models/blazeface_front_128.tflite"
 
@@ -31,11 +32,18 @@ def test_a_reshape_passes_its_bytes_through():
     assert raw(model, copy_of(struct.pack("<9f", *values)))[0].flatten().tolist() == values
 
 
-def test_other_operators_and_types_are_refused_by_name():
+def test_other_operators_are_refused_by_name():
     with raises(ValueError, "op_gelu.tflite", "operator 0 (GELU)"):
         tiny("op_gelu")
-    with raises(ValueError, "operator 0 (ADD)", "float32", "int8"):
-        tiny("add_f32")
+
+
+def test_floats_are_added():
+    model = tiny("add_f32")
+    size = count(model.input_shape[0])
+    first, second = [0.25 * n - 3 for n in range(size)], [n * n / 2 for n in range(size)]
+    fills = [copy_of(struct.pack("<%df" % size, *values)) for values in (first, second)]
+    (total,) = model.predict(fills, callback=lambda model, inputs, outputs: outputs)
+    assert total.flatten().tolist() == [a + b for a, b in zip(first, second)]
 
 
 def test_streaming_gives_the_same_bytes_and_views_outlive_their_model():

@@ -12,6 +12,7 @@ import ml
 from host_sim.paths import MODELS
 from ml.postprocessing.mediapipe import BlazeFace
 from mlcam import cli
+from support.graphs import GraphBuilder
 from support.virtual import dense_model
 
 BLAZEFACE = MODELS / "blazeface_front_128.tflite"
@@ -100,6 +101,32 @@ def test_verify(board, mlcam):
     mlcam(*verify, "absent.tflite", fails="on neither this PC nor the board")
     mlcam(*verify, "noise.tflite", fails="does not run on this PC")
     assert board.files() == before
+
+
+def float_model(nudge=0.0, hybrid=False):
+    """Dense and TANH. `nudge` moves the bias."""
+    numbers, g = np.random.default_rng(4), GraphBuilder()
+    x, sums, y = (g.tensor((1, 40), "float32") for _ in range(3))
+    steps = numbers.integers(-127, 128, (40, 40))
+    weights = (
+        g.constant(steps, "int8", scale=0.002) if hybrid else g.constant(steps * 0.002, "float32")
+    )
+    bias = g.constant(numbers.normal(0, 0.2, 40) + nudge, "float32")
+    g.operator("FULLY_CONNECTED", [x, weights, bias], [sums], "FullyConnectedOptions")
+    g.operator("TANH", [sums], [y])
+    return g.build([x], [y])
+
+
+def test_verify_allows_for_float_arithmetic_and_says_so(board, mlcam):
+    verify = ["verify", "--port", board.port]
+    Path("a.tflite").write_bytes(float_model())
+    Path("other.tflite").write_bytes(float_model(nudge=1e-4))
+    Path("hybrid.tflite").write_bytes(float_model(hybrid=True))
+    mlcam("deploy", "--port", board.port, "a.tflite")
+    out = mlcam(*verify, "a.tflite").out
+    assert "allowed 1e-05 of an output's range" in out and "result  within that" in out
+    assert "allowed 0.1 of an output's range" in mlcam(*verify, "hybrid.tflite").out
+    mlcam(*verify, "other.tflite", "--on-board", "a.tflite", fails="differ: in output 0, ")
 
 
 def test_the_virtual_board_is_not_passed_off_as_a_real_one(board, mlcam):

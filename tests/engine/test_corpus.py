@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from benchmarks.figures import PEER, TARGETS
+from host_sim.runtimes import open_runtime
 from host_sim.runtimes.seeded import seed, seeded_input
+from host_sim.runtimes.tolerance import tolerance_for
 from ml.planner import plan, problems
 from support import GOLDEN, corpus, engines, machines
 
@@ -133,3 +135,32 @@ def test_a_model_larger_than_the_heap_is_streamed():
     ram, output = machines.run("m7", RUN_FILES, *paths, sdcard=files, heap=256 * 1024).split()
     assert len(data) > 256 * 1024 > int(ram) == plan(engines.read(data), stream=True).ram
     assert_as_recorded("mlperf_vww_int8", 0, [bytes.fromhex(output)])
+
+
+FLOAT_FILES = [f"models/{name}" for name in IN_FLOAT]
+FLOAT_FILES += [
+    f"wild/{name}" for name in ("dense_float16", "small_cnn_float", "tinymaix_mnist_float")
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("machine", ["unix", "m7"])
+@pytest.mark.parametrize("name", FLOAT_FILES)
+def test_float_models_give_the_pcs_bits_on_micropython_and_litert_agrees(machine, name):
+    data = corpus(f"{name}.tflite").read_bytes()
+    tensor, engine, litert = input_of(data), engines.load(data), open_runtime(data)
+    inputs = [seeded_input(seed(0), tensor.shape, "f"), photo_for(tensor, "person")]
+    files = {f"{number}.raw": values.tobytes() for number, values in enumerate(inputs)}
+    paths = [f"/sdcard/{file}" for file in files]
+    printed = machines.run(
+        machine, RUN_FILES, "/rom/m.tflite", *paths, rom={"m.tflite": data}, sdcard=files
+    )
+    assert litert.name == "litert"
+    for line, values in zip(printed.splitlines()[1:], inputs, strict=True):
+        output = bytes.fromhex(line)
+        assert [output] == engines.run(engine, [values])
+        litert.inputs[0][:] = values.tobytes()
+        litert.invoke()
+        assert tolerance_for(engines.read(data)).holds(
+            np.frombuffer(output, "f"), litert.outputs[0]
+        )

@@ -1,31 +1,14 @@
 """Each shipped blob gives tflite-micro's bytes, and the C is clean under the sanitizers."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from host_sim.backend import x64
-from host_sim.boards import mpy
-from host_sim.boards.cpus import CPUS, TARGETS, choose
 from host_sim.paths import MODELS
-from mlcam.bench.cpu import Cpu
 from support import engines, sanitized
-from support.cpus import EVERY_BUILD, need_cpu
+from support.cpus import EVERY_BUILD, kernels
 from support.random_graphs import OPERATORS, lone_operator, random_graph
 from support.random_graphs.twins import float_twin
 
 every_blob = pytest.mark.parametrize("blob", EVERY_BUILD)
-
-
-def kernels(blob):
-    need_cpu(blob)
-    if blob in CPUS:
-        return Cpu(blob)
-
-    def load(name):
-        return x64.function(mpy.code_of(name, choose(name, "x64", TARGETS[blob].needs).name))
-
-    return SimpleNamespace(load=load, address=x64.address)
 
 
 def assert_exact(blob, data, label):

@@ -39,7 +39,7 @@ def senseless(number, random):
 
 
 def senseless_int8(number, random):
-    seed = seeds.int8_model(number // 40)
+    seed = seeds.engine_model(number // 40)
     data = mutant(seed, random, 6 * MEANING + STRUCTURE)
     return mended(seed, data, random) if number % 2 else data
 

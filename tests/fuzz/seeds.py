@@ -13,6 +13,7 @@ from ml.source import Source
 from ml.tflite.flatbuffer import Table
 from support import GOLDEN, graphs, one_operator
 from support.random_graphs import IMAGE_OPERATORS, OPERATORS, GraphMaker, lone_operator
+from support.random_graphs.twins import float_twin
 
 
 @dataclass
@@ -30,8 +31,11 @@ class Seed:
 
 
 @functools.lru_cache(maxsize=4)
-def int8_model(number):
-    """One that our engine runs: a single operator, a few of any kind, or a chain over an image."""
+def engine_model(number):
+    """One that our engine runs: a single operator, a few of any kind, or a chain over an image.
+
+    Every third is in float, or partly so.
+    """
     maker = GraphMaker(number)
     side = maker.random.randint
     if number % 4 == 0:
@@ -40,6 +44,8 @@ def int8_model(number):
         data = maker.build((1, side(4, 12), side(12, 16), side(1, 4)), side(2, 4), IMAGE_OPERATORS)
     else:
         data = lone_operator(maker.random.choice(OPERATORS), number)
+    if number % 3 == 2:
+        data = float_twin(data, number, mixed=number % 4 == 0).data
     return _mapped(data)
 
 
@@ -54,7 +60,7 @@ def any_model(number):
     if number % 8 < 6:
         dtype = choose(["float32", "int8", "int8", "int16", "uint8"])
         return _mapped(one_operator.one_operator_model(choose(one_operator.NAMES), dtype, number))
-    return int8_model(number // 8)
+    return engine_model(number // 8)
 
 
 def _oddities(choose):

@@ -1,9 +1,13 @@
 """Which CPUs a test must run on to meet every build of the kernels."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from host_sim.backend import x64
-from host_sim.boards.cpus import CPUS, XTENSA, targets_for
+from host_sim.boards import mpy
+from host_sim.boards.cpus import CPUS, TARGETS, XTENSA, choose, targets_for
+from mlcam.bench.cpu import Cpu
 from mlcam.bench.on_qemu import PROGRAMS
 from support import need
 
@@ -26,3 +30,15 @@ def need_cpu(name):
         need("cc")
         if CPUS[name].family == XTENSA:
             need("xtensa-lx106-elf-gcc")  # for the tests that build a harness
+
+
+def kernels(build):
+    """What stands in for `ml.native` on one of EVERY_BUILD."""
+    need_cpu(build)
+    if build in CPUS:
+        return Cpu(build)
+
+    def load(name):
+        return x64.function(mpy.code_of(name, choose(name, "x64", TARGETS[build].needs).name))
+
+    return SimpleNamespace(load=load, address=x64.address)

@@ -1,15 +1,17 @@
-"""`mlcam verify`: run a model on a board and on this PC, and compare the bytes."""
+"""`mlcam verify`: run a model on a board and on this PC, and compare the outputs."""
 
 import argparse
 import posixpath
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from host_sim.runtimes import Runtime, open_runtime, seeded
+from host_sim.runtimes.tolerance import Tolerance, tolerance_for
 from ml import tflite
 from ml.source import Source
 from mlcam.device import ports
@@ -23,6 +25,14 @@ _CALLS = 2
 _INFERENCE_SECONDS = 600
 
 
+@dataclass(frozen=True)
+class _Difference:
+    """How an output on the board differs from the PC's."""
+
+    text: str
+    is_allowed: bool = False
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
@@ -34,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    """Print the engine, its RAM and its time. It is an error if a byte differs."""
+    """Print the engine, its RAM and its time. It is an error if the outputs are too far apart."""
     data = Path(args.model).read_bytes() if Path(args.model).is_file() else None
     with Link(ports.choose(args.port)) as link:
         remote = Remote(link)
@@ -86,6 +96,7 @@ def _compare(
 ) -> None:
     graph = tflite.read(Source.of(data))
     inputs = [graph.tensors[index] for index in graph.inputs]
+    tolerance = tolerance_for(graph)
     link = remote.link
     link.reset()
     link.load("files")
@@ -94,7 +105,7 @@ def _compare(
         engine, ram = link.call(
             "measure.load_model", path, args.engine, args.stream, seconds=_INFERENCE_SECONDS
         )
-        runs = [_run_both(remote, reference, inputs, call) for call in range(_CALLS)]
+        runs = [_run_both(remote, reference, inputs, call, tolerance) for call in range(_CALLS)]
     except BoardError as error:
         reason = error.reason.replace(path, "it") if path.endswith(PART) else error.reason
         raise CommandError(f"{args.model} does not run on the board: {reason}") from None
@@ -105,15 +116,25 @@ def _compare(
     milliseconds = min(microseconds for microseconds, _ in runs) / 1000
     where = " on this PC, as the board is virtual; a real one is far slower"
     print(f"time    {milliseconds:.1f} ms per inference{where if remote.facts.is_virtual else ''}")
-    if differences := [text for _, found in runs for text in found]:
-        raise CommandError(f"the board and LiteRT's reference kernels differ: {differences[0]}")
+    if tolerance.share:
+        print(f"allowed {tolerance}")
+    differences = [each for _, found in runs for each in found]
+    if faults := [each.text for each in differences if not each.is_allowed]:
+        raise CommandError(f"the board and LiteRT's reference kernels differ: {faults[0]}")
+    if differences:
+        print(f"result  within that of LiteRT's reference kernels: {differences[0].text}")
+        return
     size = sum(output.nbytes for output in reference.outputs)
     print(f"result  identical to LiteRT's reference kernels: {_CALLS} runs of {size:,} bytes")
 
 
 def _run_both(
-    remote: Remote, reference: Runtime, inputs: list[tflite.TensorInfo], call: int
-) -> tuple[int, list[str]]:
+    remote: Remote,
+    reference: Runtime,
+    inputs: list[tflite.TensorInfo],
+    call: int,
+    tolerance: Tolerance,
+) -> tuple[int, list[_Difference]]:
     """The board's time in microseconds, and how each output that differs does so."""
     seeds = [seeded.seed(index, call) for index in range(len(inputs))]
     microseconds = remote.link.call(
@@ -126,12 +147,15 @@ def _run_both(
     for index, ours in enumerate(reference.outputs):
         found = Fingerprint(*remote.link.call("measure.select_output", index))
         if found.size != ours.nbytes:
-            differences.append(f"output {index} has {found.size:,} bytes, not {ours.nbytes:,}")
+            text = f"output {index} has {found.size:,} bytes, not {ours.nbytes:,}"
+            differences.append(_Difference(text))
         elif found != Fingerprint.of(ours.tobytes()):
             data = remote.fetch(f"output {index}", found, "measure.read_output")
-            gaps = np.abs(np.frombuffer(data, ours.dtype).astype(float) - ours.ravel())
-            differences.append(
+            theirs = np.frombuffer(data, ours.dtype)
+            gaps = np.abs(theirs.astype(float) - ours.ravel())
+            text = (
                 f"in output {index}, {np.count_nonzero(gaps):,} of {ours.size:,} values,"
                 f" by up to {gaps.max():g}"
             )
+            differences.append(_Difference(text, tolerance.holds(theirs, ours)))
     return microseconds, differences

@@ -1,6 +1,7 @@
 // The activations and the arithmetic. Along a run, an operand moves by one element or by none.
 #include "float32.h"
 
+#define NAN_BITS 0x7FC00000u
 enum { CHUNK = 64 };
 
 // Floats of one sign are in the order of their bits, which any CPU compares quickly.
@@ -10,11 +11,8 @@ void limit(Limits limits, float *y, int32_t count) {
     uint32_t high = bits_of(limits.high == INT8_MAX ? LARGEST_FLOAT : (float)limits.high);
     for (float *end = y + count; y != end; y++) {
         uint32_t bits = bits_of(*y);
-        if (bits > (low | SIGN_BIT)) {
-            if (bits <= (INFINITY_BITS | SIGN_BIT)) *y = float_of(low);
-        } else if ((int32_t)bits > (int32_t)high && bits <= INFINITY_BITS) {
-            *y = float_of(high);
-        }
+        if (bits > (low | SIGN_BIT)) *y = float_of(is_nan(*y) ? NAN_BITS : low);
+        else if ((int32_t)bits > (int32_t)high) *y = float_of(is_nan(*y) ? NAN_BITS : high);
     }
 }
 

@@ -25,7 +25,7 @@ void widen(float *to, int32_t step, const Stored *from, int32_t first, int32_t c
 // The same numbers as floats: where they lie if that will do, and else in `room`.
 const float *floats_of(const Stored *from, int32_t first, int32_t count, float *room);
 
-// Brings `count` outputs within the limits. A NaN stays, as it does in the reference.
+// Brings `count` outputs within the limits. A NaN stays one, with the same bits on every CPU.
 void limit(Limits limits, float *y, int32_t count);
 
 INLINE void add_to(float *y, const float *x, int32_t count) {

@@ -60,6 +60,7 @@ def _convert(lowering: Lowering, x: TensorInfo, y: TensorInfo) -> Step:
         zero_point=integer.zero_point,
         limits=limits,
     )
+    step.row_wise = rows > 1
     return lowering.emit(step, x.size)
 
 
