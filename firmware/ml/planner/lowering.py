@@ -71,7 +71,7 @@ class Lowering:
                     raise problem
                 results = [graph.tensors[each] for each in operator.outputs]
                 # After a refusal, the shapes that the file leaves open are unknown.
-                is_unsure = problems and any([tensor.is_open for tensor in results])
+                is_unsure = problems and any(tensor.is_open for tensor in results)
                 if not (is_unsure and problem.kind == "operands"):
                     problems.append(problem)
                 for tensor in results:
@@ -175,7 +175,7 @@ class Lowering:
     def write(self, tensor: TensorInfo, *sources: Buffer) -> Buffer:
         """If it is a short list, to be copied from known `sources`, that will be done at load."""
         buffer = self._buffers[tensor] = Buffer(checked_size(tensor), tensor.dtype)
-        if sources and _is_list(tensor) and all([each.known or each.file_at for each in sources]):
+        if sources and _is_list(tensor) and all(each.known or each.file_at for each in sources):
             buffer.known = bytearray(buffer.nbytes)
         return buffer
 

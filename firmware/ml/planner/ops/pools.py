@@ -14,8 +14,8 @@ _ACTIVATION = const(5)  # Pool2DOptions.fused_activation_function
 
 
 def operands(lowering: Lowering) -> "list[TensorInfo]":
-    x, y = tensors = lowering.operands(1, options=_POOL_OPTIONS)
-    images(x)
+    tensors = lowering.operands(1, options=_POOL_OPTIONS)
+    images(tensors[0])
     return tensors
 
 

@@ -25,7 +25,7 @@ class Resizing:
         self.x, self.y = x, y
         require(
             len(x.shape) == 4 and size.size == 2,
-            "it needs an input of four dimensions, and two sizes",
+            "it needs four dimensions and two sizes",
         )
         shaped(y, x.shape[:1] + lowering.integers(size) + x.shape[3:])
         require(max(x.shape[1:3] + y.shape[1:3]) <= _MAX_SIDE, "a side passes the limit of 32768")
