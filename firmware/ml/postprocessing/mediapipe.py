@@ -99,7 +99,7 @@ def _parts(outputs: "list[Output]", indices: "Sequence[int]", length: int) -> "l
     """A model may give each grid outputs of its own. The finer grid's anchors come first."""
     if indices:
         return [outputs[index] for index in indices if index < len(outputs)]
-    parts: list = []
+    parts: list[Output] = []
     for output in outputs:
         if output.length == length:
             parts.insert(0 if parts and output.count > parts[0].count else len(parts), output)
