@@ -25,6 +25,7 @@ SHARED = KERNELS / "blob"
 PROBE = KERNELS / "probe"
 CACHE = platformdirs.user_cache_path("mlcam") / "blobs"
 
+SMALLEST = ("postprocess",)  # it stays in a board's heap, and has only a few short hot loops
 FLAGS = """-std=c11 -Wall -Wextra -Werror -ffreestanding -fvisibility=hidden
     -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -fomit-frame-pointer
     -fno-strict-aliasing -ffunction-sections -fdata-sections -ffp-contract=off"""
@@ -60,7 +61,10 @@ class Blob:
         """For the compiler, but for the folders to search."""
         features = [f"-DHAS_{feature.name}={feature.value}" for feature in Feature]
         own = [f"-DENTRY={self.name}_entry", *(features if self.name == PROBE.name else ())]
-        return [*FLAGS.split(), *TARGETS[self.target].flags.split(), *own]
+        flags = TARGETS[self.target].flags
+        if self.name in SMALLEST:
+            flags = flags.replace("-Os", "-Oz")
+        return [*FLAGS.split(), *flags.split(), *own]
 
 
 def all_blobs() -> list[Blob]:

@@ -9,13 +9,14 @@ from enum import IntEnum
 
 import numpy as np
 
-Job = IntEnum("Job", "DECODE PLACE RANK PICK POINTS SCAN PEAKS", start=0)
+Job = IntEnum("Job", "DECODE PLACE RANK PICK POINTS SCAN MASK PEAKS", start=0)
 Form = IntEnum("Form", "CENTRED CORNERS CORNERS_YX DARKNET ANCHORED MESH", start=0)
 Scoring = IntEnum("Scoring", "AS_GIVEN CAPPED LOGIT LOGIT_TIMES_CLASS", start=0)
 FULL, NO_SCORE = -2, -3
 
 _NUDGE = np.float32(2**-13)
 _MOST_SORTED = 512
+_ROWS_AT_ONCE = 512
 _MOST_LABEL = 0xFFFF
 
 
@@ -28,7 +29,7 @@ def _floats(names: str, *shape: int) -> list[tuple[str, str, tuple[int, ...]]]:
 
 
 _MATRIX = np.dtype(
-    [("first", "<u8"), *_ints("dtype rows columns row_stride column_stride zero_point")]
+    [("past_first", "<u8"), *_ints("dtype rows columns row_stride column_stride zero_point")]
     + _floats("scale")
 )
 _HEAD = np.dtype(
@@ -41,13 +42,14 @@ _CANDIDATE = np.dtype(
     [*_floats("score"), *_floats("edges", 4), *_ints("label part row rank link")]
 )
 _CANDIDATES = np.dtype(
-    [*_ints("job"), ("head", "<u8"), *_ints("part row"), ("list", "<u8"), *_ints("capacity count")]
+    [*_ints("job"), ("head", "<u8"), *_ints("part row"), *_floats("scale offset", 2)]
+    + [("points", "<u8"), ("list", "<u8"), *_ints("capacity count")]
     + [*_floats("best floor most_score"), *_floats("size", 2), *_floats("threshold sigma")]
-    + [*_floats("bounds", 2, 2), *_floats("scale offset", 2), ("points", "<u8")]
+    + _floats("bounds", 2, 2)
 )
 _SEARCH = np.dtype(
     [*_ints("job row"), ("matrix", _MATRIX), *_floats("limit"), ("target", "<u8")]
-    + _ints("target_itemsize")
+    + [*_ints("map_columns"), *_floats("cell_size", 2)]
 )
 
 
@@ -58,7 +60,8 @@ def run(block: bytearray) -> int:
         Job.DECODE: _decode,
         Job.POINTS: _map_points,
         Job.SCAN: _scan,
-        Job.PEAKS: _peaks,
+        Job.MASK: _fill_mask,
+        Job.PEAKS: _find_peaks,
     }
     fields = np.frombuffer(block, _SEARCH if job >= Job.SCAN else _CANDIDATES, 1)[0]
     with np.errstate(all="ignore"):
@@ -71,7 +74,7 @@ def _memory(address: int, dtype: np.dtype | str, count: int = 1) -> np.ndarray:
 
 
 def _raw(matrix: np.void) -> np.ndarray:
-    first = _memory(matrix["first"], chr(matrix["dtype"]))
+    first = _memory(int(matrix["past_first"]) - 1, chr(matrix["dtype"]))
     shape, strides = matrix[["rows", "columns"]], matrix[["row_stride", "column_stride"]]
     return np.lib.stride_tricks.as_strided(first, shape.item(), strides.item())
 
@@ -92,20 +95,30 @@ def _above(matrix: np.void, limit: np.float32, rows: slice = slice(None)) -> np.
 
 def _scan(search: np.void) -> int:
     matrix = search["matrix"]
-    for first in range(search["row"], matrix["rows"], _MOST_SORTED):
-        hits = _above(matrix, search["limit"], slice(first, first + _MOST_SORTED)).any(axis=1)
+    for first in range(search["row"], matrix["rows"], _ROWS_AT_ONCE):
+        hits = _above(matrix, search["limit"], slice(first, first + _ROWS_AT_ONCE)).any(axis=1)
         if hits.any():
             search["row"] = first + hits.argmax() + 1
             return search["row"] - 1
     return matrix["rows"]
 
 
-def _peaks(search: np.void) -> int:
+def _fill_mask(search: np.void) -> int:
     matrix = search["matrix"]
     is_single = matrix["columns"] == 1
     best = _above(matrix, search["limit"])[:, 0] if is_single else _keys(matrix).argmax(axis=1)
-    _memory(search["target"], f"u{search['target_itemsize']}", len(best))[:] = best
+    _memory(search["target"], "B", len(best))[:] = best
     return len(best)
+
+
+def _find_peaks(search: np.void) -> int:
+    cells = _keys(search["matrix"]).argmax(axis=1)
+    maps = np.arange(len(cells))
+    peaks = _memory(search["target"], "f", 3 * len(maps)).reshape(-1, 3)
+    places = np.array(np.divmod(cells, search["map_columns"])[::-1], "f").T
+    peaks[:, :2] = (places + 0.5) * search["cell_size"]
+    peaks[:, 2] = _real(search["matrix"], maps)[maps, cells]
+    return len(maps)
 
 
 def _exponential(x: np.ndarray) -> np.ndarray:

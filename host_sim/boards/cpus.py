@@ -72,9 +72,11 @@ _FPU = f"{_M4} -mfpu=fpv4-sp-d16 -mfloat-abi=softfp"
 # A jump table would hold addresses.
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
+_USE_FLOATS = ("float32", "postprocess")
+
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (
-    Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=("float32",)),
+    Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=_USE_FLOATS),
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),

@@ -72,7 +72,7 @@ def install(session: "Session") -> None:
         return across, down, left, top
 
     @override(candidates, "map_box")
-    def map_box(_: Any, self: Any, x: int, y: int, w: int, h: int) -> list[int]:
-        across, down, left, top = self.mapping()
+    def map_box(_: Any, self: Any, box: list[int]) -> None:
+        (x, y, w, h), (across, down, left, top) = box, self.mapping()
         edges = (short(x * across) + left, short(y * down) + top, w * across, h * down)
-        return [int(short(edge)) for edge in edges]
+        box[:] = [int(short(edge)) for edge in edges]

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import figures, growth
+from benchmarks import figures, growth, postprocessing
 from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
@@ -84,6 +84,7 @@ for part in (
     lambda: budgets("microseconds on this PC", this_pc()),
     lambda: budgets("bytes of heap for code, on the M7", figures.code_heap()),
     lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
+    lambda: budgets("postprocessing on the M7", map(postprocessing.figure, postprocessing.SCENES)),
     models,
     other_cpus,
     lambda: budgets("one inference on the ESP32", figures.on_esp32()),

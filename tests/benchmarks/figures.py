@@ -86,21 +86,26 @@ def on_esp32():
     ]
 
 
-def stages():
-    """BlazeFace on the centre square of a photo, on 32-bit MicroPython."""
-    peer = PEER_STAGES["blazeface_front_128"]
-    rgb = np.asarray(Image.open(corpus("photos") / peer["image"]).convert("RGB"), np.uint16)
+def centre_square(photo):
+    """A corpus photo's, as RGB565."""
+    rgb = np.asarray(Image.open(corpus(f"photos/{photo}")).convert("RGB"), np.uint16)
     side = min(rgb.shape[:2])
     top, left = ((length - side) // 2 for length in rgb.shape[:2])
     red, green, blue = np.moveaxis(rgb[top : top + side, left : left + side], 2, 0)
-    frame = (red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2").tobytes()
+    return (red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2")
+
+
+def stages():
+    """BlazeFace on the centre square of a photo, on 32-bit MicroPython."""
+    peer = PEER_STAGES["blazeface_front_128"]
+    frame = centre_square(peer["image"]).tobytes()
     rom = {"model.tflite": model_path("blazeface_front_128")}
     ours = on_m7("on_board_stages.py", rom=rom, sdcard={"frame": frame})
     assert ours["faces"], "with no face found, postprocessing would have had nothing to do"
     limits = {
         "preprocess": 1_400_000,
         "inference": peer["inference"][0],
-        "postprocess": 2_000_000,
+        "postprocess": 800_000,
         "postprocessor_constructor": 100_000,
         "load": 250_000_000,
         "heap_bytes_allocated_per_predict": 16_000,

@@ -2,11 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
-from benchmarks.figures import Figure, model_path, on_m7
-from support import corpus
+from benchmarks.figures import Figure, centre_square, model_path, on_m7
 
 USUAL, CROWDED = 0.6, 0.25  # the most that we may take of the peer's instructions
 
@@ -43,17 +39,8 @@ SCENES = [
 ]
 
 
-def centre_square(photo):
-    """A corpus photo's, as RGB565."""
-    rgb = np.asarray(Image.open(corpus(f"photos/{photo}.bmp")).convert("RGB"), np.uint16)
-    side = min(rgb.shape[:2])
-    top, left = ((length - side) // 2 for length in rgb.shape[:2])
-    red, green, blue = np.moveaxis(rgb[top : top + side, left : left + side], 2, 0)
-    return (red >> 3 << 11 | green >> 2 << 5 | blue >> 3).astype("<u2")
-
-
 def figure(scene):
-    frame = centre_square(scene.photo)
+    frame = centre_square(f"{scene.photo}.bmp")
     arguments = map(str, (scene.postprocessor, scene.threshold, *frame.shape, *scene.roi))
     files = {
         "rom": {"model.tflite": model_path(scene.model)},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import figures
+from benchmarks import figures, postprocessing
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +28,11 @@ def test_inference_on_the_esp32():
 
 def test_stages_around_the_inference():
     assert not misses(figures.stages())
+
+
+@pytest.mark.parametrize("scene", postprocessing.SCENES, ids=lambda s: f"{s.model}-{s.photo}")
+def test_postprocessing_takes_its_share_of_the_peers_instructions(scene):
+    assert not misses([postprocessing.figure(scene)])
 
 
 def test_heap_that_the_code_takes():

@@ -1,5 +1,9 @@
 """What the board tests share. Like them, it runs on MicroPython as well as on CPython."""
 
+import struct
+
+from ml import Tensor
+
 GOLDEN = (__file__.rsplit("/", 1)[0] if "/" in __file__ else ".") + "/../golden/"
 
 
@@ -18,6 +22,16 @@ def golden_array(name):
     """The bytes of a .npy file's elements."""
     data = golden_bytes(name)
     return data[10 + data[8] + 256 * data[9] :]
+
+
+class Holder:
+    def __init__(self, **attributes):
+        for name, value in attributes.items():
+            setattr(self, name, value)
+
+
+def floats(values, *shape):
+    return Tensor(bytearray(struct.pack("%df" % len(values), *values)), shape, "f")
 
 
 class raises:

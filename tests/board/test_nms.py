@@ -67,7 +67,7 @@ def plain_soft_nms(boxes, threshold, sigma):
     return kept
 
 
-def test_the_grid_changes_nothing():
+def test_it_is_plain_soft_nms():
     for seed in range(8):
         random, nms, boxes = Random(seed), NMS(400, 400, (0, 0, 400, 400)), []
         for _ in range(80 if seed else 520):

@@ -1,6 +1,14 @@
 import struct
 
-from helpers import assert_close, assert_same_detections, golden, golden_array, raises
+from helpers import (
+    Holder,
+    assert_close,
+    assert_same_detections,
+    floats,
+    golden,
+    golden_array,
+    raises,
+)
 from ml import Tensor, layout, utils
 from ml.postprocessing import Classify
 from ml.postprocessing.edgeimpulse import Fomo
@@ -8,16 +16,6 @@ from ml.postprocessing.mediapipe import BlazeFace, HandLandmarks, MoveNet
 from ml.postprocessing.ultralytics import YoloV5, YoloV8
 
 CASES = {case["name"]: case for case in golden("postprocess.json")}
-
-
-class Holder:
-    def __init__(self, **attributes):
-        for name, value in attributes.items():
-            setattr(self, name, value)
-
-
-def floats(values, *shape):
-    return Tensor(bytearray(struct.pack("%df" % len(values), *values)), shape, "f")
 
 
 def outputs_of(case):

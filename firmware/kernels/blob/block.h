@@ -23,7 +23,7 @@ INLINE void store32(void *at, int32_t word) { __builtin_memcpy(at, &word, 4); }
 
 // An integer's value, or a float's bits.
 INLINE int32_t load_element(const uint8_t *at, int32_t dtype) {
-    if (dtype == 'f') return load32(at);
+    if (dtype == 'f' || dtype == 'i') return load32(at);
     if (dtype == 'b') return (int8_t)*at;
     if (dtype == 'B') return *at;
     return dtype == 'h' ? (int16_t)load16(at) : (int32_t)load16(at);

@@ -139,8 +139,12 @@ int32_t map_points(const Candidates *found) {
                         !(head->most_fraction < extreme(head, row, X, false)) &&
                         !(head->most_fraction < extreme(head, row, Y, false));
     float *target = found->points.pointer;
-    for (int32_t column = 0; column < columns; column++)
-        target[column] = value_at(&head->points, row, column);
+    const Matrix *points = &head->points;
+    if (points->dtype == 'f' && points->column_stride == sizeof *target)  // as a mesh usually is
+        memcpy(target, element(points, row, 0), columns * sizeof *target);
+    else
+        for (int32_t column = 0; column < columns; column++)
+            target[column] = value_at(points, row, column);
     for (int axis = X; axis < AXES; axis++) {
         float scale = found->scale[axis], offset = found->offset[axis];
         if (head->form == ANCHORED) offset += anchor_of(found, row, axis) * scale;

@@ -13,11 +13,13 @@ enum {
 };
 enum { ROWS_AT_ONCE = 512 };  // so that MicroPython has its turn every million instructions or so
 
-typedef enum { DECODE, PLACE, RANK, PICK, POINTS, SCAN, PEAKS } Job;
+typedef enum { DECODE, PLACE, RANK, PICK, POINTS, SCAN, MASK, PEAKS } Job;
 
 // Some fields of an output's records. A real value is (element - zero_point) * scale.
 typedef struct {
-    Pointer first;
+    // The first element's address plus 1. MicroPython's collector would take the address itself for
+    // a reference, and so a postprocessor would keep its model's arena alive.
+    Pointer past_first;
     int32_t dtype, rows, columns, row_stride, column_stride, zero_point;
     float scale;
 } Matrix;
@@ -77,26 +79,26 @@ typedef struct {
 typedef struct {
     int32_t job;
     Pointer head;
-    int32_t part, row;  // the head's number, and the row to go on from
-    Pointer list;
+    int32_t part, row;          // the head's number, and the row to go on from
+    float scale[2], offset[2];  // from the input to the picture
+    Pointer points, list;
     int32_t capacity, count;
     float best;        // of the scores so far
     float floor;       // a score below this is decoded only if it is the best so far
     float most_score;  // that an object or a class can have
     float size[2];     // of the model's input
     float threshold, sigma, bounds[4];
-    float scale[2], offset[2];  // from the input to the picture
-    Pointer points;
     int32_t waiting, kept, cell_shift;
 } Candidates;
 
-// The block of SCAN and PEAKS.
+// The block of SCAN, MASK and PEAKS.
 typedef struct {
     int32_t job, row;
     Matrix matrix;
     float limit;
     Pointer target;
-    int32_t target_itemsize;
+    uint32_t map_columns;
+    float cell_size[2];
 } Search;
 
 // scan.c. A key is an integer that sorts as an element's real value does.
@@ -106,7 +108,8 @@ int32_t key_of(const Matrix *matrix, float value);
 int32_t first_row_above(const Matrix *matrix, int32_t row, int32_t end, int32_t limit);
 int32_t best_column(const Matrix *matrix, int32_t row, int32_t first, int32_t step, int32_t count);
 int32_t scan(Search *search);
-int32_t peaks(Search *search);
+int32_t fill_mask(Search *search);
+int32_t find_peaks(const Search *search);
 
 // decode.c
 float exponential(float x);
@@ -115,6 +118,11 @@ int32_t map_points(const Candidates *found);
 
 // suppress.c
 int32_t suppress(Candidates *found);
+
+INLINE const uint8_t *element(const Matrix *matrix, int32_t row, int32_t column) {
+    return matrix->past_first.bytes - 1 +
+           (row * matrix->row_stride + column * matrix->column_stride);
+}
 
 INLINE int32_t bits_of(float value) {
     return (union {

@@ -7,10 +7,6 @@ float clamp_float(float value, float low, float high) {
     return !(low < value) ? low : value < high ? value : high;
 }
 
-INLINE const uint8_t *element(const Matrix *matrix, int32_t row, int32_t column) {
-    return matrix->first.bytes + (row * matrix->row_stride + column * matrix->column_stride);
-}
-
 static APART int32_t raw_at(const Matrix *matrix, int32_t row, int32_t column) {
     return load_element(element(matrix, row, column), matrix->dtype);
 }
@@ -50,7 +46,10 @@ int32_t key_of(const Matrix *matrix, float value) {
 
 INLINE int32_t count_down(const uint8_t *at, int32_t stride, int32_t count, int32_t mask,
                           int32_t limit, int32_t dtype) {
-    while ((load_element(at, dtype) ^ mask) <= limit && --count) at += stride;
+    do {
+        if ((load_element(at, dtype) ^ mask) > limit) break;
+        at += stride;
+    } while (--count);
     return count;
 }
 
@@ -60,8 +59,8 @@ INLINE int32_t count_down(const uint8_t *at, int32_t stride, int32_t count, int3
 static APART int32_t left_from_hit(const Matrix *matrix, const uint8_t *at, int32_t stride,
                                    int32_t count, int32_t limit) {
     int32_t mask = reversal(matrix), dtype = matrix->dtype;
-    if (dtype == 'f')
-        return count_down(at, stride, count, (mask & INT32_MIN) ^ float_order(limit), limit, 'f');
+    if (dtype == 'f') mask = (mask & INT32_MIN) ^ float_order(limit);
+    if (dtype == 'f' || dtype == 'i') return count_down(at, stride, count, mask, limit, 'i');
     if (dtype == 'b') return count_down(at, stride, count, mask, limit, 'b');
     if (dtype == 'B') return count_down(at, stride, count, mask, limit, 'B');
     return count_down(at, stride, count, mask, limit, dtype == 'h' ? 'h' : 'H');
@@ -82,13 +81,16 @@ int32_t best_column(const Matrix *matrix, int32_t row, int32_t first, int32_t st
 
 // `end`, if there is none.
 int32_t first_row_above(const Matrix *matrix, int32_t row, int32_t end, int32_t limit) {
-    for (int32_t columns = matrix->columns; row < end; row++) {
-        const uint8_t *at = element(matrix, row, 0);
-        if (columns == 1)
-            return end - left_from_hit(matrix, at, matrix->row_stride, end - row, limit);
-        if (left_from_hit(matrix, at, matrix->column_stride, columns, limit)) break;
+    const int32_t columns = matrix->columns;
+    const int32_t stride = columns == 1 ? matrix->row_stride : matrix->column_stride;
+    // Rows whose elements are evenly spaced are searched as one.
+    const int32_t together = matrix->row_stride == columns * stride ? end - row : 1;
+    for (; row < end; row += together) {
+        int32_t count = together * columns;
+        uint32_t left = left_from_hit(matrix, element(matrix, row, 0), stride, count, limit);
+        if (left) return row + (count - left) / columns;
     }
-    return row;
+    return end;
 }
 
 // The next row that has an element above the limit, or the count of rows.
@@ -104,15 +106,26 @@ int32_t scan(Search *search) {
 }
 
 // Writes each row's best column. Of a single column, it writes whether that is above the limit.
-int32_t peaks(Search *search) {
+int32_t fill_mask(Search *search) {
     const Matrix *matrix = &search->matrix;
     int32_t end = min32(search->row + ROWS_AT_ONCE, matrix->rows);
     int32_t limit = key_of(matrix, search->limit);
-    for (int32_t row = search->row; row < end; row++) {
-        int32_t best = matrix->columns == 1 ? key_at(matrix, row, 0) > limit
-                                            : best_column(matrix, row, 0, 1, matrix->columns);
-        if (search->target_itemsize == 1) search->target.bytes[row] = (uint8_t)best;
-        else ((int32_t *)search->target.pointer)[row] = best;
-    }
+    for (int32_t row = search->row; row < end; row++)
+        search->target.bytes[row] = matrix->columns == 1
+                                        ? key_at(matrix, row, 0) > limit
+                                        : (uint8_t)best_column(matrix, row, 0, 1, matrix->columns);
     return (search->row = end) < matrix->rows ? UNFINISHED : end;
+}
+
+// Each row is a heat map. Writes the x and y of the middle of its hottest cell, and that value.
+int32_t find_peaks(const Search *search) {
+    const Matrix *maps = &search->matrix;
+    float *target = search->target.pointer;
+    for (int32_t row = 0; row < maps->rows; row++) {
+        uint32_t cell = best_column(maps, row, 0, 1, maps->columns);
+        *target++ = ((float)(int32_t)(cell % search->map_columns) + 0.5f) * search->cell_size[0];
+        *target++ = ((float)(int32_t)(cell / search->map_columns) + 0.5f) * search->cell_size[1];
+        *target++ = value_at(maps, row, cell);
+    }
+    return maps->rows;
 }

@@ -1,10 +1,11 @@
 """Decodes and suppresses boxes with the postprocess blob. Its blocks are those of postprocess.h.
 
-An allocation costs a board thousands of instructions, and so does a call of a function with many
-variables. So what is the same in every frame is packed once, and a frame's own steps are short.
+An allocation of over 16 bytes costs a board thousands of instructions, and MicroPython makes one
+for each call of a function that holds over 11 variables and operands at once. So what is the same
+in every frame is packed once, and the functions that run for every frame or box are short.
 """
 
-import struct
+from struct import pack, pack_into, unpack_from
 
 from ml import _platform, native
 from ml._platform import const
@@ -37,18 +38,21 @@ _POINTS = const(4)
 
 _UNFINISHED = const(-1)
 _FULL = const(-2)
+_NO_SCORE = const(-3)
 
 # Where the groups of fields lie in a `Candidates` block.
-_LIST_AT = const(20)
-_BEST_AT = const(36)
-_FLOOR_AT = const(40)
-_BOUNDS_AT = const(64)
-_SCALE_AT = const(80)
+_SCALE_AT = const(20)
+_POINTS_AT = const(36)
+_LIST_AT = const(44)
+_COUNT_AT = const(56)
+_BEST_AT = const(60)
+_FLOOR_AT = const(64)
+_BOUNDS_AT = const(88)
 _BLOCK_BYTES = const(116)
 
 ROWS_AT = const(12)  # in a matrix, and so in a head, which begins with that of its scores
 _MATRIX_BYTES = const(36)
-_CANDIDATE_BYTES = const(40)
+CANDIDATE_BYTES = const(40)
 _FIRST_CAPACITY = const(8)
 _NO_ENTRIES = bytearray()
 
@@ -93,10 +97,10 @@ class Head:
         block = bytearray()
         for matrix in (scores, classes, boxes, points, anchors):
             block += matrix or bytes(_MATRIX_BYTES)
-        block += struct.pack("<2i2f", form, scoring, limit, most_fraction)
-        block += struct.pack("<4i", first_label, first_anchor, point_shape[1], record_length)
+        block += pack("<2i2f", form, scoring, limit, most_fraction)
+        block += pack("<4i", first_label, first_anchor, point_shape[1], record_length)
         for grid in grids:
-            block += struct.pack("<3i", *grid)
+            block += pack("<3i", *grid)
         self.block, self.point_shape = block, point_shape
         self.source: Output = source
         self.address = native.address(block)
@@ -118,44 +122,47 @@ class Candidates:
     ) -> None:
         self.width, self.height = width, height
         self.block = block = bytearray(_BLOCK_BYTES)
-        struct.pack_into(
-            "<6f", block, _FLOOR_AT, floor, most_score, width, height, threshold, sigma
-        )
+        pack_into("<6f", block, _FLOOR_AT, floor, most_score, width, height, threshold, sigma)
         self.clear()
 
     def clear(self) -> None:
         self.count, self.entries = 0, _NO_ENTRIES
-        struct.pack_into("<Q2if", self.block, _LIST_AT, 0, 0, 0, -1)
+        pack_into("<2Q2if", self.block, _POINTS_AT, 0, 0, 0, 0, -1)
 
     def reserve(self, capacity: int) -> None:
-        longer = bytearray(capacity * _CANDIDATE_BYTES)
+        longer = bytearray(capacity * CANDIDATE_BYTES)
         longer[: len(self.entries)] = self.entries
         self.entries = longer
-        struct.pack_into("<Qi", self.block, _LIST_AT, native.address(longer), capacity)
+        pack_into("<Qi", self.block, _LIST_AT, native.address(longer), capacity)
 
     def _grow(self) -> None:
-        self.reserve(2 * len(self.entries) // _CANDIDATE_BYTES or _FIRST_CAPACITY)
+        self.reserve(2 * len(self.entries) // CANDIDATE_BYTES or _FIRST_CAPACITY)
 
     def append(self, format: str, *fields: float) -> None:
         """Add a candidate: its score, its four edges, and its label, part and row."""
-        if len(self.entries) == self.count * _CANDIDATE_BYTES:
+        if len(self.entries) == self.count * CANDIDATE_BYTES:
             self._grow()
-        struct.pack_into(format, self.entries, self.count * _CANDIDATE_BYTES, *fields)
-        self.count += 1
-        struct.pack_into("<i", self.block, _LIST_AT + 12, self.count)
+        pack_into(format, self.entries, self.count * CANDIDATE_BYTES, *fields)
+        self.set_count(self.count + 1)
+
+    def set_count(self, count: int) -> None:
+        self.count = count
+        pack_into("<i", self.block, _COUNT_AT, count)
 
     def fields(self, index: int, format: str = "<f7i") -> tuple:
         """What `append` was given. Suppression makes the edges a whole x, y, w and h."""
-        return struct.unpack_from(format, self.entries, index * _CANDIDATE_BYTES)
+        return unpack_from(format, self.entries, index * CANDIDATE_BYTES)
 
     def decode(self, head: Head, part: int = 0) -> float:
         """Add the head's records that pass. Returns 0, or a number too high to be a score."""
-        struct.pack_into("<iQ2i", self.block, 0, _DECODE, head.address, part, 0)
-        while (status := finish(self.block)) == _FULL:
-            self._grow()
-        if status < 0:
-            return struct.unpack_from("<f", self.block, _BEST_AT)[0]
-        self.count = status
+        pack_into("<iQ2i", self.block, 0, _DECODE, head.address, part, 0)
+        self.count = _UNFINISHED  # C answers with a status until it has the count
+        while self.count < 0:
+            self.count = _call(self.block)
+            if self.count == _FULL:
+                self._grow()
+            elif self.count == _NO_SCORE:
+                return unpack_from("<f", self.block, _BEST_AT)[0]
         return 0
 
     def suppress(self, bounds: "Region | None") -> int:
@@ -163,10 +170,10 @@ class Candidates:
 
         With `bounds`, the edges are first clamped to those and made whole.
         """
-        struct.pack_into("<i", self.block, 0, _PLACE if bounds else _RANK)
+        pack_into("<i", self.block, 0, _PLACE if bounds else _RANK)
         if bounds:
             x, y, w, h = bounds
-            struct.pack_into("<4f", self.block, _BOUNDS_AT, x, y, x + w, y + h)
+            pack_into("<4f", self.block, _BOUNDS_AT, x, y, x + w, y + h)
         return finish(self.block)
 
     def results(
@@ -174,22 +181,26 @@ class Candidates:
     ) -> "list[list[Detection]]":
         """Per class and best first, `describe(box, score, part, row)` of those that are kept."""
         classes: list[list[Detection]] = [[]]
-        for rank in range(self.suppress(bounds)):
-            score, x, y, w, h, label, part, row = self.fields(self.count - 1 - rank)
+        kept = self.suppress(bounds)
+        entries, end = self.entries, self.count * CANDIDATE_BYTES
+        for _ in range(kept):
+            # Two at a time, since MicroPython may search its whole heap for anything larger.
+            end -= CANDIDATE_BYTES
+            score, x = unpack_from("<fi", entries, end)
+            y, w = unpack_from("<2i", entries, end + 8)
+            h, label = unpack_from("<2i", entries, end + 16)
+            part, row = unpack_from("<2i", entries, end + 24)
             while len(classes) <= label:
                 classes.append([])
-            classes[label].append(describe(self.map_box(x, y, w, h), score, part, row))
+            box = [x, y, w, h]
+            self.map_box(box)
+            classes[label].append(describe(box, score, part, row))
         return classes
 
-    def map_box(self, x: int, y: int, w: int, h: int) -> "Box":
-        """Hook: a box of the window in the picture. Dividing last keeps whole numbers whole."""
-        roi = self.roi
-        return [
-            _truncate(x * roi[2] + roi[0] * self.width, self.width),
-            _truncate(y * roi[3] + roi[1] * self.height, self.height),
-            _truncate(w * roi[2], self.width),
-            _truncate(h * roi[3], self.height),
-        ]
+    def map_box(self, box: "Box") -> None:
+        """Hook: move a box from the window to the picture."""
+        _map_axis(box, 0, self.roi, self.width)
+        _map_axis(box, 1, self.roi, self.height)
 
     def mapping(self) -> "tuple[float, float, float, float]":
         """Hook: (scale x, scale y, offset x, offset y) from the window to the picture."""
@@ -200,11 +211,14 @@ class Candidates:
         """A record's points, in the picture."""
         count, length = head.point_shape
         points = bytearray(4 * count * length)
-        struct.pack_into("<iQ2i", self.block, 0, _POINTS, head.address, 0, row)
-        struct.pack_into("<4fQ", self.block, _SCALE_AT, *self.mapping(), native.address(points))
+        pack_into("<iQ2i", self.block, 0, _POINTS, head.address, 0, row)
+        pack_into("<4fQ", self.block, _SCALE_AT, *self.mapping(), native.address(points))
         _call(self.block)
         return _platform.array(Tensor(points, head.point_shape, "f"))
 
 
-def _truncate(numerator: float, denominator: float) -> int:
-    return int(numerator // denominator if numerator >= 0 else -(-numerator // denominator))
+def _map_axis(box: "Box", axis: int, roi: "Region", side: float) -> None:
+    """Dividing last keeps whole numbers whole. The corner is cut toward zero."""
+    start = box[axis] * roi[axis + 2] + roi[axis] * side
+    box[axis] = int(start // side if start >= 0 else -(-start // side))
+    box[axis + 2] = int(box[axis + 2] * roi[axis + 2] // side)

@@ -3,7 +3,7 @@
 import math
 
 from ml.postprocessing import logistic
-from ml.postprocessing.outputs import Decoder, WrongHead, outputs_of
+from ml.postprocessing.outputs import Decoder, outputs_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +29,13 @@ class Classify(Decoder):
 
     def run(
         self, model: "Described", inputs: "list[Any]", outputs: "list[Array]"
-    ) -> "list[tuple[str | int, float]]":
+    ) -> "list[tuple[str | int, float]] | str":
         labels = getattr(model, "labels", None) or ()
         rows = [each for each in outputs_of(model, outputs) if max(each.shape + (1,)) == each.size]
         if len(outputs) > 1:  # only the labels can tell scores from a box, points or features
             rows = [each for each in rows if each.size == len(labels)]
         if len(rows) != 1:
-            raise WrongHead
+            return ""
         scores = rows[0]
         scores.arrange(1)
         if scores.count == 1:

@@ -1,7 +1,7 @@
 """The path that all detectors share: find the outputs, decode what passes, suppress, map back."""
 
 from ml.native.postprocess import Candidates
-from ml.postprocessing.outputs import Decoder, WrongHead, outputs_of
+from ml.postprocessing.outputs import Decoder, outputs_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,16 +36,23 @@ class Detector(Decoder):
         object.__setattr__(self, name, value)
         object.__setattr__(self, "_prepared", [])  # any setting may be packed in what was prepared
 
-    def run(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Detections":
+    def run(
+        self, model: "Described", inputs: "list[Any]", outputs: "list[Array]"
+    ) -> "Detections | str":
         # It is out of the list while in use, so neither a thread nor an error can spoil it.
         found = self._prepared.pop() if self._prepared else None
         if not (found and found.adopt(model, outputs)):
+            if len(model.input_shape[0]) != 4:
+                return ""
             found = Found(self, model, outputs)
             found.selected = self.select(found.outputs, found)
             if not found.selected:
-                raise WrongHead
+                return ""
         self.decode(found.selected, found)
-        result = self._result(found, inputs[0]) if found.count else self.NOTHING()
+        return found.objection or self._finish(found, inputs[0])
+
+    def _finish(self, found: "Found", input: object) -> "Detections":
+        result = self._result(found, input) if found.count else self.NOTHING()
         for output in found.outputs:
             output.buffer = None  # a postprocessor must not keep a model's memory alive
         self._prepared.append(found)
@@ -72,7 +79,8 @@ class Detector(Decoder):
         found.heads = heads
         for part in range(len(heads)):
             if excess := found.decode(heads[part], part):
-                raise WrongHead("a score of %g" % excess)
+                found.objection = "a score of %g" % excess
+                return
 
 
 class Found(Candidates):
@@ -85,11 +93,10 @@ class Found(Candidates):
     height: int
     selected: "Any"
     heads: "Sequence[Head]" = ()
+    objection = ""  # what a `decode` has seen that shows the head to be another model's
 
     def __init__(self, detector: "Any", model: "Described", arrays: "list[Array]") -> None:
         shape = model.input_shape[0]
-        if len(shape) != 4:
-            raise WrongHead
         self.channels_first = getattr(model, "input_layout", (None,))[0] == "NCHW"
         height, width = shape[2:] if self.channels_first else shape[1:3]
         self._floor = detector.floor()
@@ -97,16 +104,18 @@ class Found(Candidates):
         super().__init__(width, height, *nms, self._floor, detector.MOST_SCORE)
         self.outputs = outputs_of(model, arrays)
         self.label_count = len(getattr(model, "labels", None) or ())
-        self._facts = _facts(model)
+        self._input_shape = model.input_shape
+        is_float = not [output for output in self.outputs if output.dtype != "f"]
+        self._scales = None if is_float else (model.output_scale, model.output_zero_point)
 
     def adopt(self, model: "Described", arrays: "list[Array]") -> bool:
         """Take the outputs of another run, if all that was prepared holds for them too."""
-        if len(arrays) != len(self.outputs) or _facts(model) != self._facts:
+        if self._input_shape != model.input_shape or len(arrays) != len(self.outputs):
             return False
         for index in range(len(arrays)):
             if not self.outputs[index].adopt(arrays[index]):
                 return False
-        return True
+        return not self._scales or self._scales == (model.output_scale, model.output_zero_point)
 
     def clear(self) -> None:
         super().clear()
@@ -143,9 +152,3 @@ class Found(Candidates):
             output.arrange(shape[1], True)
             return shape[2:]
         return shape[1:3]
-
-
-def _facts(model: "Described") -> "tuple[object, object, object]":
-    # A stand-in for a model of floats may have no scales.
-    scales = getattr(model, "output_scale", None)
-    return model.input_shape, scales, scales and model.output_zero_point

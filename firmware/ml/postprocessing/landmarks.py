@@ -4,7 +4,7 @@ import struct
 
 from ml._platform import const
 from ml.native import scan
-from ml.native.postprocess import AS_GIVEN, LOGIT, MESH, Head
+from ml.native.postprocess import AS_GIVEN, LOGIT, MESH, Head, finish
 from ml.postprocessing import logistic
 from ml.postprocessing.detector import Detector
 from ml.postprocessing.outputs import Output
@@ -14,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ml.postprocessing.detector import Found
 
-    # The output, the rows and columns of its heat maps, and room for the joints.
-    Body = tuple[Output, tuple[int, ...] | None, Output]
+    # Room for the joints, and the output that lists them or the block that finds them.
+    Body = tuple[bytearray, Output | bytearray]
 
 _HAND_VALUES = const(63)
 _JOINTS = const(17)
@@ -71,37 +71,35 @@ class MoveNet(Detector):
     PER_CLASS = False
 
     def select(self, outputs: "list[Output]", found: "Found") -> "Body | None":
+        room = bytearray(_JOINTS * _JOINT_BYTES)
+        joints = Output(Tensor(room, (3 * _JOINTS,), "f"))
+        found.heads = [_mesh(joints, joints, AS_GIVEN, 0)]  # by which C maps them to the picture
         for output in outputs:
-            is_list = output.shape == (1, 1, _JOINTS, 3)
-            grid = None if is_list else found.grid(output)
-            if is_list or (grid and output.length == _JOINTS):
-                if grid:
-                    output.arrange(output.count, not output.transposed)  # a record per map
-                joints = Output(Tensor(bytearray(_JOINTS * _JOINT_BYTES), (3 * _JOINTS,), "f"))
-                found.heads = [_mesh(joints, joints, AS_GIVEN, 0)]  # which C maps to the picture
-                return output, grid, joints
+            if output.shape == (1, 1, _JOINTS, 3):
+                return room, output
+            grid = found.grid(output)
+            if grid and output.length == _JOINTS and output.count:
+                rows, columns = grid
+                output.arrange(output.count, not output.transposed)  # a record per map
+                cell_size = found.width / columns, found.height / rows
+                return room, scan.peak_finder(output.columns(), room, columns, cell_size)
         return None
 
     def decode(self, selected: "Body", found: "Found") -> None:
-        output, grid, joints = selected
-        if grid:
-            rows, columns = grid
-            cells = struct.unpack("<%di" % _JOINTS, scan.peaks(output.columns(), 4, -_ANY_SCORE))
-        xs, ys, scores = [], [], []
-        for joint in range(_JOINTS):
-            if grid:
-                cell = cells[joint]
-                x, y = (cell % columns + 0.5) / columns, (cell // columns + 0.5) / rows
-                score = output.value(joint, cell)
-            else:
-                y, x, score = output.values(joint, 0, 3)
-            x, y = x * found.width, y * found.height
-            struct.pack_into("3f", joints.buffer, joint * _JOINT_BYTES, x, y, score)
-            if score > self.threshold:
-                xs.append(x)
-                ys.append(y)
-                scores.append(score)
-        if scores:
+        room, source = selected
+        if isinstance(source, Output):
+            for joint in range(_JOINTS):
+                y, x, score = source.values(joint, 0, 3)
+                x, y = x * found.width, y * found.height
+                struct.pack_into("3f", room, joint * _JOINT_BYTES, x, y, score)
+        else:
+            finish(source)
+        values, threshold = struct.unpack("%df" % (3 * _JOINTS), room), self.threshold
+        sure = [
+            values[at : at + 3] for at in range(0, 3 * _JOINTS, 3) if values[at + 2] > threshold
+        ]
+        if sure:
+            xs, ys, scores = zip(*sure)
             mean = sum(scores) / len(scores)
             found.append("<5f3i", mean, min(xs), min(ys), max(xs), max(ys), 0, 0, 0)
 

@@ -2,7 +2,6 @@
 
 from ml import postprocessing
 from ml._platform import const
-from ml.postprocessing.outputs import WrongHead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +12,8 @@ if TYPE_CHECKING:
 
 # Those that ask the most of the outputs come first.
 _NAMES = """SSD mediapipe.BlazeFace mediapipe.BlazePalm mediapipe.HandLandmarks
-    mediapipe.FaceLandmarks mediapipe.MoveNet ultralytics.YoloV8 ultralytics.YoloV5
-    ultralytics.YoloEndToEnd ultralytics.YoloPose darknet.YoloV2 darknet.YoloLC darknet.YoloV3
+    mediapipe.FaceLandmarks mediapipe.MoveNet ultralytics.YoloEndToEnd ultralytics.YoloV8
+    ultralytics.YoloV5 ultralytics.YoloPose darknet.YoloV2 darknet.YoloLC darknet.YoloV3
     edgeimpulse.Fomo Segment Classify"""
 _MOST_NAMED = const(2)
 _USUAL_ANCHORS = const(3)  # to a grid of YOLOv3
@@ -54,7 +53,6 @@ def _accepts(name: str, model: "Described", inputs: "list[Any]", outputs: "list[
         kind: Any = postprocessing
         for part in name.split("."):
             kind = getattr(kind, part)
-        kind(**keywords).run(model, inputs, outputs)
-    except (WrongHead, AttributeError, ImportError, MemoryError):  # a board may not have them all
+        return not isinstance(kind(**keywords).run(model, inputs, outputs), str)
+    except (AttributeError, ImportError, MemoryError):  # a board may not have them all
         return False
-    return True

@@ -2,13 +2,16 @@
 
 import struct
 
-from ml._platform import collect, const, tidily
+from ml._platform import collect, const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ml.contracts import Array, Box, Detection, Region
 
     Candidate = tuple[int, int, int, int, float, int, Array]
+
+_SCORE = const(4)  # in a box's tuple
+_KEYPOINTS = const(6)
 
 # An edge that should be a whole number must not lose a pixel to rounding. C has the same.
 _NUDGE = 1 / 8192
@@ -63,32 +66,36 @@ class NMS:
         self, threshold: float = 0.1, sigma: float = 0.1
     ) -> "list[list[Detection]]":
         """Per class, the kept ([x, y, w, h], score) or (box, score, keypoints), best first."""
+        from ml.native import postprocess  # a script that only draws needs no blob
+
         boxes, self.boxes = self.boxes, []
-        if len(boxes) > _MANY:
-            return tidily(self._suppress, boxes, threshold, sigma)
-        return self._suppress(boxes, threshold, sigma)
-
-    def _suppress(
-        self, boxes: "list[Candidate]", threshold: float, sigma: float
-    ) -> "list[list[Detection]]":
-        from ml.native.postprocess import Candidates  # a script that only draws needs no blob
-
-        found = Candidates(self.window_w, self.window_h, threshold, sigma)
+        found = postprocess.Candidates(self.window_w, self.window_h, threshold, sigma)
         found.roi = self.roi
         found.reserve(len(boxes))
+        found.set_count(len(boxes))
         for row, (x, y, w, h, score, label, _) in enumerate(boxes):
-            found.append("<f7i", score, int(x), int(y), int(w), int(h), label, 0, row)
-        scale_x, scale_y, offset_x, offset_y = found.mapping()
+            at = row * postprocess.CANDIDATE_BYTES
+            x, y, w, h = int(x), int(y), int(w), int(h)
+            struct.pack_into("<f7i", found.entries, at, score, x, y, w, h, label, 0, row)
+        mapping = found.mapping()
 
         def describe(box: "Box", score: float, _: int, row: int) -> "Detection":
-            given, _, keypoints = boxes[row][4:]
-            if struct.pack("f", given) == struct.pack("f", score):
-                score = given  # with all the digits that it has on a PC
-            if keypoints is None:
-                return box, score
-            for point in keypoints:
-                point[0] = point[0] * scale_x + offset_x
-                point[1] = point[1] * scale_y + offset_y
-            return box, score, keypoints
+            return _detection(box, score, boxes[row], mapping)
 
         return found.results(None, describe)
+
+
+def _detection(box: "Box", score: float, given: "Candidate", mapping: "Region") -> "Detection":
+    if struct.pack("f", score) == struct.pack("f", given[_SCORE]):
+        score = given[_SCORE]  # with all the digits that it has on a PC
+    if given[_KEYPOINTS] is None:
+        return box, score
+    return box, score, _map_in_place(given[_KEYPOINTS], mapping)
+
+
+def _map_in_place(keypoints: "Array", mapping: "Region") -> "Array":
+    scale_x, scale_y, offset_x, offset_y = mapping
+    for point in keypoints:
+        point[0] = point[0] * scale_x + offset_x
+        point[1] = point[1] * scale_y + offset_y
+    return keypoints

@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from ml.contracts import Array, Described
 
 
-class WrongHead(Exception):
-    """The outputs are another kind of model's. If their shapes fit, it says what does not."""
-
-
 class Decoder:
     """A postprocessor that says what it `WANTS`, and names a better one for any other model."""
 
@@ -24,16 +20,19 @@ class Decoder:
 
     def __call__(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Any":
         """Hook: the result for a model's raw outputs."""
-        try:
-            return self.run(model, inputs, outputs)
-        except WrongHead as error:
-            objection = str(error)
-        from ml.postprocessing import mismatch
-
-        raise ValueError(mismatch.explain(self, objection, model, inputs, outputs))
+        result = self.run(model, inputs, outputs)
+        if isinstance(result, str):
+            raise self._refusal(result, model, inputs, outputs)
+        return result
 
     def run(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Any":
+        """The result; or for another model's head a str, of what is wrong beyond the shapes."""
         raise NotImplementedError
+
+    def _refusal(self, objection: str, *arguments: "Any") -> ValueError:
+        from ml.postprocessing import mismatch
+
+        return ValueError(mismatch.explain(self, objection, *arguments))
 
 
 class Output:
@@ -46,7 +45,9 @@ class Output:
         self.buffer, self.offset, self.dtype = tensor.buffer, tensor.offset, tensor.dtype
         self.shape, self.size = tensor.shape, tensor.size
         self.scale, self.zero_point = scale, zero_point
-        self._place = native.address(self.buffer), tensor.strides, array.dtype
+        # The collector would take the plain address for a reference. See C's `Matrix`.
+        address = native.address(self.buffer)
+        self._place = address + self.offset + 1, hash(address), tensor.strides, array.dtype
         self.arrange(self.shape[-1] if self.shape else 1)
 
     def adopt(self, array: "Array") -> bool:
@@ -55,10 +56,10 @@ class Output:
         return (
             self.buffer is not None
             and array.shape == self.shape
-            and array.strides == self._place[1]
-            and array.dtype == self._place[2]
+            and array.strides == self._place[2]
+            and array.dtype == self._place[3]
             and getattr(array, "offset", 0) == self.offset
-            and native.address(self.buffer) == self._place[0]
+            and hash(native.address(self.buffer)) == self._place[1]
         )
 
     def arrange(self, length: int, transposed: bool = False) -> None:
@@ -75,7 +76,7 @@ class Output:
         if not 0 <= first <= first + (count - 1) * step < self.length or count < 1:
             raise IndexError("a record has only %d fields" % self.length)
         down, across = self._strides
-        start = self._place[0] + self.offset + first * across
+        start = self._place[0] + first * across
         shape = ord(self.dtype), self.count, count, down, step * across
         return struct.pack("<Q6if", start, *shape, self.zero_point, self.scale * factor)
 
@@ -89,7 +90,8 @@ class Output:
 
     def value(self, record: int, field: int = 0) -> float:
         at = self.offset + record * self._strides[0] + field * self._strides[1]
-        return (struct.unpack_from(self.dtype, self.buffer, at)[0] - self.zero_point) * self.scale
+        raw = struct.unpack_from(self.dtype, self.buffer, at)[0]
+        return raw if self.dtype == "f" else (raw - self.zero_point) * self.scale
 
     def values(self, record: int, first: int, count: int) -> "list[float]":
         return [self.value(record, field) for field in range(first, first + count)]

@@ -5,7 +5,7 @@ from ml._platform import const
 from ml.native import scan
 from ml.postprocessing import log_odds
 from ml.postprocessing.detector import Detector, Found
-from ml.postprocessing.outputs import Decoder, WrongHead
+from ml.postprocessing.outputs import Decoder
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ml.postprocessing.outputs import Output
 
 _MOST_CLASSES = const(256)
+_SAMPLES = const(8)
 _SLACK = 0.01  # by which a quantised probability may pass 0 or 1
 
 
@@ -23,9 +24,10 @@ class Segment(Decoder):
     """A uint8 array (H, W) of each cell's best class. `roi` is where the last one lies.
 
     With a single channel, of probabilities or logits, the class is 1 above `threshold`, else 0.
+    A model that ends in ARG_MAX gives the classes itself.
     """
 
-    WANTS = "a grid (1, H, W, classes), of at most 256 classes"
+    WANTS = "a grid (1, H, W, classes) of at most 256 classes, or (1, H, W)"
 
     roi: "Region | None" = None
 
@@ -33,15 +35,42 @@ class Segment(Decoder):
         self.threshold = threshold
 
     def run(self, model: "Described", inputs: "list[Any]", outputs: "list[Array]") -> "Array":
+        if len(model.input_shape[0]) != 4:
+            return ""
         found = Found(Detector(), model, outputs)
         for cells in found.outputs:
-            grid = found.grid(cells)
+            grid, shape = found.grid(cells), cells.shape
+            if (
+                len(shape) == 3
+                and shape[0] == 1
+                and shape[1] * found.width == shape[2] * found.height
+            ):
+                grid = shape[1:]
+                cells.arrange(1)
             if grid and cells.count > 1 and cells.length <= _MOST_CLASSES:
                 self.roi = getattr(inputs[0], "roi", None)
-                are_logits = cells.length == 1 and not _are_probabilities(cells)
-                limit = log_odds(self.threshold) if are_logits else self.threshold
-                return _platform.array(Tensor(scan.peaks(cells.columns(), 1, limit), grid, "B"))
-        raise WrongHead
+                return _platform.array(Tensor(self._mask(cells), grid, "B"))
+        return ""
+
+    def _mask(self, cells: "Output") -> bytearray:
+        if cells.length > 1:
+            return scan.mask(cells.columns(), 0)
+        if _are_classes(cells):
+            numbers = Tensor(cells.buffer, (cells.count,), cells.dtype, None, cells.offset)
+            mask = bytearray(cells.count)
+            _platform.imaging().convert(numbers, Tensor(mask, numbers.shape, "B"), (1, 0), 0)
+            return mask
+        limit = self.threshold if _are_probabilities(cells) else log_odds(self.threshold)
+        return scan.mask(cells.columns(), limit)
+
+
+def _are_classes(cells: "Output") -> bool:
+    """Whether they are whole numbers, as from ARG_MAX. A few are tried, and one above 0."""
+    if cells.scale != 1 or cells.zero_point:
+        return False
+    samples = list(range(0, cells.count, cells.count // _SAMPLES + 1))
+    samples += scan.rows_above(cells.columns(), 0, 1)
+    return all(cells.value(at) >= 0 and cells.value(at) % 1 == 0 for at in samples)
 
 
 def _are_probabilities(cells: "Output") -> bool:

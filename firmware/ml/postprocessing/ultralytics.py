@@ -3,7 +3,6 @@
 from ml._platform import const
 from ml.native.postprocess import AS_GIVEN, CAPPED, CENTRED, CORNERS, Head
 from ml.postprocessing.detector import Detector
-from ml.postprocessing.outputs import WrongHead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +12,10 @@ if TYPE_CHECKING:
 _BOX = const(4)  # a record's first fields
 _END_TO_END_LENGTH = const(6)
 _END_TO_END_COUNT = const(300)  # unless the export set another `max_det`
+_FEWEST_END_TO_END = const(10)
 _JOINTS = const(17)
 _LONGEST_USUAL_RECORD = const(100)  # COCO's 80 classes and a box, with room to spare
+_END_TO_END = "corners, a score and a class in its first record"
 COARSEST_STEP = 0.1  # of a score that is still of use
 
 
@@ -36,22 +37,21 @@ class Yolo(Detector):
             return None
         records, axis = tables[0], self.RECORD_AXIS
         length, count = records.shape[axis], records.shape[3 - axis]
-        is_long = length == expected or length > max(count, _LONGEST_USUAL_RECORD)
+        is_long = _is_usual(length, found) or length > max(count, _LONGEST_USUAL_RECORD)
         if is_long and count != expected:
             length, count, axis = count, length, 3 - axis
-        if count != expected and length - self.CLASSES_AT != found.label_count:
-            if count in (_cells(found), 3 * _cells(found)):
-                return None  # as many records as the other version gives
-        if count != expected and records.shape[1:] == (_END_TO_END_COUNT, _END_TO_END_LENGTH):
-            return None
+        is_other = _is_usual(count, found) and length - self.CLASSES_AT != found.label_count
+        is_end_to_end = records.shape[1:] == (_END_TO_END_COUNT, _END_TO_END_LENGTH)
+        if count != expected and (is_other or is_end_to_end):
+            return None  # it has as many records as another version gives
         records.arrange(length, axis == 1)
         return records if length > self.CLASSES_AT else None
 
     def inspect(self, records: "Output", found: "Found") -> None:
         """Hook: object to records that only their values show to be wrong."""
         _warn_if_coarse(records)
-        if found.count and records.length == _END_TO_END_LENGTH and _is_end_to_end(records, found):
-            raise WrongHead("corners, a score and a class in its first record")
+        if not found.objection and _is_end_to_end(records, found):
+            found.objection = _END_TO_END
 
 
 class YoloV5(Yolo):
@@ -86,11 +86,11 @@ class YoloV5(Yolo):
         if not found.decode(in_fractions):
             if found.count:
                 self.inspect(in_fractions.source, found)
-            return
-        if _is_end_to_end(in_percent.source, found):
-            raise WrongHead("corners, a score and a class in its first record")
-        found.clear()
-        super().decode([in_percent], found)
+        elif _is_end_to_end(in_percent.source, found):
+            found.objection = _END_TO_END
+        else:
+            found.clear()
+            super().decode([in_percent], found)
 
 
 class YoloV8(Yolo):
@@ -123,8 +123,8 @@ class YoloV8(Yolo):
         could_be_pose = extra == 3 * _JOINTS or (
             found.label_count and extra > 0 and extra % 3 == 0
         )
-        if found.count and could_be_pose and _share_placed(records, extra // 3, found) > 1 / 3:
-            raise WrongHead("keypoints where the scores of classes should be")
+        if found.count > 0 and could_be_pose and _share_placed(records, extra // 3, found) > 1 / 3:
+            found.objection = "keypoints where the scores of classes should be"
 
 
 class YoloPose(Yolo):
@@ -166,8 +166,12 @@ class YoloPose(Yolo):
         records = heads[0].source
         self.inspect(records, found)
         is_in_doubt = records.length - _BOX - 3 * self.keypoints != (found.label_count or 1)
-        if found.count and is_in_doubt and _share_placed(records, self.keypoints, found) < 1 / 8:
-            raise WrongHead("the scores of classes where keypoints should be")
+        if (
+            found.count > 0
+            and is_in_doubt
+            and _share_placed(records, self.keypoints, found) < 1 / 8
+        ):
+            found.objection = "the scores of classes where keypoints should be"
 
 
 class YoloEndToEnd(Yolo):
@@ -185,7 +189,7 @@ class YoloEndToEnd(Yolo):
         if len(tables) != 1 or tables[0].length != _END_TO_END_LENGTH:
             return None
         (records,) = tables
-        if _has_usual_count(records, found) and records.count != _END_TO_END_COUNT:
+        if _is_usual(records.count, found) and records.count != _END_TO_END_COUNT:
             return None
         head = Head(
             CORNERS,
@@ -207,9 +211,9 @@ def _cells(found: "Found") -> int:
     return sum([(found.width >> shift) * (found.height >> shift) for shift in (3, 4, 5)])
 
 
-def _has_usual_count(records: "Output", found: "Found") -> bool:
-    cells = _cells(found)
-    return records.count == cells or records.count == 3 * cells
+def _is_usual(count: int, found: "Found") -> bool:
+    """Whether grids give this many records, with one anchor to a cell or three."""
+    return count in (_cells(found), 3 * _cells(found))
 
 
 def _tables(outputs: "list[Output]") -> "list[Output]":
@@ -251,9 +255,13 @@ def _warn_if_coarse(scores: "Output") -> None:
 
 def _is_end_to_end(records: "Output", found: "Found") -> bool:
     """Whether the first record is an end-to-end model's best, and not a corner cell's."""
-    if records.shape[2] != _END_TO_END_LENGTH or _has_usual_count(records, found):
+    _, count, length = records.shape
+    if length != _END_TO_END_LENGTH or count < _FEWEST_END_TO_END or _is_usual(count, found):
         return False
-    left, top, right, bottom, score, label = records.values(0, 0, _END_TO_END_LENGTH)
+    left, top, right, bottom, score, label = [
+        records.value(at, 0) if records.transposed else records.value(0, at)
+        for at in range(length)
+    ]
     slack = 0 if records.dtype == "f" else records.scale / 2
     is_class = abs(label % 1 - 0.5) >= 0.5 - slack and abs(label - 1) > 0.5
     return is_class and left < right and top < bottom and 0.25 < score <= 1

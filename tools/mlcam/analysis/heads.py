@@ -301,6 +301,8 @@ def _ssd(outputs: Outputs) -> Fit:
 
 
 def _segment(outputs: Outputs) -> Fit:
+    if outputs.shapes == ((1, outputs.height, outputs.width),):
+        return Fit.SURE
     grid = outputs.only_grid
     if not grid or grid.channels > _MOST_MASK_CLASSES:
         return Fit.NO
