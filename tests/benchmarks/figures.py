@@ -38,6 +38,7 @@ TARGETS = {
     "mlperf_vww_int8": (0.70, 0.80),
     "mlperf_kws_int8": (0.75, 1.0),
     "mlperf_ic_resnet_int8": (0.80, 0.80),
+    "mlperf_ic_resnet_float": (0.55, 0.55),
     "yolo_lc_192": (0.80, 0.70),
     "yolov8n_192": (0.60, 0.80),
 }

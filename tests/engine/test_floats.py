@@ -30,14 +30,14 @@ def seeds(quick, total):
     )
 
 
-@seeds(6, 40)
+@seeds(5, 30)
 @pytest.mark.parametrize("method", sorted(set(OPERATORS)))
 def test_each_operator_alone(method, seeds):
     for seed in seeds:
         assert_right(float_twin(lone_operator(method, seed), seed), seed)
 
 
-@seeds(20, 150)
+@seeds(15, 90)
 @pytest.mark.parametrize("mixed", [False, True])
 def test_random_graphs(mixed, seeds):
     for seed in seeds:

@@ -27,7 +27,7 @@ _REMEDIES = {
 
 # The kinds that have a remedy of their own, whatever the operator.
 _BY_KIND = {
-    "type": TO_INT8,
+    "type": "use a float32 export of the model, or " + TO_INT8,
     "scale": SAME_SCALE,
     "edge-type": "export the model with float32, or 8- or 16-bit integers, at its edges",
 }

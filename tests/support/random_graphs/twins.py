@@ -81,8 +81,8 @@ class _Converter:
         if index < 0 or not _is_quantized(tensor):
             return index
         if tensor.buffer:
-            forms = ["float32"] if code == Operator.PADV2 else ["float32", "float32", "float16"]
-            if tensor.type == Type.INT8 and code != Operator.PADV2:
+            forms = ["float32", "float32", "float16"]
+            if tensor.type == Type.INT8:
                 forms += ["int8", "hybrid"] if code in _HYBRID and position == 1 else ["int8"]
             return self.constant(index, self.random.choice(forms))
         if index not in self.floats:

@@ -87,7 +87,7 @@ class Padded:
         source: Buffer,
         shape: "tuple[int, ...]",
         pads: "tuple[int, ...]",
-        value: int,
+        value: "int | Buffer",
     ) -> None:
         self.operator = operator
         self.source = source
@@ -97,7 +97,10 @@ class Padded:
 
     def make(self, lowering: Lowering, y: TensorInfo) -> None:
         out, _, strides = view = full_view(lowering.write(y), y.shape)
-        fill(lowering, y.shape, view, self.value)
+        if isinstance(self.value, Buffer):
+            copy(lowering, y.shape, view, (self.value, 0, [0] * len(strides)))
+        else:
+            fill(lowering, y.shape, view, self.value)
         offset = sum([self.pads[2 * axis] * strides[axis] for axis in range(len(strides))])
         copy(lowering, self.shape, (out, offset, strides), full_view(self.source, self.shape))
 
@@ -109,12 +112,16 @@ def pad(lowering: Lowering) -> None:
     require(pads, "its paddings are malformed")
     shaped(y, shapes.padded(x.shape, pads))
     require(y.dtype != "q", "its type is not supported")
-    zero = value = zero_of(y)
+    zero = zero_of(y)
+    value: int | Buffer = zero
     if constant:
         alike(x, constant)
-        require(constant.size == 1 and constant.data_at, "it needs one constant to pad with")
-        # A float goes as its bits, which a board's own floats may not keep.
-        value = lowering.graph.source.unpack("<" + y.dtype.replace("f", "I"), constant.data_at)[0]
+        require(constant.size == 1, "it needs one value to pad with")
+        if constant.data_at:  # a float goes as its bits, which a board's own floats may not keep
+            layout = "<" + y.dtype.replace("f", "I")
+            value = lowering.graph.source.unpack(layout, constant.data_at)[0]
+        else:
+            value = lowering.read(constant)
     padded = lowering.deferred[y] = Padded(lowering.index, lowering.read(x), x.shape, pads, value)
     padded.zeros = value == zero
 
