@@ -54,6 +54,11 @@ def test_the_emulated_firmware_has_its_names():
         assert set(words) <= set(now[owner]), owner
 
 
+def required(flags):
+    """argparse calls a list of operands required even if it may be empty."""
+    return {flag for flag, each in flags.items() if each["required"] and each["count"] != "*"}
+
+
 def test_commands_take_the_same_flags():
     now = surface.flags()
     for command, flags in RECORDED["flags"].items():
@@ -61,8 +66,7 @@ def test_commands_take_the_same_flags():
             new = now[command][flag]
             assert new["count"] == old["count"], (command, flag)
             assert not new["choices"] or set(old["choices"]) <= set(new["choices"]), flag
-        required = {flag for flag, each in now[command].items() if each["required"]}
-        assert required <= {flag for flag, each in flags.items() if each["required"]}, command
+        assert required(now[command]) <= required(flags), command
 
 
 @pytest.mark.parametrize("command", RECORDED["keys"])
