@@ -55,7 +55,7 @@ def install(session: "Session") -> None:
 
     @override(detector.Found, "grid")
     def grid(_: Any, self: Any, output: Any) -> Any:
-        return output.shape[1:3] if len(output.shape) == 4 else None
+        return output.shape[1:3] if len(output.shape) == 4 and output.shape[0] == 1 else None
 
     detector.Detector.MOST_SCORE = yolo.MOST_FRACTION = math.inf
 

@@ -22,7 +22,7 @@ class Detector(Decoder):
 
     PER_CLASS = True  # else the result is the list of class 0
     NOTHING: "Any" = tuple  # the type of the empty result, in which OpenMV's classes differ
-    MOST_SCORE = 2.0  # hook: a higher one is no probability, however coarse the output's steps
+    MOST_SCORE = 2.0  # Hook: a higher one is no probability, however coarse the output's steps
 
     def __init__(
         self, threshold: float = 0.6, nms_threshold: float = 0.1, nms_sigma: float = 0.1
@@ -55,7 +55,8 @@ class Detector(Decoder):
         result = self._result(found, input) if found.count else self.NOTHING()
         for output in found.outputs:
             output.buffer = None  # a postprocessor must not keep a model's memory alive
-        self._prepared.append(found)
+        if found.heads:  # a `select` for Python's decoding may look at more than the shapes
+            self._prepared.append(found)
         return result
 
     def _result(self, found: "Found", input: object) -> "Detections":
@@ -86,7 +87,7 @@ class Detector(Decoder):
 class Found(Candidates):
     """The candidates of one run, in pixels of the model's input, which is `width` by `height`.
 
-    It serves run after run, for as long as the outputs lie where they did.
+    Once it has `heads`, it serves run after run, for as long as the outputs lie where they did.
     """
 
     width: int

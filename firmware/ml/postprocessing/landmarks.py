@@ -32,7 +32,10 @@ class FaceLandmarks(Detector):
     def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
         points = [each for each in outputs if each.count == 1 and each.length % 3 == 0]
         scores = _single_values(outputs)
-        return [_mesh(points[0], scores[0], LOGIT, 0)] if len(points) == 1 and scores else None
+        if len(points) != 1 or not scores:
+            return None
+        found.heads = heads = [_mesh(points[0], scores[0], LOGIT, 0)]
+        return heads
 
     def decode(self, heads: "list[Head]", found: "Found") -> None:
         if logistic(heads[0].source.value(0)) >= self.threshold:
@@ -56,7 +59,8 @@ class HandLandmarks(Detector):
             points, score, handedness = meshes[0], singles[0], singles[1]
         else:
             points, score, handedness = meshes[-1], singles[1], singles[0]
-        return handedness, [_mesh(points, score, AS_GIVEN, label) for label in (0, 1)]
+        found.heads = heads = [_mesh(points, score, AS_GIVEN, label) for label in (0, 1)]
+        return handedness, heads
 
     def decode(self, selected: "tuple[Output, list[Head]]", found: "Found") -> None:
         handedness, (left, right) = selected

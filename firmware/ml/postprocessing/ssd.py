@@ -39,6 +39,7 @@ class SSD(Detector):
             self._head(boxes[0], classes, scores),
             self._head(boxes[0], scores, classes),
         )
+        found.heads = [usual]
         return counts[0], usual, swapped
 
     def _head(self, boxes: "Output", classes: "Output", scores: "Output") -> Head:

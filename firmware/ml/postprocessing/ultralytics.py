@@ -24,7 +24,7 @@ class Yolo(Detector):
 
     RECORD_AXIS = 1  # in the usual export
     CLASSES_AT = _BOX
-    MOST_FRACTION = 2.0  # hook: a centre in pixels lies further out
+    MOST_FRACTION = 2.0  # Hook: a centre in pixels lies further out
     _ANCHORS = 1  # to a cell
 
     def records(self, outputs: "list[Output]", found: "Found") -> "Output | None":
