@@ -51,7 +51,7 @@ def mended(seed, data, random):
             Lowering(graph, False).lower()
             break
         except ValueError as error:
-            asked = re.fullmatch(r"operator (\d+) .* the shape (.*), not (\(.*)", str(error))
+            asked = re.match(r"operator (\d+) .* the shape (.*), not (\(.*?\));", str(error))
         if not asked or len(graph.tensors) != len(seed.tensors):
             break
         operator = graph.operators[int(asked[1])]
