@@ -4,8 +4,10 @@ import pytest
 
 from mlcam.analysis import heads
 from mlcam.analysis.heads import Outputs
+from mlcam.analysis.notes import model_notes
+from mlcam.analysis.subject import Subject
 from mlcam.formats.models import read_graph
-from support import corpus
+from support import ROOT, corpus
 
 
 def suited(*shapes, last="", side=192, labels=0, **settings):
@@ -79,3 +81,18 @@ def test_real_models(model, expected):
 def test_each_row_names_a_postprocessor(head):
     assert head.postprocessor.__name__ == head.short_name
     assert heads.named(head.short_name.upper()) is heads.named(f"{head.name}()") is head
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    {
+        "yolo_end_to_end": "the postprocessor ultralytics.YoloEndToEnd()",
+        "yolo_pose": "the postprocessor ultralytics.YoloPose()",
+        "yolo_percent_scores": "YoloV5 reports such scores as 0..1",
+        "yolo_pixels_shared_scale": "crushed them to steps of 1.13",
+    }.items(),
+)
+def test_check_notes_the_head(model, words):
+    notes = model_notes(Subject(ROOT / f"tests/cases/heads/{model}.tflite"))
+    assert sum(words in note for note in notes) == 1
+    assert any("steps of" in note for note in notes) == ("postprocessor" not in words)

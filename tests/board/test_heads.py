@@ -38,6 +38,13 @@ def test_pose_in_fractions_and_in_pixels():
                 assert [none, [(found, score, joints.tolist())]] == expected
 
 
+def test_pose_says_how_many_keypoints_there_are_room_for():
+    with raises(ValueError, "keypoints=21"):
+        run(YoloPose(), table(CELLS, 68, {}, True), labels=["hand"])
+    with raises(ValueError, "keypoints=5"):
+        run(YoloPose(), table(CELLS, 20, {}, True))
+
+
 def test_end_to_end_keeps_boxes_that_overlap():
     for across, down in ((1, 1), (64, 32)):
         corners = [0.25 * across, 0.25 * down, 0.75 * across, 0.5 * down]

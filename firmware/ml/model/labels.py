@@ -82,6 +82,8 @@ def class_counts(output_shapes: "Sequence[Shape]", channels_first: bool) -> "lis
             length = min(shape[1:])
             if length > _BOX:  # YOLO's records: a box, maybe a score, classes, maybe joints
                 counts += [length - _BOX, length - _BOX - 1, length - _BOX - _JOINT_FIELDS]
+            if length > _BOX + 1 + 3 and (length - _BOX - 1) % 3 == 0:
+                counts.append(1)  # a pose of another skeleton
             if len(output_shapes) == 2:  # YOLOv8's scores, apart from its boxes
                 counts.append(length)
         if len(shape) == 4:

@@ -30,11 +30,12 @@ class Detector(Decoder):
         self.threshold = threshold
         self.nms_threshold = nms_threshold
         self.nms_sigma = nms_sigma
-        self._prepared: list[Found] = []
+        self._prepared: list[Found] = []  # a firmware may lack __setattr__
 
     def __setattr__(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
-        object.__setattr__(self, "_prepared", [])  # any setting may be packed in what was prepared
+        if getattr(self, "_prepared", True):  # any setting may be packed in what was prepared
+            object.__setattr__(self, "_prepared", [])
 
     def run(
         self, model: "Described", inputs: "list[Any]", outputs: "list[Array]"
@@ -47,7 +48,7 @@ class Detector(Decoder):
             found = Found(self, model, outputs)
             found.selected = self.select(found.outputs, found)
             if not found.selected:
-                return ""
+                return found.objection
         self.decode(found.selected, found)
         return found.objection or self._finish(found, inputs[0])
 
@@ -94,7 +95,7 @@ class Found(Candidates):
     height: int
     selected: "Any"
     heads: "Sequence[Head]" = ()
-    objection = ""  # what a `decode` has seen that shows the head to be another model's
+    objection = ""  # what shows the head to be another model's, if its shapes do not
 
     def __init__(self, detector: "Any", model: "Described", arrays: "list[Array]") -> None:
         shape = model.input_shape[0]

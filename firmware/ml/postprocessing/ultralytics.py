@@ -17,6 +17,12 @@ _JOINTS = const(17)
 _LONGEST_USUAL_RECORD = const(100)  # COCO's 80 classes and a box, with room to spare
 _END_TO_END = "corners, a score and a class in its first record"
 COARSEST_STEP = 0.1  # of a score that is still of use
+_LEAST_BEST_SCORE = 0.25  # that an end-to-end model's first record has, if it found anything
+
+# Nearly all the scores of a record's classes are near 0, and few of its keypoints' x and y are.
+_NEAR_ZERO = 0.05
+_LEAST_OF_A_POSE = 1 / 3
+_MOST_OF_SCORES = 1 / 8
 
 
 class Yolo(Detector):
@@ -120,11 +126,10 @@ class YoloV8(Yolo):
         super().inspect(records, found)
         # With a line per class, the labels tell how many fields are left. Without, there is one.
         extra = records.length - _BOX - (found.label_count or 1)
-        could_be_pose = extra == 3 * _JOINTS or (
-            found.label_count and extra > 0 and extra % 3 == 0
-        )
-        if found.count > 0 and could_be_pose and _share_placed(records, extra // 3, found) > 1 / 3:
-            found.objection = "keypoints where the scores of classes should be"
+        could_be_pose = extra > 0 and extra % 3 == 0 if found.label_count else extra == 3 * _JOINTS
+        if could_be_pose and found.count > 0:
+            if _share_placed(records, extra // 3, found) > _LEAST_OF_A_POSE:
+                found.objection = "keypoints where the scores of classes should be"
 
 
 class YoloPose(Yolo):
@@ -146,8 +151,18 @@ class YoloPose(Yolo):
 
     def select(self, outputs: "list[Output]", found: "Found") -> "list[Head] | None":
         records = self.records(outputs, found)
-        classes = records.length - _BOX - 3 * self.keypoints if records else 0
-        if not records or classes < 1 or records.length - _BOX == found.label_count:
+        if not records or records.length - _BOX == found.label_count:
+            return None
+        classes = records.length - _BOX - 3 * self.keypoints
+        points, rest = divmod(records.length - _BOX - (found.label_count or 1), 3)
+        if (
+            points > 0
+            and not rest
+            and points != self.keypoints
+            and (found.label_count or classes < 1)
+        ):
+            found.objection = "room for keypoints=%d" % points
+        if classes < 1 or found.objection:
             return None
         head = Head(
             CENTRED,
@@ -166,12 +181,9 @@ class YoloPose(Yolo):
         records = heads[0].source
         self.inspect(records, found)
         is_in_doubt = records.length - _BOX - 3 * self.keypoints != (found.label_count or 1)
-        if (
-            found.count > 0
-            and is_in_doubt
-            and _share_placed(records, self.keypoints, found) < 1 / 8
-        ):
-            found.objection = "the scores of classes where keypoints should be"
+        if is_in_doubt and found.count > 0:
+            if _share_placed(records, self.keypoints, found) < _MOST_OF_SCORES:
+                found.objection = "the scores of classes where keypoints should be"
 
 
 class YoloEndToEnd(Yolo):
@@ -228,11 +240,8 @@ def _apart(outputs: "list[Output]", found: "Found") -> "tuple[Output, Output] | 
     for boxes, scores in pairs if len(outputs) == 2 else ():
         count = boxes.size // _BOX
         # An SSD that stops before its postprocessing has (1, N, 4) too, but another N.
-        if (
-            count in scores.shape[1:]
-            and count
-            and (count == _cells(found) or boxes.shape[1] == _BOX)
-        ):
+        is_yolo = count == _cells(found) or boxes.shape[1] == _BOX
+        if is_yolo and count and count in scores.shape[1:]:
             for table in (boxes, scores):
                 table.arrange(table.size // count, table.shape[2] == count)
             chosen.append((boxes, scores))
@@ -264,11 +273,11 @@ def _is_end_to_end(records: "Output", found: "Found") -> bool:
     ]
     slack = 0 if records.dtype == "f" else records.scale / 2
     is_class = abs(label % 1 - 0.5) >= 0.5 - slack and abs(label - 1) > 0.5
-    return is_class and left < right and top < bottom and 0.25 < score <= 1
+    return is_class and left < right and top < bottom and _LEAST_BEST_SCORE < score <= 1
 
 
 def _share_placed(records: "Output", points: int, found: "Found") -> float:
     """Of the x and y that would end the first candidate's record, the share not near 0."""
     row, first = found.fields(0)[-1], records.length - 3 * points
     places = [records.value(row, first + at) for at in range(3 * points) if at % 3 != 2]
-    return len([place for place in places if place > 0.05]) / len(places)
+    return len([place for place in places if place > _NEAR_ZERO]) / len(places)
