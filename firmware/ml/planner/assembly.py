@@ -43,9 +43,7 @@ class Plan:
         if self.arena_bytes > MAX_ARENA_BYTES:
             raise ValueError("its arena has %d bytes, and the limit is 64 MiB" % self.arena_bytes)
 
-        fetched = [buffer for buffer in self._buffers if buffer.file_at]
-        fetch_bytes = len(fetched) * _fetch(fetched[0], 0).nbytes if fetched else 0
-        self._run_end = _total(steps) + fetch_bytes
+        self._run_end = _total(steps) + _fetch_bytes(self._buffers)
         self._reset_end = self._run_end + _total(lowering.resets)
         self._steps_bytes = self._reset_end + _total(list(self._quantizers.values()))
         sizes = {PROGRAM: self._steps_bytes, SPARE: 0}
@@ -62,12 +60,10 @@ class Plan:
         """The bytes that `ml.engine.program.Program` reads."""
         lowering = self._lowering
         blobs = [kinds.BLOB]
-        setup_bytes = 0
-        for step, _, _ in self._listing():
-            setup_bytes += step.nbytes
+        for step in lowering.steps + lowering.resets + lowering.setup:
             if step.kind.blob not in blobs:
                 blobs.append(step.kind.blob)
-        setup_bytes -= self._steps_bytes
+        setup_bytes = _total(lowering.setup) + _fetch_bytes(lowering.tables)
         if len(blobs) > MAX_BLOBS:
             raise ValueError("its steps need more than %d blobs" % MAX_BLOBS)
 
@@ -168,6 +164,12 @@ class Plan:
 
 def _fetch(buffer: Buffer, nbytes: int) -> Step:
     return Step(kinds.FETCH, y=buffer, at=buffer.file_at, size=nbytes)
+
+
+def _fetch_bytes(buffers: "list[Buffer]") -> int:
+    """Of the steps that fetch those which start as a part of the file."""
+    fetched = [buffer for buffer in buffers if buffer.file_at]
+    return len(fetched) * _fetch(fetched[0], 0).nbytes if fetched else 0
 
 
 def _edge(tensor: "TensorInfo", buffer: Buffer) -> program.Edge:

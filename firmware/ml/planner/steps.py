@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     Operand = tuple["Buffer", int, int]  # with an offset and a pitch
+    Fields = list[list[list[str]]]
 
 MAX_ARENA_BYTES = const(64 * 1024 * 1024)
 _MAX_WORDS = const(255)
 _MAX_COST = const(1 << 29)
 _NOWHERE = const(-1)
+_ROW_OPERAND_WORDS = const(3)
+_HEADER_BYTES = struct.calcsize(STEP_LAYOUT)
 
 
 class Buffer:
@@ -34,9 +37,6 @@ class Buffer:
     @property
     def itemsize(self) -> int:
         return struct.calcsize(self.dtype)
-
-    def place(self, offset: int = 0) -> int:
-        return (self.offset + offset) * 4 + self.memory
 
 
 _ABSENT = Buffer(0, memory=FILE)
@@ -62,9 +62,14 @@ class Kind:
         self.blob = blob
         self.number = number
         self.effort = effort
-        self.with_rows = with_rows
-        self.whole = whole
-        self.parameters = parameters
+        self._texts = with_rows, whole, parameters
+        self._fields: Fields | None = None
+
+    def fields(self) -> "Fields":
+        """The three lists, as (name, letters). A board splits only the kinds that it uses."""
+        if not self._fields:
+            self._fields = [[word.split(":") for word in text.split()] for text in self._texts]
+        return self._fields
 
 
 class Step:
@@ -72,7 +77,7 @@ class Step:
 
     An operand is a buffer, or (buffer, offset, pitch), whose row y lies y * pitch bytes on. One
     of pitch 0 is needed whole for every row. An absent one is None, and `scratch` is a number of
-    bytes. A parameter may be a list that is narrowed later, as limits are.
+    bytes. `limits` are read only when the step is packed, so a list of them may be narrowed.
     """
 
     operator = work = scratch_bytes = 0
@@ -81,54 +86,70 @@ class Step:
     window = (1, 0, 1)  # over the first input's rows: the stride, the padding on top, the span
     timing = (0, 0)  # in a chain, row y is made at tick y * period + delay
     quantization: "tuple[int, int] | None" = None  # if all that it does is make int8 of floats
+    _limits: "tuple[int, str, list[int]] | None" = None  # where they lie, their layout, and they
 
     def __init__(self, kind: Kind, rows: int = 1, **fields: "Any") -> None:
         self.kind = kind
         self.rows = rows
         self.operands: list[Operand] = []
-        for name, dtypes in _pairs(kind.with_rows + " " + kind.whole):
+        with_rows, whole, parameters = kind.fields()
+        for name, dtypes in with_rows + whole:
             if name == "scratch":
-                self.scratch_bytes = fields.pop(name)
+                self.scratch_bytes = fields[name]
             else:
-                self.operands.append(_operand(fields.pop(name), name, dtypes))
-        self.parameters = tuple([fields.pop(name) for name, _ in _pairs(kind.parameters)])
-        if fields:
-            raise TypeError("this kind of step has no %s" % ", ".join(fields))
-        self.nbytes = struct.calcsize(STEP_LAYOUT) + len(self._body(_ABSENT))
+                self.operands.append(_operand(fields[name], name, dtypes))
+        if len(fields) > len(with_rows) + len(whole) + len(parameters):
+            known = [name for name, _ in with_rows + whole + parameters]
+            raise TypeError("this kind of step has no %s" % ", ".join(set(fields) - set(known)))
+
+        layout = "<"
+        values: list[int] = []
+        for name, letters in parameters:
+            value = fields[name]
+            if name == "limits":
+                self._limits = struct.calcsize(layout), "<" + letters, value
+            if letters[-1] == "*":
+                letters = letters[:-1] * len(value)
+            layout += letters
+            _flatten(value, values)
+            if len(values) != len(layout) - 1:
+                raise TypeError("%s needs %d numbers" % (name, len(letters)))
+        self._parameters = _packed(layout, tuple(values))
+        places = _ROW_OPERAND_WORDS * len(with_rows) + len(whole)
+        self.nbytes = _HEADER_BYTES + 4 * places + len(self._parameters)
         if self.nbytes > 4 * _MAX_WORDS:
             raise ValueError("a step passes the limit of %d words" % _MAX_WORDS)
 
-    def pack(self, slot: int, chain: int = 1, scratch: "Buffer | None" = None) -> bytes:
+    def pack(self, slot: int, chain: int = 1, scratch: "Buffer | None" = None) -> bytearray:
         """`slot` is the place of its blob in the program's list."""
         period, delay = self.timing
         cost = min(self.work * self.kind.effort // self.rows + 1, _MAX_COST)
         head = slot, self.kind.number, chain, self.nbytes // 4, self.operator, period, delay
-        return _packed(STEP_LAYOUT, head + (self.rows, cost)) + self._body(scratch or _ABSENT)
+        data = bytearray(_packed(STEP_LAYOUT, head + (self.rows, cost)))
+        words = self._places(scratch or _ABSENT)
+        data += struct.pack("<%di" % len(words), *words)
+        data += self._parameters
+        if self._limits:
+            at, layout, limits = self._limits
+            struct.pack_into(layout, data, len(data) - len(self._parameters) + at, *limits)
+        return data
 
-    def _body(self, scratch: Buffer) -> bytes:
-        kind, operands = self.kind, self.operands
-        places = []
-        with_rows = kind.with_rows.count(":")
-        for position, (buffer, offset, pitch) in enumerate(operands):
-            places.append(_NOWHERE if buffer is _ABSENT else buffer.place(offset))
-            if position < with_rows:
-                places += [buffer.nbytes // pitch if pitch else 1, pitch]
-        if "scratch:" in kind.whole:
-            places.append(_NOWHERE if scratch is _ABSENT else scratch.place())
-        layout, values = "<%di" % len(places), places
-        for (name, letters), parameter in zip(_pairs(kind.parameters), self.parameters):
-            before = len(values)
-            _flatten(parameter, values)
-            if letters.endswith("*"):
-                letters = letters[:-1] * len(parameter)
-            if len(values) - before != len(letters):
-                raise TypeError("%s needs %d numbers" % (name, len(letters)))
-            layout += letters
-        return _packed(layout, tuple(values))
+    def _places(self, scratch: Buffer) -> "list[int]":
+        """Operands beyond those of the kind are there only to keep their buffers in use."""
+        with_rows, whole, _ = self.kind.fields()
+        operands = iter(self.operands)
+        words = []
+        for _ in with_rows:
+            buffer, offset, pitch = next(operands)
+            words += [_place(buffer, offset), buffer.nbytes // pitch if pitch else 1, pitch]
+        for name, _ in whole:
+            buffer, offset, _ = (scratch, 0, 0) if name == "scratch" else next(operands)
+            words.append(_place(buffer, offset))
+        return words
 
 
-def _pairs(text: str) -> "list[list[str]]":
-    return [word.split(":") for word in text.split()]
+def _place(buffer: Buffer, offset: int) -> int:
+    return _NOWHERE if buffer is _ABSENT else (buffer.offset + offset) * 4 + buffer.memory
 
 
 def _operand(value: "Buffer | Operand | None", name: str, dtypes: str) -> "Operand":
@@ -141,7 +162,10 @@ def _operand(value: "Buffer | Operand | None", name: str, dtypes: str) -> "Opera
 def _flatten(value: "Any", into: "list[int]") -> None:
     if isinstance(value, (tuple, list)):
         for item in value:
-            _flatten(item, into)
+            if type(item) is int:
+                into.append(item)
+            else:
+                _flatten(item, into)
     else:
         into.append(int(value))
 
