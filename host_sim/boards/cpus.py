@@ -72,7 +72,7 @@ _FPU = f"{_M4} -mfpu=fpv4-sp-d16 -mfloat-abi=softfp"
 # A jump table would hold addresses.
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
-_USE_FLOATS = ("float32", "postprocess")
+_USE_FLOATS = ("detection", "float32", "maths", "postprocess")
 
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (

@@ -17,6 +17,8 @@ from ml.tflite import FLOAT32, INT8, INT16, INT32, INT64, Graph, Operator, Tenso
 from ml.tflite.flatbuffer import Table
 
 _CONV_2D = 3  # BuiltinOperator.CONV_2D
+_DEPTH_TO_SPACE = 5  # BuiltinOperator.DEPTH_TO_SPACE
+_TILE = 69  # BuiltinOperator.TILE
 _FULLY_CONNECTED = 9  # BuiltinOperator.FULLY_CONNECTED
 _RESHAPE = 22  # BuiltinOperator.RESHAPE
 _NO_OPTIONS = 0  # BuiltinOptions.NONE
@@ -29,6 +31,7 @@ _MODEL_CODES = 1  # Model.operator_codes
 _MODEL_SUBGRAPHS = 2  # Model.subgraphs
 _MODEL_BUFFERS = 4  # Model.buffers
 _CODE_SMALL = 0  # OperatorCode.deprecated_builtin_code
+_CODE_VERSION = 2  # OperatorCode.version
 _CODE_LARGE = 3  # OperatorCode.builtin_code
 _BUFFER_DATA = 0  # Buffer.data
 _BUFFER_OFFSET = 1  # Buffer.offset
@@ -53,6 +56,9 @@ _CONV_STRIDE_H = 2  # Conv2DOptions.stride_h
 _CONV_ACTIVATION = 3  # Conv2DOptions.fused_activation_function
 _DENSE_ACTIVATION = 0  # FullyConnectedOptions.fused_activation_function
 
+# The reference kernels run these on int8, but claim only versions that do not.
+_UNDERSTATED = _DEPTH_TO_SPACE, _TILE
+
 _SCHEMA_VERSION = 3
 _NO_OFFSET = 1  # a converter's placeholder, for weights that it did not append
 _DATA_ALIGNMENT = 16
@@ -69,6 +75,9 @@ def for_litert(data: bytes) -> bytes:
             quantization = entry.table(_TENSOR_QUANTIZATION)
             if quantization and tensor.quantized_dimension and len(tensor.shape) == 1:
                 struct.pack_into("<i", patched, quantization.where(_QUANTIZED_DIMENSION), 0)
+    for code in _tables(Table(graph.source, 0), _MODEL_CODES):
+        if code.scalar(_CODE_SMALL, "b") in _UNDERSTATED and code.where(_CODE_VERSION):
+            struct.pack_into("<i", patched, code.where(_CODE_VERSION), 1)
     if not any(_is_dense_int8(each, graph) or _lacks_bias(each) for each in graph.operators):
         return bytes(patched)
     return _Extension(graph).build()

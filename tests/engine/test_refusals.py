@@ -101,25 +101,25 @@ def test_a_malformed_operator(method, change, words):
 def test_every_problem_is_listed_and_sound_operators_are_not_blamed():
     g = GraphBuilder()
     tensors = [g.tensor((2, 5), "int8", 0.1) for _ in range(5)]
-    for index, name in enumerate(["GELU", "RELU", "Mystery", "MAXIMUM"]):
+    for index, name in enumerate(["DENSIFY", "RELU", "Mystery", "MAXIMUM"]):
         g.operator(name, [tensors[index], tensors[0]][: 1 + index // 3], [tensors[index + 1]])
     found = problems(engines.read(g.build(tensors[:1], tensors[-1:])))
     assert [(each.operator, each.name, each.kind) for each in found] == [
-        (0, "GELU", "operator"),
+        (0, "DENSIFY", "operator"),
         (2, "Mystery", "operator"),
     ]
-    assert "HARD_SWISH" in found[0].remedy and "replace that layer" in found[1].remedy
+    assert "mlcam quantize" in found[0].remedy and "replace that layer" in found[1].remedy
 
 
 @every_machine
 def test_a_board_raises_a_plain_error_with_the_cause_and_the_remedy(machine):
     g = GraphBuilder()
     first, last = (g.tensor((2, 5), "int8", 0.1) for _ in range(2))
-    g.operator("GELU", [first], [last])
+    g.operator("DENSIFY", [first], [last])
     script = "import ml\ntry: ml.Model('/rom/m.tflite')\nexcept Exception as e: print(repr(e))"
     printed = run(machine, script, rom={"m.tflite": g.build([first], [last])})
-    assert printed.startswith("ValueError(") and "operator 0 (GELU): the mlcam engine" in printed
-    assert "; use RELU or HARD_SWISH" in printed
+    assert printed.startswith("ValueError(") and "operator 0 (DENSIFY): the mlcam" in printed
+    assert "; run `mlcam quantize`" in printed
 
 
 def pools(shape, count, size=1):

@@ -26,9 +26,9 @@ def plan(graph: tflite.Graph, stream: bool = False, consume: bool = False) -> Pl
 def program_for(source: "Source", stream: bool) -> bytearray:
     """The program of a model's file, made with as little harm to a board's heap as can be."""
     # An import leaves names behind for good, so it must come before the graph, and lie low.
-    for key, is_float in tflite.operator_uses(source):
+    for key, types in tflite.operator_uses(source):
         _platform.collect()
-        function_for(key, is_float)
+        function_for(key, types)
     __import__("ml.tflite.pixel_range")
     graph = tflite.read(source)
     graph.edges()  # refuses those of other types

@@ -76,11 +76,19 @@ def pairwise(
     """The step for y = f(a, b) of any type, with broadcasting. `buffers` hold a and b."""
     a, b, y = tensors
     shaped(y, broadcast(a.shape, b.shape))
-    views = [full_view(lowering.write(y), y.shape)]
-    for buffer, lengths in zip(buffers, aligned(a.shape, b.shape)):
-        dense = dense_strides(lengths, buffer.itemsize)
-        views.append((buffer, 0, [step if n > 1 else 0 for n, step in zip(lengths, dense)]))
-    walk(lowering, kind, y.shape, views, **fields).in_place = 2
+    out = lowering.write(y)
+    views = [full_view(out, y.shape)]
+    views += [spread_view(buffer, x.shape, y) for buffer, x in zip(buffers, (a, b))]
+    step = walk(lowering, kind, y.shape, views, **fields)
+    if buffers[0].itemsize <= out.itemsize:
+        step.in_place = 2
+
+
+def spread_view(buffer: Buffer, shape: "tuple[int, ...]", y: TensorInfo) -> "View":
+    """A buffer of `shape`, as it broadcasts to `y`."""
+    lengths = aligned(shape, y.shape)[0]
+    dense = dense_strides(lengths, buffer.itemsize)
+    return buffer, 0, [step if n > 1 else 0 for n, step in zip(lengths, dense)]
 
 
 def _table(lowering: Lowering, x: TensorInfo) -> Buffer:

@@ -59,7 +59,7 @@ class Lowering:
         for index, operator in enumerate(graph.operators):
             self.index, self.operator = index, operator
             try:
-                function = function_for(operator.custom or operator.code, self._has_float_input())
+                function = function_for(operator.custom or operator.code, self._input_types())
                 if not function:
                     refuse("operator", "the mlcam engine does not have this operator")
                 function(self)
@@ -227,9 +227,9 @@ class Lowering:
         require(not self.work >> _MAX_WORK_BITS, "the model passes the limit of 2**34 operations")
         return step
 
-    def _has_float_input(self) -> bool:
+    def _input_types(self) -> "list[int]":
         tensors = self.graph.tensors
-        return FLOAT32 in [tensors[index].type for index in self.operator.inputs if index >= 0]
+        return [tensors[index].type for index in self.operator.inputs if index >= 0]
 
 
 def _is_list(tensor: TensorInfo) -> bool:

@@ -1,5 +1,7 @@
 """Which function in `ops` lowers each of the usual operators. `ops/rare.py` lists the rest."""
 
+from ml.tflite import BOOL, FLOAT32, INT32, INT64
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -49,15 +51,16 @@ OPERATORS: "dict[int | str, str]" = {
 }
 
 
-def function_for(key: "int | str", is_float: bool) -> "Callable[[Lowering], None] | None":
-    """What lowers an operator, or None. This imports it. `is_float`: an input is float32."""
+def function_for(key: "int | str", types: "list[int]") -> "Callable[[Lowering], None] | None":
+    """What lowers an operator with inputs of these types, or None. This imports it."""
     path = OPERATORS.get(key)
-    if not path:
-        from ml.planner.ops.rare import RARE_OPERATORS
+    is_integer = all(type in (INT32, INT64, BOOL) for type in types)
+    if not path or (is_integer and "*" in path):
+        from ml.planner.ops.rare import path_for
 
-        path = RARE_OPERATORS.get(key)
+        path = path_for(key, path, is_integer)
     if not path:
         return None
-    path = path.replace("*", "float32" if is_float else "int8")
+    path = path.replace("*", "float32" if FLOAT32 in types else "int8")
     module, function = path.rsplit(".", 1)
     return getattr(__import__("ml.planner.ops." + module, None, None, (function,)), function)

@@ -164,6 +164,7 @@ class Operator:
     """One node. `code` is its number in the schema; an absent optional input is -1."""
 
     custom: "str | None" = None
+    custom_options = 0, 0  # their place in the file, and their bytes
     options: "Table | None" = None
     options_type = 0
 
@@ -272,8 +273,8 @@ def read(source: Source) -> Graph:
     raise ValueError("%s %s" % (source.path, problem))
 
 
-def operator_uses(source: Source) -> "list[tuple[int | str, bool]]":
-    """Each code or custom name in a model, and whether its first use has a float32 input.
+def operator_uses(source: Source) -> "list[tuple[int | str, list[int]]]":
+    """Each code or custom name in a model, and the types of its first use's inputs.
 
     This does not read the graph, or mind damage.
     """
@@ -322,7 +323,7 @@ class _Reader:
             codes.append((code, table.text(_CODE_CUSTOM)))
         return codes
 
-    def first_uses(self) -> "Iterator[tuple[int | str, bool]]":
+    def first_uses(self) -> "Iterator[tuple[int | str, list[int]]]":
         unseen = dict(enumerate(self.operator_codes()))
         for graph in self.tables(self.root, _MODEL_SUBGRAPHS, "subgraphs"):
             tensors_at, _ = graph.vector(_GRAPH_TENSORS)
@@ -337,7 +338,7 @@ class _Reader:
                         for index in operator.ints(_OPERATOR_INPUTS, MAX_ITEMS, "inputs")[:_DATA]
                         if index >= 0
                     ]
-                    yield custom or code, FLOAT32 in types
+                    yield custom or code, types
 
     def count(self, count: int, most: int, what: str) -> None:
         total = self.totals[what] = self.totals.get(what, 0) + count
@@ -425,10 +426,9 @@ class _Reader:
         code, custom = self.codes[index]
         inputs = self.indices(table, _OPERATOR_INPUTS, tensors, lowest=-1)
         operator = Operator(code, inputs, self.indices(table, _OPERATOR_OUTPUTS, tensors))
+        custom_options = table.vector(_OPERATOR_CUSTOM_OPTIONS, 1)
         if code == _CUSTOM:
-            operator.custom = custom or "CUSTOM"
-        # Only a runtime reads these two, but they must lie in the file.
-        table.vector(_OPERATOR_CUSTOM_OPTIONS, 1)
+            operator.custom, operator.custom_options = custom or "CUSTOM", custom_options
         if table.where(_OPERATOR_INTERMEDIATES):
             self.indices(table, _OPERATOR_INTERMEDIATES, tensors)
         options = table.table(_OPERATOR_OPTIONS)

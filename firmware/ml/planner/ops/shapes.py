@@ -30,7 +30,8 @@ def shape(lowering: Lowering) -> None:
 
 def fold(lowering: Lowering, y: TensorInfo, values: "Sequence[int]") -> None:
     """Let `y` be these integers."""
-    require(all(abs(value) < 1 << 31 for value in values), "a shape is out of range")
+    bound = 1 << (8 * struct.calcsize(y.dtype) - 1)
+    require(all(-bound <= value < bound for value in values), "an integer is out of range")
     if values:
         lowering.write(y).known = bytearray(struct.pack("<%d%s" % (y.size, y.dtype), *values))
 
@@ -63,11 +64,3 @@ def store(lowering: Lowering, buffer: Buffer, data: bytearray) -> None:
     for at in range(0, len(data), size):
         value = int.from_bytes(data[at : at + size], "little")
         lowering.setup.append(Step(FILL, 1, y=(buffer, at, 0), value=value, **fields))
-
-
-def combine(lowering: Lowering, tensors: "list[TensorInfo]", operation: "Any") -> None:
-    a, b = [lowering.integers(x) for x in tensors[:2]]
-    require(len(a) == len(b) or min(len(a), len(b)) == 1, "its inputs' shapes do not broadcast")
-    values = [operation(a[i % len(a)], b[i % len(b)]) for i in range(max(len(a), len(b)))]
-    require(len(values) == tensors[2].size, "its inputs' shapes do not broadcast")
-    fold(lowering, tensors[2], values)

@@ -7,7 +7,7 @@ from ml.planner.factors import ONE, factor
 from ml.planner.kinds.int8 import MAXIMUM, MINIMUM, MUL, PRELU, Gain
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Kind
-from ml.tflite import INT8, INT32, TensorInfo
+from ml.tflite import INT8, TensorInfo
 
 _MUL_OPTIONS = const(21)  # BuiltinOptions.MulOptions
 _ACTIVATION = const(0)  # MulOptions.fused_activation_function
@@ -15,10 +15,6 @@ _ACTIVATION = const(0)  # MulOptions.fused_activation_function
 
 def mul(lowering: Lowering) -> None:
     tensors = _, _, y = lowering.operands(2, options=_MUL_OPTIONS)
-    if y.type == INT32:
-        from ml.planner.ops.shapes import combine
-
-        return combine(lowering, tensors, lambda a, b: a * b)
     product = _product(*tensors)
     binary(lowering, MUL, tensors, limits=lowering.activation(y, _ACTIVATION), **product)
 

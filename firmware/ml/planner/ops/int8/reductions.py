@@ -7,11 +7,13 @@ from ml.planner.kinds.int8 import MEAN, SOFTMAX
 from ml.planner.lowering import TABLE_BYTES, Lowering
 from ml.planner.ops.reducing import Reduction
 from ml.planner.steps import Step
+from ml.tflite import TensorInfo
 from ml.tflite.shapes import axis_in
 
 _SOFTMAX_OPTIONS = const(9)  # BuiltinOptions.SoftmaxOptions
 _BETA = const(0)  # SoftmaxOptions.beta
 
+_HUGE = 0x49800000  # the bits of 2.0**20
 _FRACTION_BITS = const(26)  # of a softmax's input, which leaves 5 before the point
 
 
@@ -40,9 +42,6 @@ def softmax(lowering: Lowering) -> None:
     require(standard, "its output needs the scale 1/256 and the zero point -128")
     beta, depth = lowering.option(_BETA, "I"), x.shape[axis_in(x.shape, -1)]
     require(beta >> 23 < 0xFF, "its beta is negative or not finite")
-    multiplier, shift = factor(x.scale_bits, beta, ONE)
-    shift += _FRACTION_BITS
-    require(multiplier and shift >= 0, "its beta or its input's scale is too small")
     step = Step(
         SOFTMAX,
         x.size // depth,
@@ -50,7 +49,15 @@ def softmax(lowering: Lowering) -> None:
         y=(lowering.write(y), 0, depth),
         scratch=4 * TABLE_BYTES,
         depth=depth,
-        radius=(31 << _FRACTION_BITS) >> shift,  # from a shift of 31, only the largest counts
-        factor=(multiplier, shift),
+        **exponent_fields(x, beta),
     )
     lowering.emit(step, x.size)
+
+
+def exponent_fields(x: TensorInfo, beta: int) -> "dict[str, object]":
+    """The `factor` and the `radius` with which a softmax takes exponentials."""
+    # From a shift of 31, only the largest counts. An attention mask gives a scale far beyond that.
+    multiplier, shift = factor(min(x.scale_bits, _HUGE), beta, ONE)
+    shift += _FRACTION_BITS
+    require(multiplier and shift >= 0, "its beta or its input's scale is too small")
+    return {"radius": (31 << _FRACTION_BITS) >> shift, "factor": (multiplier, shift)}

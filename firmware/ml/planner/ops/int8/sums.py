@@ -7,7 +7,7 @@ from ml.planner.kinds.int8 import ADD, ADD_ROWS, Sum
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Step
 from ml.planner.walk import rows_of
-from ml.tflite import INT32, TensorInfo
+from ml.tflite import TensorInfo
 
 _ADD_OPTIONS = const(11)  # BuiltinOptions.AddOptions
 _SUB_OPTIONS = const(28)  # BuiltinOptions.SubOptions
@@ -24,10 +24,6 @@ def sub(lowering: Lowering) -> None:
 
 def _sum(lowering: Lowering, tensors: "list[TensorInfo]", subtracts: bool) -> None:
     a, b, y = tensors
-    if y.type == INT32:
-        from ml.planner.ops.shapes import combine
-
-        return combine(lowering, tensors, lambda a, b: a - b if subtracts else a + b)
     quantized(a, b, y)
     if not subtracts and _extra_channels(lowering, a):
         tensors[:2] = a, b = b, a
