@@ -47,6 +47,9 @@ class Engine(Protocol):
     def model_addr(self) -> int: ...
     @property
     def ram_addr(self) -> int: ...
+    def reset(self) -> None:
+        """Give any state the values that it had after the load."""
+
     def start(self, fills: Sequence[Fill], /) -> None:
         """Fill each input."""
 

@@ -46,11 +46,15 @@ class StandIn:
         from host_sim.runtimes import open_runtime
 
         self._runtime = open_runtime(self._data, self._runtime_name)
+        self._is_midway = False
 
     def start(self, fills: list[Callable[..., None]]) -> None:
-        """Fill the inputs."""
+        """Fill the inputs. As on our engine, a run that was left midway costs the state."""
+        if self._is_midway:
+            self.reset()
         for fill, buffer, tensor in zip(fills, self._runtime.inputs, self._inputs):
             fill(buffer, tensor.shape, ord(tensor.dtype))
+        self._is_midway = True
 
     def advance(self) -> bool:
         """Do all the work at once."""
@@ -61,6 +65,7 @@ class StandIn:
         """The engine's own views, with the runtime's values."""
         for view, values in zip(self._engine.outputs, self._runtime.outputs):
             np.asarray(view)[...] = values.reshape(view.shape)
+        self._is_midway = False
         return list(self._engine.outputs)
 
 

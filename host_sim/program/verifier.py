@@ -2,7 +2,8 @@
 
 Each access must be aligned and inside its memory. Nothing may write to the file or the steps,
 or over what the same call reads. Every byte that is read must have been written, and a ring
-must still hold the row that is wanted.
+must still hold the row that is wanted. A loop is played twice, and only its own steps may touch
+the record that counts its turns.
 """
 
 import struct
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from host_sim.program.common import Access, Limit, Memory, Role, RowOperand, Step, Use
 from host_sim.program.kinds import blobs, fingerprint, kinds_of
 from host_sim.program.kinds.engine import Fetch
+from host_sim.program.kinds.sequence import RECORD_BYTES, Loop, MovingCopy, Repeat
 from host_sim.program.structs import WORD
 from ml.engine.program import Edge, Program
 from ml.source import Source
@@ -22,6 +24,7 @@ from ml.tensor import count
 
 _UNWRITTEN = -1
 _NO_ROW = -2  # the byte was written, but not as a row in a chain
+_RECORD = -3  # the byte is part of a loop's record
 
 
 class Unsound(ValueError):
@@ -38,6 +41,15 @@ class _Region:
     strides: tuple[int, ...]
     role: Role
     row: int
+
+
+@dataclass
+class _OpenLoop:
+    """A loop whose `Repeat` has yet to let the program go on."""
+
+    head: Loop
+    body_at: int
+    is_repeated: bool = False
 
 
 def verify(data: bytes | bytearray) -> None:
@@ -90,6 +102,7 @@ class _Player:
         return self._rows[Memory.ARENA][edge.offset : end]
 
     def _play(self, at: int, end: int) -> None:
+        loops: list[_OpenLoop] = []
         while at < end:
             stage = [self._step(at)]
             _require(0 < stage[0].chain <= Limit.MAX_CHAIN, f"the chain at {at} has a bad length")
@@ -99,10 +112,40 @@ class _Player:
                 at += WORD * stage[-1].words
             for step, rows in _calls(stage):
                 try:
-                    self._call(step, rows, is_chained=len(stage) > 1)
+                    if isinstance(step, Loop | Repeat | MovingCopy):
+                        _require(len(stage) == 1, "it is in a chain")
+                        at = self._call_in_loop(step, at, loops)
+                    else:
+                        self._call(step, rows, is_chained=len(stage) > 1)
                 except Unsound as error:
                     raise Unsound(f"{type(step).__name__} of operator {step.operator}: {error}")
         _require(at == end, "a step passes the end of its list")
+        _require(not loops, "a loop has no end")
+
+    def _call_in_loop(
+        self, step: Loop | Repeat | MovingCopy, next_at: int, loops: list[_OpenLoop]
+    ) -> int:
+        """Returns where the program goes on."""
+        record = self._region(step.record.first(RECORD_BYTES), "record", Use(Role.UPDATE))
+        if isinstance(step, Loop):
+            _require(step.turns > 0 and step.rows == 1, "it has no turns, or more than one row")
+            loops.append(_OpenLoop(step, next_at))
+        else:
+            is_own = loops and loops[-1].head.record.place == step.record.place
+            _require(is_own, "it is outside its loop")
+            _require((self._view(record) == _RECORD).all(), "its loop's record was overwritten")
+        self._call(step, range(step.rows), is_chained=False)
+        self._view(record)[...] = _RECORD
+        loop = loops[-1]
+        if isinstance(step, MovingCopy):
+            _require(step.turns == loop.head.turns, "its turns are not those of its loop")
+        elif isinstance(step, Repeat):
+            _require(step.rows == 1, "it has more than one row")
+            if not loop.is_repeated and loop.head.turns > 1:
+                loop.is_repeated = True
+                return loop.body_at
+            loops.pop()
+        return next_at
 
     def _step(self, at: int) -> Step:
         head = Step.unpack(self._steps, at)

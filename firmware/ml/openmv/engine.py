@@ -30,6 +30,10 @@ class Refusal(Exception):
 
 class Engine:
     name = "openmv"
+    _model: "Any"
+    _outputs: "Any"
+    _needs: "Any"
+    _pixel_range: "tuple[int, int] | None"
 
     def __init__(
         self, uml: "Any", path: str, load_to_fb: bool, plan: "StoredPlan | None" = None
@@ -44,14 +48,19 @@ class Engine:
         finally:
             source.close()
             _forget_judges()
-        if ram is None:
+        self._needs = uml, ram, copied, load_to_fb
+        if ram is None or not self._load():
             raise _failure(plan, ram)
+
+    def _load(self) -> bool:
+        """Whether there was room."""
+        uml, ram, copied, load_to_fb = self._needs
         for _ in range(2):
             if not room.fits_now(ram, 0 if load_to_fb and _obeys_load_to_fb() else copied):
                 break
             try:
-                self._model = _construct(uml, path, load_to_fb)
-                return
+                self._model = _construct(uml, self._path, load_to_fb)
+                return True
             except MemoryError:
                 load_to_fb = True  # where the file is what did not fit; 5.0 does this by itself
             except ValueError as error:
@@ -59,7 +68,7 @@ class Engine:
                     raise
             except RuntimeError as error:  # the N6, given a model that was not compiled for it
                 raise Refusal("%s: compile the model for this board's NPU" % error)
-        raise _failure(plan, ram)
+        return False
 
     def facts(self) -> "dict[str, Any]":
         facts = {"engine": self.name, "len": self._model.len, "ram": self._model.ram}
@@ -78,8 +87,20 @@ class Engine:
     def ram_addr(self) -> int:
         return self._address("ram_addr: ")
 
+    def reset(self) -> None:
+        """The firmware has no way to clear a state but to load the model again."""
+        self._model = self._outputs = None
+        _platform.collect()
+        if not self._load():
+            raise ValueError(
+                "not enough memory to load %s again, as a reset on the 'openmv' engine must:"
+                " let go of its raw outputs, and try again" % self._path
+            )
+
     def start(self, fills: "Sequence[Fill]") -> None:
         """The firmware cannot pause, so this does all the work."""
+        if self._model is None:
+            self.reset()
         try:
             self._outputs = self._model.predict(fills, callback=_raw_outputs)
             return

@@ -73,6 +73,7 @@ _NEVER_RESCALE = (
     "EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE SPLIT SPLIT_V PACK UNPACK GATHER DEPTH_TO_SPACE "
     "SPACE_TO_DEPTH RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
 )
+_TIME_MAJOR = const(3)  # UnidirectionalSequenceLSTMOptions.time_major
 _ETHOS_U_HEAD = "<4sII"
 _ETHOS_U_PRODUCTS = {0: "u55", 1: "u65", 2: "u85"}
 
@@ -126,12 +127,18 @@ def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | Non
 
 
 def forgets_state(graph: Graph) -> bool:
-    """Whether it has an integer LSTM, which the firmware starts from zero on every call."""
-    return any(
-        operator.name == "UNIDIRECTIONAL_SEQUENCE_LSTM"
-        and graph.tensors[operator.inputs[0]].type != FLOAT32
-        for operator in graph.operators
-    )
+    """Whether it has an integer LSTM that starts from zero on every call, on any engine.
+
+    The firmware's always does. But one that is given a single moment at a time is of no use
+    without its state, so it keeps that where the firmware cannot run the model.
+    """
+    lstms = [each for each in graph.operators if each.name == "UNIDIRECTIONAL_SEQUENCE_LSTM"]
+    for lstm in lstms:
+        x = graph.tensors[lstm.inputs[0]]
+        if x.type != FLOAT32:
+            moments = x.shape[:1] if lstm.option(_TIME_MAJOR, "B") else x.shape[1:2]
+            return moments != (1,) or all(each.when == WRONG for each in assess(graph)[0])
+    return False
 
 
 def _operator_problems(graph: Graph, ethos_u: str, names_only: bool = False) -> "list[Problem]":

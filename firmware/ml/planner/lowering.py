@@ -6,15 +6,17 @@ from ml._platform import const
 from ml.engine.format import ARENA, FILE, PROGRAM, SPARE
 from ml.planner import factors
 from ml.planner.checks import checked_size, refuse, require
-from ml.planner.kinds.engine import FETCH, FILL, RAMP, Axis
+from ml.planner.kinds.engine import FILL, RAMP, Axis
 from ml.planner.operators import function_for
 from ml.planner.steps import MAX_ARENA_BYTES, Buffer, Step
 from ml.tflite import BOOL, FLOAT32, Graph, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+    from ml.tflite import Operator
     from ml.tflite.refusal import Refusal
 
 TABLE_BYTES = const(256)
@@ -40,7 +42,10 @@ class Lowering:
         self.states: list[Buffer] = []
         self.work = self._table_bytes = 0
         self.index = -1  # of the operator that is being lowered
+        self.operator: Operator = None  # type: ignore[assignment]
         self.deferred: dict[TensorInfo, Any] = {}
+        self.shared: dict[object, Any] = {}  # what an operator leaves for others of its family
+        self.last_passes: list[Callable[[], None]] = []  # over all the steps
         self._buffers: dict[TensorInfo, Buffer] = {}
         self._limits: dict[TensorInfo, list[int]] = {}  # which a later activation may narrow
         self._ramp: Buffer | None = None
@@ -59,10 +64,7 @@ class Lowering:
         for index, operator in enumerate(graph.operators):
             self.index, self.operator = index, operator
             try:
-                function = function_for(operator.custom or operator.code, self._input_types())
-                if not function:
-                    refuse("operator", "the mlcam engine does not have this operator")
-                function(self)
+                self._usual_function()(self)
             except ValueError as error:
                 from ml.tflite.refusal import blame
 
@@ -85,10 +87,23 @@ class Lowering:
                 from ml.planner.walk import copy_of
 
                 self.outputs[position] = copy_of(self, buffer)
-        for known in (self._buffers, self.deferred, self._limits):
+        while self.last_passes:
+            self.last_passes.pop()()
+        for known in (self._buffers, self.deferred, self._limits, self.shared):
             known.clear()
         if consume:
             graph.tensors.clear()
+
+    def apply(
+        self, graph: Graph, operator: "Operator", function: "Callable[[Lowering], None] | None"
+    ) -> None:
+        """Lower an operator of another graph as part of this one, by default in the usual way."""
+        outer = self.graph, self.operator, self._limits
+        self.graph, self.operator, self._limits = graph, operator, {}
+        try:
+            (function or self._usual_function())(self)
+        finally:
+            self.graph, self.operator, self._limits = outer
 
     def operands(
         self, inputs: int, optional: int = 0, options: int = 0, outputs: int = 1
@@ -128,7 +143,10 @@ class Lowering:
 
     def alias(self, y: TensorInfo, x: TensorInfo) -> None:
         """Let `y` be the very bytes of `x`."""
-        self._buffers[y] = self.read(x)
+        self.bind(y, self.read(x))
+
+    def bind(self, y: TensorInfo, buffer: Buffer) -> None:
+        self._buffers[y] = buffer
 
     def knows(self, tensor: TensorInfo) -> bool:
         """Whether it is a short list of integers that is constant, or follows from shapes."""
@@ -151,7 +169,7 @@ class Lowering:
 
     def read(self, tensor: TensorInfo) -> Buffer:
         """The buffer that holds a tensor, which is made now if it was deferred."""
-        if tensor.data_at:
+        if tensor.data_at and not tensor.variable:
             require(not tensor.sparse, "sparse tensors are not supported")
             return self.constant(tensor.data_at, checked_size(tensor), tensor.dtype)
         if tensor in self.deferred:
@@ -159,7 +177,11 @@ class Lowering:
             self.index = deferred.operator
             deferred.make(self, tensor)
             self.index = index
-        require(tensor in self._buffers, "it needs a tensor that no step computes")
+        if tensor not in self._buffers:
+            require(
+                tensor.variable and tensor.dtype != "?", "it needs a tensor that no step computes"
+            )
+            self.bind(tensor, self.state(tensor))
         return self._buffers[tensor]
 
     def origin(self, tensor: TensorInfo) -> "Buffer | None":
@@ -184,18 +206,14 @@ class Lowering:
         buffer.offset = buffer.file_at = at
         return buffer
 
-    def state(self, nbytes: int, dtype: str, value: int = 0, file_at: int = 0) -> Buffer:
-        """A buffer that outlasts a run. A reset copies it from the file, or else fills it."""
-        buffer = Buffer(nbytes, dtype)
+    def state(self, tensor: TensorInfo) -> Buffer:
+        """A buffer for such a tensor that outlasts a run. A reset fills it with zeros."""
+        buffer = Buffer(checked_size(tensor), tensor.dtype)
         buffer.is_state = True
         self.states.append(buffer)
-        if file_at:
-            step = Step(FETCH, y=buffer, at=file_at, size=nbytes)
-        else:
-            size = buffer.itemsize
-            axes = [Axis(nbytes // size, size, 0, 0)]
-            step = Step(FILL, y=buffer, value=value & 0xFFFFFFFF, itemsize=size, rank=1, axes=axes)
-        self.resets.append(step)
+        zero = tensor.zero_point & 0xFF if buffer.itemsize == 1 else 0
+        axes = [Axis(buffer.nbytes, 1, 0, 0)]
+        self.resets.append(Step(FILL, y=buffer, value=zero, itemsize=1, rank=1, axes=axes))
         return buffer
 
     def table(self, nbytes: int, file_at: int = 0, memory: int = PROGRAM) -> Buffer:
@@ -227,9 +245,11 @@ class Lowering:
         require(not self.work >> _MAX_WORK_BITS, "the model passes the limit of 2**34 operations")
         return step
 
-    def _input_types(self) -> "list[int]":
-        tensors = self.graph.tensors
-        return [tensors[index].type for index in self.operator.inputs if index >= 0]
+    def _usual_function(self) -> "Callable[[Lowering], None]":
+        operator, tensors = self.operator, self.graph.tensors
+        types = [tensors[index].type for index in operator.inputs if index >= 0]
+        function = function_for(operator.custom or operator.code, types)
+        return function or refuse("operator", "the mlcam engine does not have this operator")
 
 
 def _is_list(tensor: TensorInfo) -> bool:

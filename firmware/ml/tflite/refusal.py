@@ -15,7 +15,12 @@ TO_INT8 = (
 REPLACE = "replace that layer, or cut the model before it and do the rest in Python"
 SAME_SCALE = "convert the model again, or put a QUANTIZE there, so that both sides have one scale"
 _FIX_BATCH = "export the model again with a batch size of 1, for which Keras needs no such layer"
+_RECURRENT = (
+    "for an LSTM or GRU, export it with a fixed length and batch size, as in "
+    "keras.Input(shape=(steps, features), batch_size=1)"
+)
 _REMEDIES = {
+    "WHILE": _RECURRENT + ", or with unroll=True",
     "SPACE_TO_BATCH_ND": _FIX_BATCH,
     "BATCH_TO_SPACE_ND": _FIX_BATCH,
     "REDUCE_MAX": "if it is GlobalMaxPooling2D, use a MaxPooling2D as large as its input",
@@ -62,5 +67,5 @@ def remedy_for(name: str) -> str:
     if name in ACCELERATORS:
         return "use the .tflite file from before %s compiled it" % ACCELERATORS[name][1]
     if name.startswith("Flex"):
-        return "convert it without tf.lite.OpsSet.SELECT_TF_OPS"
+        return "convert it without tf.lite.OpsSet.SELECT_TF_OPS; " + _RECURRENT
     return _REMEDIES.get(name, REPLACE)

@@ -27,7 +27,10 @@ def quantize(lowering: Lowering) -> None:
 def dequantize(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
     typed(FLOAT32, y)
-    if x.data_at and x.type in (FLOAT16, INT8):
+    if x.data_at and y.variable:  # how a float16 model says that a state begins as zeros
+        is_zero = not x.zero_point and not any(lowering.graph.source.read(x.data_at, x.nbytes))
+        require(is_zero, "a state must begin as zeros")
+    elif x.data_at and x.type in (FLOAT16, INT8):
         from ml.planner.ops.float32.operands import Widened
 
         shaped(y, x.shape)

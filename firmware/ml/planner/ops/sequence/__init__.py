@@ -1,0 +1,1 @@
+"""Loops and state: what recurrent and streaming models have."""
