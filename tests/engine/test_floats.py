@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
+import ml
 from ml.planner import plan
 from support import engines, machines
 from support.cpus import EVERY_BUILD, kernels
@@ -95,6 +96,16 @@ def test_every_float16_is_widened_exactly(build):
     assert np.isnan(ours[~is_number]).all()
 
 
+def widened(g, values):
+    """A float32 tensor with these values, behind a DEQUANTIZE if they are float16."""
+    constant = g.constant(values, values.dtype)
+    if values.dtype == "float32":
+        return constant
+    result = g.tensor(values.shape, "float32")
+    g.operator("DEQUANTIZE", [constant], [result])
+    return result
+
+
 def dense(form, units=96, depth=300, **options):
     """(the file, its weights as floats). They have a scale for each unit if they are int8."""
     numbers, g = np.random.default_rng(units), GraphBuilder()
@@ -106,10 +117,7 @@ def dense(form, units=96, depth=300, **options):
         weights = g.constant(steps, form, scale=scales)
     else:
         values = values.astype(form)
-        weights = g.constant(values, form)
-    if form == "float16":
-        narrow, weights = weights, g.tensor(values.shape, "float32")
-        g.operator("DEQUANTIZE", [narrow], [weights])
+        weights = widened(g, values)
     g.operator("FULLY_CONNECTED", [x, weights, -1], [y], "FullyConnectedOptions", **options)
     return g.build([x], [y]), np.float64(values)
 
@@ -181,3 +189,16 @@ def test_a_model_loads_nothing_of_the_other_type():
     quantized, in_float = modules(dense_model(edge="float32")), modules(dense("float16")[0])
     assert "ops.int8" in quantized and "blobs.int8" in quantized and "float" not in quantized
     assert "ops.float32" in in_float and "blobs.float32" in in_float and "int8" not in in_float
+
+
+@pytest.mark.parametrize("form", ["float32", "float16"])
+def test_a_picture_is_an_input(tmp_path, form):
+    numbers, g = np.random.default_rng(6), GraphBuilder()
+    x, y = g.tensor((1, 6, 8, 3), "float32"), g.tensor((1, 6, 8, 2), "float32")
+    values = numbers.normal(0, 1, (2, 1, 1, 3)).astype(form)
+    g.operator("CONV_2D", [x, widened(g, values)], [y], "Conv2DOptions", strideH=1, strideW=1)
+    (tmp_path / "m.tflite").write_bytes(g.build([x], [y]))
+    pixels = numbers.integers(0, 256, (6, 8, 3), np.uint8)
+    model = ml.Model(tmp_path / "m.tflite", engine="mlcam")
+    (output,) = model.predict([ml.Normalization(scale=(-1, 1))(pixels)])
+    np.testing.assert_allclose(output[0], (pixels / 127.5 - 1) @ values[:, 0, 0].T, atol=1e-5)
