@@ -1,7 +1,10 @@
 """Each shipped blob gives tflite-micro's bytes, and the C is clean under the sanitizers."""
 
+from dataclasses import replace
+
 import pytest
 
+from host_sim.boards.cpus import CPUS, Feature
 from host_sim.paths import MODELS
 from support import engines, sanitized
 from support.cpus import EVERY_BUILD, kernels
@@ -48,6 +51,12 @@ def test_each_operator_gives_the_same_floats(blob):
     for seed, method in enumerate(OPERATORS):
         data = float_twin(lone_operator(method, seed), seed).data
         assert_as_on_the_pc(kernels(blob), data, method)
+
+
+def test_so_does_a_cortex_m4_whose_fpu_is_off(monkeypatch):
+    monkeypatch.setitem(CPUS, "m4", replace(CPUS["m4"], features=Feature.DSP))
+    assert CPUS["m4"].target("float32").name == "m4"
+    test_each_operator_gives_the_same_floats("m4")
 
 
 @pytest.mark.slow

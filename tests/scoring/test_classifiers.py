@@ -177,8 +177,9 @@ def test_against_refuses_another_task(model, folder, capsys):
 
 
 def test_a_board_that_cannot_run_it_is_named(capsys):
-    run = mlcam(capsys, "eval", EXPORTS / "cls_f16.tflite", PHOTOS / "absent", "--board", "pico")
-    assert "does not run on pico" in run.err
+    model = EXPORTS / "cls_f16.tflite"
+    run = mlcam(capsys, "eval", model, PHOTOS / "absent", "--board", "esp32-c3")
+    assert "does not run on esp32-c3" in run.err
 
 
 def test_the_plot_keeps_labels_as_text(folder, tmp_path, capsys):
