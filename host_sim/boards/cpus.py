@@ -73,6 +73,8 @@ _FPU = f"{_M4} -mfpu=fpv4-sp-d16 -mfloat-abi=softfp"
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
 _USE_FLOATS = ("detection", "float32", "maths", "postprocess")
+_LX6 = "-O2 -DMAC16 -DXTENSA_FPU"  # the same chips have both
+_MAC16_FPU = Feature.MAC16 | Feature.FPU
 
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (
@@ -80,7 +82,7 @@ _TARGETS = (
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),
-    Target("mac16", XTENSA, "xtensawin", "-O2 -DMAC16", Feature.MAC16, only=("int8",)),
+    Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=("int8", *_USE_FLOATS)),
     Target("xtensa", XTENSA, "xtensawin", "-O2"),
     Target("avx2", X86_64, "x64", f"{_X64} -mavx2", Feature.AVX2),
     Target("x64", X86_64, "x64", _X64),
@@ -124,7 +126,7 @@ _CPUS = (
     Cpu("m55", "armv7emdp", _DSP_FPU | Feature.HELIUM, "qemu", "mps3-an547", ("cortex-m55",)),
     Cpu("rv32", "rv32imc", Feature.NONE, "unicorn", "SIFIVE_E31", ()),
     Cpu("esp32s2", "xtensawin", Feature.NONE, "qemu", "sample_controller", ("esp32s2",)),
-    Cpu("esp32", "xtensawin", Feature.MAC16, "qemu", "de212", ("esp32", "esp32s3", "xtensa-lx6")),
+    Cpu("esp32", "xtensawin", _MAC16_FPU, "qemu", "de233_fpu", ("esp32", "esp32s3", "xtensa-lx6")),
 )
 CPUS = {cpu.name: cpu for cpu in _CPUS}
 

@@ -5,6 +5,7 @@ import functools
 import io
 import struct
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -98,10 +99,10 @@ def test_mac16_is_exact_when_qemu_takes_one_instruction_at_a_time(monkeypatch):
 def compiled(tmp_path):
     need_cpu("esp32s2")
 
-    def code(source):
+    def code(source, target="xtensa"):
         (tmp_path / "trial.c").write_text("#include <stdint.h>\n" + source)
         sources = [build_blobs.SHARED / "entry.c", tmp_path / "trial.c"]
-        return build_blobs.machine_code(build_blobs.Blob("trial", "xtensa", sources))
+        return build_blobs.machine_code(build_blobs.Blob("trial", target, sources))
 
     return code
 
@@ -130,3 +131,15 @@ def test_a_barrier_follows_stores_that_may_reach_psram(compiled):
     on_stack = "int32_t trial_entry(int *i) { volatile int own = *i; return own; }"
     two_runs = "int32_t trial_entry(volatile int *i) { i[0] = i[1]; i[2] = i[3]; return i[4]; }"
     assert [compiled(source).count(memw) for source in (on_stack, two_runs)] == [0, 2]
+
+
+def test_floats_need_no_library_where_there_is_an_fpu(compiled):
+    source = """int32_t trial_entry(float *x) {
+        for (float *end = ++x + 200; x < end; x += 4) x[0] = x[0] * x[1] - (x[2] + x[3]);
+        return 0;
+    }"""
+    cases = np.random.default_rng(8).normal(size=(50, 4)).astype("f")
+    block = np.float32([0, *cases.flat])
+    Cpu("esp32").function(compiled(source, "mac16"))(block)
+    a, b, c, d = cases.T
+    np.testing.assert_array_equal(block[1::4], a * b - (c + d))

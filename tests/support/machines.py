@@ -96,7 +96,7 @@ def _qemu(machine, folder, heap, path, argv):
     options = "-display none -monitor none -serial none -icount shift=0 -semihosting".split()
     if machine == "m7":
         return [need("qemu-system-arm"), "-M", "mps2-an500", *options, "-kernel", _firmware("m7")]
-    core = ["-M", "sim", "-cpu", CPUS[machine].model, "-m", "32M"]
+    core = ["-M", "sim", "-cpu", CPUS[machine].model, "-m", "2G"]  # on some, RAM begins at 0
     loader = ["-device", f"loader,file={_firmware('xtensa')},cpu-num=0"]
     return [need("qemu-system-xtensa"), *core, *options, *loader]
 

@@ -16,6 +16,7 @@ from toolchains import KERNELS, LINKER_SCRIPT, BuildError, run
 
 GCC_VERSION = "12.2.0"
 INSTRUCTIONS = KERNELS / "arch" / "xtensa" / "instructions.inc"
+USES_FPU = "-DXTENSA_FPU"  # GCC knows of none, so its calls to the library are replaced
 
 _FLAGS = """-mabi=windowed -mtext-section-literals -mno-target-align -mno-serialize-volatile
     -fno-jump-tables -fno-tree-switch-conversion -fno-tree-loop-distribute-patterns
@@ -25,6 +26,7 @@ _HEAD = '.section .head, "ax"\n.begin no-transform\nj start\n.end no-transform\n
 
 _STORE = r"[ \t]*s(?:8|16|32)i(?:\.n)?\s+\w+, *(?!sp,|a1,)\w+,.*\n"
 _SHIFT_UP_AND_DOWN = r"\tslli\t(\w+), (\w+), (16|24)\n\tsrai\t\1, \1, \3\n"
+_FLOAT_CALL = r"\tcall8\t__(add|sub|mul)sf3\n"
 _ADDRESS_LITERAL = r"\t\.literal (\.LC\d+), ([A-Za-z_.][^,\n]*)\n"
 _NARROW_CONSTANTS = (
     r"\.section\t\.rodata.*\n(?:(?!\t\.section).*\n)*?\t\.(?:byte|short|string|ascii)"
@@ -47,6 +49,8 @@ def compile_all(folder: Path, flags: Sequence[str], sources: Sequence[Path]) -> 
                 f"{source.name} has constants narrower than a word, which an ESP32 cannot read"
                 " from executable RAM; make them int32_t"
             )
+        if USES_FPU in flags:
+            assembly = re.sub(_FLOAT_CALL, r"\tfloat_\1\n", assembly)
         units[source.stem] = _with_barriers(_with_sext(_with_relative_addresses(assembly)))
     options = ["--text-section-literals", "--no-target-align", f"-I{INSTRUCTIONS.parent}"]
     for name, assembly in units.items():

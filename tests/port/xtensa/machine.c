@@ -84,7 +84,7 @@ static MP_DEFINE_CONST_DICT(esp32_globals, esp32_table);
 const mp_obj_module_t esp32_module = {{&mp_type_module}, (mp_obj_dict_t *)&esp32_globals};
 MP_REGISTER_MODULE(MP_QSTR_esp32, esp32_module);
 
-// With `-icount shift=0` an instruction takes a nanosecond, and the de212 core ticks at 40 MHz.
+// With `-icount shift=0` an instruction takes a nanosecond, and de233_fpu ticks at 40 MHz.
 uint64_t instructions(void) {
     uint32_t ticks;
     __asm__ volatile("rsr %0, ccount" : "=r"(ticks));

@@ -167,7 +167,7 @@ def _machine_options(cpu: cpus.Cpu, folder: Path) -> list[str]:
     (folder / "monitor").write_bytes(mpy.unwrap(monitor))
     load = f"loader,file=monitor,addr={_RAM},force-raw=on"
     if cpu.family == cpus.XTENSA:
-        memory = f"{(_END - _RAM) >> 20}M"
+        memory = f"{_END >> 20}M"  # on some cores it begins at 0
         return ["-M", "sim", "-cpu", cpu.model, "-m", memory, "-device", f"{load},cpu-num=0"]
     (folder / "vectors").write_bytes(_ARM_VECTORS)
     return ["-M", cpu.model, "-device", load, "-kernel", "vectors"]

@@ -79,7 +79,23 @@ patch.distance.\@:
         .end no-transform
         .endm
 
-# MAC16 and loops, which the ESP32 and the S3 have and the S2 has not. The accumulator is `acclo`.
+# The FPU, which the ESP32 and the S3 have and the S2 has not.
+
+        # In place of a call8 to the library: a10 becomes a10 plus, less or times a11.
+        .macro float_operation name, bits
+        .macro \name
+        encode 0xFA0050, 0, 10  # wfr f0, a10
+        encode 0xFA0050, 1, 11  # wfr f1, a11
+        encode \bits, 0, 0, 1
+        encode 0xFA0040, 10, 0  # rfr a10, f0
+        .endm
+        .endm
+
+        float_operation float_add, 0x0A0000
+        float_operation float_sub, 0x1A0000
+        float_operation float_mul, 0x2A0000
+
+# MAC16 and loops, which the same chips have. The accumulator is `acclo`.
 # The multiplier's own registers, m0 to m3, are given by their numbers.
 
         .macro set_sum t

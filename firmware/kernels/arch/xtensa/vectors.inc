@@ -1,7 +1,7 @@
 # What ESP-IDF does for windowed code, for bench and the tests, which run it on a bare QEMU machine.
 
         # The exception vectors. Those for call8 move a frame's registers to the stack and back.
-        # Any other jumps to `fault`.
+        # The FPU is switched on at its first use. Any other exception jumps to `fault`.
         .macro vectors fault
         .begin no-transform
         .balign 1024
@@ -30,7 +30,18 @@
         reload a7, a7, -20
         encode 0x3500  # rfwu
 
-        .irp offset, 0x300, 0x340, 0x3C0
+        .org .Lvectors + 0x300
+        wsr a0, excsave1
+        rsr a0, exccause
+        beqi a0, 32, .Lfpu_is_off
+        j \fault
+.Lfpu_is_off:
+        movi a0, 1
+        encode 0x13E000  # wsr a0, cpenable
+        rsr a0, excsave1
+        rfe
+
+        .irp offset, 0x340, 0x3C0
         .org .Lvectors + \offset
         j \fault
         .endr
