@@ -108,6 +108,7 @@ def _parts(outputs: "list[Output]", indices: "Sequence[int]", length: int) -> "l
 
 class _Blaze(mediapipe_detection_postprocess):
     scores = cords = ()
+    _anchors = None
 
     def __init__(
         self,
@@ -117,7 +118,8 @@ class _Blaze(mediapipe_detection_postprocess):
         nms_sigma: float = 0.1,
     ) -> None:
         Detector.__init__(self, threshold, nms_threshold, nms_sigma)  # the class knows the rest
-        self._anchors = anchors
+        if anchors is not None:
+            self._anchors = anchors
 
 
 class BlazeFace(_Blaze):
