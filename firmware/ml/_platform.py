@@ -6,15 +6,17 @@ On a PC, `host` stands in for what only a board has. On a board it is None.
 import gc
 import sys
 
-from ml.tensor import Tensor, dense_strides
+from ml.tensor import Tensor, dense_maker, dense_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeVar
+
+    Constant = TypeVar("Constant")
 
 
-def const(value: int) -> int:
+def const(value: "Constant") -> "Constant":
     """MicroPython's compiler knows this name, and puts the value in place of the constant."""
     return value
 
@@ -50,11 +52,13 @@ def alone(function: "Any", *args: "Any") -> "Any":
 def unload(*paths: str) -> None:
     """Give a board back the memory of these modules or packages, which only a load needs."""
     for path in () if host else paths:
-        if path in sys.modules:
-            for name in [name for name in sys.modules if (name + ".").startswith(path + ".")]:
-                del sys.modules[name]
+        module = sys.modules.pop(path, None)
+        if module:
             package, name = path.rsplit(".", 1)
             delattr(sys.modules[package], name)
+            for name in list(sys.modules) if "__path__" in module.__dict__ else ():
+                if name.startswith(path + "."):
+                    del sys.modules[name]
 
 
 def _optional(name: str) -> "Any":
@@ -159,6 +163,14 @@ def kernels() -> "Any":
     return host.kernels if host else submodule("ml", "native")
 
 
+def bind(kernels: "Any", name: str, block: bytearray) -> "Callable[[], int]":
+    """A blob's entry, for calling again and again with one block."""
+    if not host:
+        return kernels.bind(name, block)
+    entry = kernels.load(name)
+    return lambda: entry(block)
+
+
 def stand_in(engine: "Any", source: "Any") -> "Any":
     """Our engine, or on a PC that cannot run its blobs, what gives the same numbers."""
     return host.stand_in(engine, source) if host else engine
@@ -204,6 +216,12 @@ def array(tensor: Tensor) -> "Any":
     whole = _ulab.numpy.frombuffer(tensor.buffer, dtype=ord(tensor.dtype))
     flat = whole[first : first + tensor.size]
     return flat if len(tensor.shape) == 1 else flat.reshape(tensor.shape)
+
+
+def float_arrays(shape: "tuple[int, ...]") -> "Callable[[bytearray], Any]":
+    """Makes the platform's kind of array, of one shape, from buffers of floats."""
+    make = dense_maker(shape, "f")
+    return (lambda buffer: array(make(buffer))) if host or _ulab else make
 
 
 def tensor(value: "Any") -> "Tensor | None":

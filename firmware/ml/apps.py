@@ -60,9 +60,8 @@ class MicroSpeech:
         self._samples = (self._samples + bytes(buf))[-2 * _WINDOW :]
         window = _platform.array(Tensor(self._samples, (1, _WINDOW), "h"))
         features = _platform.tensor(self.preprocessor.predict([window])[0])
-        rounded = Tensor(bytearray(_FEATURES), (_FEATURES,), "b")
-        _platform.imaging().convert(features, rounded, (1, 0), 0)
-        _push(self._slices, rounded.buffer)
+        rounder = _platform.imaging().Converter(features, "b", (1, 0), 0)
+        _push(self._slices, rounder.copy())
         scores = self.micro_speech.predict([self.spectrogram])[0].flatten().tolist()
         _push(self._scores, struct.pack("%df" % self._classes, *scores))
         self._steps += 1

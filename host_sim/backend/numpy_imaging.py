@@ -1,12 +1,14 @@
 """`ml.native.imaging` in NumPy, for a PC that cannot run the blob. The bytes match."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ml import Tensor
+
 if TYPE_CHECKING:
-    from ml import Frame, Tensor
+    from ml import Frame
 
 Axis = tuple[int, int, int, int]
 Sampling = tuple[Axis, Axis, bool]
@@ -85,7 +87,7 @@ def grey(rgb: np.ndarray) -> np.ndarray:
     return rgb @ np.array([38, 75, 15]) >> 7
 
 
-def convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_point: int) -> None:
+def _convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_point: int) -> None:
     """Dequantise into a float target, or quantise into an integer one, rounding and saturating."""
     values, into, step = np.asarray(source), np.asarray(target), math.ldexp(*scale)
     with np.errstate(all="ignore"):
@@ -97,3 +99,27 @@ def convert(source: "Tensor", target: "Tensor", scale: tuple[int, int], zero_poi
         elif source.dtype != "f":
             values = (values.astype(np.float64) - zero_point) * step
         into[...] = values
+
+
+class Converter:
+    """Converts an array into dense elements of `dtype`."""
+
+    def __init__(
+        self, like: "Tensor", dtype: str, scale: tuple[int, int], zero_point: int
+    ) -> None:
+        self._like, self._dtype, self._quantization = like, dtype, (scale, zero_point)
+
+    def take(self, source: Any) -> None:
+        """Name another buffer that holds the array."""
+        like = self._like
+        self._like = Tensor(source, like.shape, like.dtype, like.strides, like.offset)
+
+    def fill(self, target: Any, shape: object = None, dtype: object = None) -> None:
+        """Put the array into a model's input."""
+        _convert(self._like, Tensor(target, self._like.shape, self._dtype), *self._quantization)
+
+    def copy(self) -> bytearray:
+        """The elements of a model's output, in a new buffer."""
+        target = bytearray(self._like.size * np.dtype(self._dtype).itemsize)
+        self.fill(target)
+        return target

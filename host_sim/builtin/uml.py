@@ -13,7 +13,7 @@ from host_sim.builtin import Sealed, ulab
 from host_sim.emulator.context import current
 from host_sim.runtimes import open_runtime
 from ml import tflite
-from ml.model.attributes import describe
+from ml.model.own_engine import describe
 from ml.model.summary import summary
 from ml.openmv.support import LOAD, RUN, WRONG, Problem, assess
 from ml.source import Source

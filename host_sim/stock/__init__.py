@@ -4,6 +4,7 @@ The board package holds only the correct behaviour. Each run has a private copy 
 puts the differences into that copy.
 """
 
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,9 @@ def install(session: "Session") -> None:
     own = type("Normalization", (normalization.Normalization,), {})  # a script may change it
     ml.Normalization = session.load("ml.preprocessing").Normalization = own
     ml.Model = session.load("ml.model").Model = model.model_class(session, own)
-    del ml.Frame, ml.Tensor
+    del ml.Tensor
+    vars(ml)["__getattr__"] = partial(session.load("ml._platform").submodule, "ml")  # no Frame
+    vars(ml).pop("Frame", None)
     ml.__all__ = ("Model", "Normalization")
     session.load("ml.utils.drawing").moved_inside = lambda corner, most_x: (
         corner

@@ -20,7 +20,7 @@ from host_sim.builtin.image.picture import pixels_for
 from host_sim.builtin.image.scaling import Placement
 from host_sim.emulator.release import OURS, is_before_4_8, written_for
 from host_sim.stock import faults
-from ml.preprocessing.inputs import Input, infer_layout
+from ml.model.edges import Input, infer_layout
 
 _DEFAULTS = ((0.0, 1.0), (0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 

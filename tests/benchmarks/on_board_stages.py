@@ -13,21 +13,21 @@ marks = []  # when the engine's blob was entered and left
 watching = False
 
 
-def watched_load(name, load=native.load):
-    call = load(name)
+def watched_bind(name, block, bind=native.bind):
+    call = bind(name, block)
 
-    def watched(block):
+    def watched():
         if not watching:
-            return call(block)
+            return call()
         marks.append(now())
-        result = call(block)
+        result = call()
         marks.append(now())
         return result
 
     return watched if name == "engine" else call
 
 
-native.load = watched_load
+native.bind = watched_bind
 with open("/sdcard/frame", "rb") as file:
     pixels = file.read()
 side = round((len(pixels) // 2) ** 0.5)

@@ -2,7 +2,7 @@ from array import array
 
 import ml
 from helpers import GOLDEN, raises
-from ml.preprocessing.inputs import Input
+from ml.model.edges import Input
 
 VALUES = list(range(3, 19))
 
@@ -13,10 +13,10 @@ def predicted(value, name="id_i8_half"):
 
 
 def filled(shape, value):
-    from ml.preprocessing import lists
+    from ml.model import arrays
 
     floats = array("f", range(12))
-    Input(shape, "f", ((1, 0), 0)).array_fill(lists.tensor_of(value, shape))(floats, shape, 0)
+    Input(shape, "f", ((1, 0), 0)).array_fill(arrays.tensor_of(value, shape))(floats, shape, 0)
     return list(floats)
 
 

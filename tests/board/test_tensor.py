@@ -131,5 +131,5 @@ def test_numbers_that_c_could_not_hold_are_refused():
 
 def test_an_empty_tensor_takes_no_work_however_long_its_other_axes():
     empty = Tensor(b"", (1 << 30, 1 << 30, 0), "b", (1 << 30, 1 << 30, 1))
-    imaging.convert(empty, Tensor(bytearray(0), empty.shape, "f"), (1, 0), 0)
+    assert imaging.Converter(empty, "f", (1, 0), 0).copy() == b""
     assert Output(empty[0]).above(-200) == []

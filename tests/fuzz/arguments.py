@@ -18,9 +18,9 @@ import ml
 from fuzz.mutants import EDGES
 from ml import exact
 from ml.frame import FORMATS
+from ml.model.edges import Input
 from ml.native import imaging, postprocess
 from ml.postprocessing.outputs import Output
-from ml.preprocessing.inputs import Input
 from support import sanitized
 
 _REALS = [0, 1, -1, 0.5, 255, 1e-45, 1e-38, 1e-30, 1e30, 9e37, -9e37, 1e39, math.inf, math.nan]

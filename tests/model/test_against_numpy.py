@@ -101,8 +101,8 @@ def test_the_blob_and_numpy_convert_alike():
         results = np.zeros((2, *array.shape), rng.choice(list("bBhHf")))
         zero_point = int(rng.integers(-128, 128))
         for imaging, result in zip(IMAGING, results):
-            target = ml.Tensor(result, result.shape, result.dtype.char)
-            imaging.convert(source, target, scale, zero_point)
+            flat = source.reshape(-1) if source.ndim > 4 else source
+            imaging.Converter(flat, result.dtype.char, scale, zero_point).fill(result)
         assert (results[0] == results[1]).all()
 
 

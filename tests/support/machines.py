@@ -56,7 +56,9 @@ def run(machine, script, *arguments, rom=None, sdcard=None, heap=MOST_HEAP, time
         if isinstance(script, str):
             (folder / "main.py").write_text(script)
             script = "main.py"
-        path, argv = f"{_package()}:{BOARD_TESTS}", [script, *arguments]
+        # MicroPython keeps each module's path on its heap, so this one is as short as a board's.
+        Path(scratch, "lib").symlink_to(_package())
+        path, argv = f"../lib:{BOARD_TESTS}", [script, *arguments]
         command = (_unix if machine == "unix" else _qemu)(machine, folder, heap, path, argv)
         result = subprocess.run(
             command,

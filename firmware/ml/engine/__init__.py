@@ -23,15 +23,16 @@ from ml.tensor import Tensor, count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-    from ml.contracts import Fill, Kernels
+    from ml.contracts import Fill, Kernels, Shape
     from ml.engine.program import Program
     from ml.source import Source
 
 _STEPS = const(-1)  # their address lies just before those of the memories
 _EIO = const(5)
+_CURSOR_BYTES = const("36s")
 
 
 class Engine:
@@ -49,15 +50,17 @@ class Engine:
     ) -> None:
         self._kernels: Kernels = kernels or _platform.kernels()
         self._block = bytearray(BLOCK_BYTES)
-        self._execute = link(program.blobs, self._kernels, self._block)
+        link(program.blobs, self._kernels, self._block)
+        self._execute = _platform.bind(self._kernels, "engine", self._block)
         self._source: Any = weights
         self._streams = program.streams
         self._arena_bytes = program.arena_bytes
         self._run_end, self._reset_end = program.run_end, program.reset_end
-        self._inputs = [(x.offset, x.shape, x.dtype, x.quantizer) for x in program.inputs]
+        self._inputs: Any = [(x.offset, x.shape, x.dtype, x.quantizer) for x in program.inputs]
         self.outputs: Any = [(y.shape, y.dtype, None, y.offset) for y in program.outputs]
         self._memories: list[Any] = [None] * 4
         self._point(FILE, weights.buffer)
+        self._beginning = _cursor(0, self._run_end)
 
         kept = _platform.allocate(program.kept_bytes)
         program.read_steps(memoryview(kept)[: program.steps_bytes])
@@ -83,6 +86,7 @@ class Engine:
             source.readinto(0, weights)
             self._point(FILE, weights)
         self.outputs = [Tensor(arena, *output) for output in self.outputs]
+        self._inputs = [_view_of(arena, *edge) for edge in self._inputs]
         if self._streams:
             self._run(0, self._run_end, skims=True)
             self._checksum = self._read_checksum()
@@ -107,24 +111,14 @@ class Engine:
         """Fill each input by calling its function. A run that was left midway spoils the state."""
         if self._is_midway:
             self.reset()
-        arena = memoryview(self._memories[ARENA])
-        for fill, (offset, shape, dtype, quantizer) in zip(fills, self._inputs):
-            size = count(shape)
-            if not quantizer:
-                fill(arena[offset : offset + size * struct.calcsize(dtype)], shape, ord(dtype))
-                continue
-            scale_bits, zero_point, first, end = quantizer
-            if hasattr(fill, "quantized"):
-                fill.quantized(arena[offset : offset + size], shape, scale_bits, zero_point)
-            else:
-                fill(self._float_buffer(4 * size), shape, ord(dtype))
-                self._run(first, end)
+        for index in range(len(fills)):
+            self._fill(fills[index], index)
         self._is_midway = True
-        self._seek(0, self._run_end)
+        struct.pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, self._beginning)
 
     def advance(self) -> bool:
         """Do the next short stretch of work, and tell whether more is left."""
-        status = self._execute(self._block)
+        status = self._execute()
         if status == PAUSED:
             return True
         if status == WANTS_READ:
@@ -139,7 +133,7 @@ class Engine:
             path = self._source.path
             raise OSError(_EIO, "%s has changed since it was loaded; load it again" % path)
         self._is_midway = False
-        return list(self.outputs)
+        return self.outputs
 
     def _point(self, memory: int, buffer: "Any") -> None:
         if memory != _STEPS:
@@ -147,12 +141,28 @@ class Engine:
         address = self._kernels.address(buffer) if buffer else 0
         struct.pack_into("<Q", self._block, MEMORIES_AT + 8 * memory, address)
 
-    def _seek(self, first: int, end: int, skims: bool = False) -> None:
-        # The zeros are the tick, the position and the checksum, and then a read.
-        struct.pack_into("<9i", self._block, CURSOR_AT, first, end, 0, 0, 0, skims, 0, 0, 0)
+    def _fill(self, fill: "Fill", index: int) -> None:
+        view, shape, dtype, quantizer = self._inputs[index]
+        if quantizer:
+            self._quantize(fill, index)
+        else:
+            fill(view, shape, dtype)
+
+    def _quantize(self, fill: "Any", index: int) -> None:
+        view, shape, dtype, quantizer = self._inputs[index]
+        scale_bits, zero_point, first, end = quantizer
+        if hasattr(fill, "quantized"):
+            fill.quantized(view, shape, scale_bits, zero_point)
+            return
+        nbytes = 4 * len(view)
+        if len(self._memories[SPARE] or b"") < nbytes:
+            self._point(SPARE, None)
+            self._point(SPARE, _platform.allocate(nbytes))
+        fill(memoryview(self._memories[SPARE])[:nbytes], shape, dtype)
+        self._run(first, end)
 
     def _run(self, first: int, end: int, skims: bool = False) -> None:
-        self._seek(first, end, skims)
+        struct.pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, _cursor(first, end, skims))
         while self.advance():
             pass
 
@@ -171,17 +181,9 @@ class Engine:
     def _read_checksum(self) -> bytearray:
         return self._block[CHECKSUM_AT : CHECKSUM_AT + 4]
 
-    def _float_buffer(self, nbytes: int) -> memoryview:
-        if len(self._memories[SPARE] or b"") < nbytes:
-            self._point(SPARE, None)
-            self._point(SPARE, _platform.allocate(nbytes))
-        return memoryview(self._memories[SPARE])[:nbytes]
 
-
-def link(
-    blobs: "list[tuple[str, int]]", kernels: "Kernels", block: bytearray
-) -> "Callable[[bytearray], int]":
-    """Enter each blob in a block. Returns the entry of the first, which is the executor."""
+def link(blobs: "list[tuple[str, int]]", kernels: "Kernels", block: bytearray) -> None:
+    """Enter each blob in a block."""
     for slot, (name, fingerprint) in enumerate(blobs):
         struct.pack_into("<2i", block, FINGERPRINT_AT, fingerprint, slot)
         if kernels.load(name)(block) != DONE:
@@ -189,4 +191,15 @@ def link(
                 "the blob %s belongs to another version; run `mlcam deploy` again" % name
             )
     struct.pack_into("<i", block, FINGERPRINT_AT, 0)
-    return kernels.load(blobs[0][0])
+
+
+def _cursor(first: int, end: int, skims: bool = False) -> bytes:
+    # The zeros are the tick, the position and the checksum, and then a read.
+    return struct.pack("<9i", first, end, 0, 0, 0, skims, 0, 0, 0)
+
+
+def _view_of(
+    arena: bytearray, offset: int, shape: "Shape", dtype: str, quantizer: "Any"
+) -> "tuple[memoryview, Shape, int, Any]":
+    nbytes = count(shape) * (1 if quantizer else struct.calcsize(dtype))
+    return memoryview(arena)[offset : offset + nbytes], shape, ord(dtype), quantizer

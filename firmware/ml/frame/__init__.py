@@ -49,7 +49,8 @@ class Frame:
             raise ValueError("YUV422 pixels come in pairs, so the width cannot be %d" % width)
         self.buffer: Any = buffer
         self._width, self._height, self._format = width, height, format
-        self.pixel_bytes = _PIXEL_BYTES[FORMATS.index(format)]
+        self.format_number = FORMATS.index(format)
+        self.pixel_bytes = _PIXEL_BYTES[self.format_number]
         self.stride: int = width * self.pixel_bytes if stride is None else stride
         # Pixels too can begin as a JPEG does, so this is only a reason to look closer.
         if byte_length(buffer) > 1 and struct.unpack_from(">H", buffer)[0] == _JPEG_START:

@@ -1,9 +1,8 @@
 """A loaded model, on whichever engine runs it."""
 
 from ml import _platform
-from ml.frame import picture_of
-from ml.preprocessing import Normalization
-from ml.preprocessing.inputs import Input
+from ml._platform import const
+from ml.model.edges import Input, Output
 from ml.tensor import Tensor
 
 TYPE_CHECKING = False
@@ -12,14 +11,10 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from ml.contracts import Array, Fill, Postprocessor, Quantization, Shape
+    from ml.contracts import Array, Engine, Fill, Postprocessor, Shape
 
-_UNSCALED = ((1, 0), 0)
-_PLAIN = Normalization()
-_ONLY_FOR_LOADS = (
-    "engine.program model.attributes model.built_in model.labels model.loader model.own_engine"
-    " engine.checksum model.stored tflite"
-)
+_SEQUENCES = (list, tuple)
+_BUSY = const("predict was called again while this model was still running")
 
 
 def _read_only(name: str) -> "Any":
@@ -49,6 +44,10 @@ class Model:
     output_scale: "tuple[float, ...]" = _read_only("output_scale")
     output_zero_point: "tuple[int, ...]" = _read_only("output_zero_point")
     labels: "list[str] | None"
+    _engine: "Engine"
+    _facts: "dict[str, Any]"  # the read-only attributes, and "busy"
+    _inputs: "list[Input]"
+    _outputs: "list[Output]"
 
     def __init__(
         self,
@@ -60,36 +59,7 @@ class Model:
         stream: "bool | None" = None,
         **keywords: "Any",
     ) -> None:
-        self._busy = False
-        _platform.alone(self._load, path, postprocess, layout, engine, stream, keywords)
-
-    def _load(
-        self,
-        path: "str | bytes | PathLike[str]",
-        postprocess: "Postprocessor | None",
-        layout: "str | None",
-        engine: "str | None",
-        stream: "bool | None",
-        keywords: "dict[str, object]",
-    ) -> None:
-        from ml.model import loader
-
-        path = loader.path_text(path)
-        loader.check_options(path, postprocess, layout, keywords)
-        self._engine, self._facts = loader.load(path, engine, stream, keywords)
-        self._inputs = [
-            Input(shape, self.input_dtype[index], self._quantization("input", index), layout)
-            for index, shape in enumerate(self.input_shape)
-        ]
-        if "pixel_range" in self._facts:
-            self._inputs[0].caution = loader.range_caution(path, self._facts.pop("pixel_range"))
-        self._facts["postprocess"] = postprocess
-        self._facts["input_layout"] = tuple([input.layout for input in self._inputs])
-        # Only now: the less code there is while planning, the more room is left for the arena.
-        from ml.model import labels
-
-        self.labels = labels.find(path, self.output_shape, "NCHW" in self.input_layout)
-        _platform.unload(*["ml." + name for name in _ONLY_FOR_LOADS.split()])
+        _platform.alone(_load, self, path, postprocess, layout, engine, stream, keywords)
 
     def predict(
         self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None
@@ -99,14 +69,15 @@ class Model:
         Returns `callback(model, inputs, raw_outputs)`, or the same of `postprocess`; the next run
         overwrites those outputs. With neither, returns a list of dequantised float arrays.
         """
-        self._check(inputs)
+        if self._facts["busy"]:
+            raise RuntimeError(_BUSY)
         try:
-            inputs = self._start(inputs)
+            inputs = self._start(inputs, callback)
             while self._engine.advance():
                 pass
             return self._finish(inputs, callback)
         finally:
-            self._busy = False
+            self._facts["busy"] = False
 
     async def predict_async(
         self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None
@@ -114,78 +85,49 @@ class Model:
         """The same as `predict`, but other asyncio tasks run between stretches of the work."""
         from asyncio import sleep
 
-        self._check(inputs)
+        if self._facts["busy"]:
+            raise RuntimeError(_BUSY)
         try:
-            inputs = self._start(inputs)
+            inputs = self._start(inputs, callback)
             await sleep(0)
             while self._engine.advance():
                 await sleep(0)
             return self._finish(inputs, callback)
         finally:
-            self._busy = False
+            self._facts["busy"] = False
 
-    def _check(self, inputs: "Sequence[Any]") -> None:
-        if not isinstance(inputs, (list, tuple)):
-            raise ValueError("predict takes a list of inputs, as in predict([image])")
-        if len(inputs) != len(self._inputs):
-            raise ValueError(
-                "wrong number of inputs: expected %d, shaped %s, got %d"
-                % (len(self._inputs), self.input_shape, len(inputs))
-            )
-        if self._busy:
-            raise RuntimeError("predict was called again while this model was still running")
+    def _start(self, inputs: "Sequence[Any]", callback: "Postprocessor | None") -> "Any":
+        """Returns the inputs as a postprocessor is to see them, if there is one."""
+        self._facts["busy"] = True
+        if not (isinstance(inputs, _SEQUENCES) and len(inputs) == len(self._inputs)):
+            raise ValueError(_platform.submodule(__name__, "summary").miscount(self, inputs))
+        fills = list(map(Input.fill_for, self._inputs, inputs))
+        self._engine.start(fills)
+        return (callback or self._facts["postprocess"]) and list(map(_as_given, inputs, fills))
 
-    def _start(self, inputs: "Sequence[Any]") -> "list[Any]":
-        self._busy = True
-        inputs = list(inputs)
-        self._engine.start([self._fill(inputs, index) for index in range(len(inputs))])
-        return inputs
-
-    def _finish(self, inputs: "list[Any]", callback: "Postprocessor | None") -> "Any":
+    def _finish(self, inputs: "list[Any] | None", callback: "Postprocessor | None") -> "Any":
         outputs = self._engine.finish()
-        finish = callback or self.postprocess
-        if not finish:
-            return [self._dequantize(outputs, index) for index in range(len(outputs))]
-        for index, raw in enumerate(outputs):
-            if isinstance(raw, Tensor):
-                outputs[index] = _platform.array(raw)
-        return finish(self, inputs, outputs)
-
-    def _fill(self, inputs: "list[Any]", index: int) -> "Fill":
-        """The callable that fills one input. A picture's also takes its place in `inputs`."""
-        value, input = inputs[index], self._inputs[index]
-        picture = getattr(value, "shape", None) != input.shape and picture_of(value)
-        if picture and (len(input.shape) == 4 or not hasattr(value, "shape")):
-            value = _PLAIN(picture)
-        if isinstance(value, Normalization):
-            inputs[index] = value.aimed_at(input)
-            return inputs[index]
-        if hasattr(value, "quantized"):  # like a picture, it needs no buffer of floats
-            return value
-        if callable(value):
-            return lambda *args: _platform.fill_as_bytearray(value, *args)
-        array = _platform.tensor(value)
-        if array is None:
-            from ml.preprocessing import lists
-
-            array = lists.tensor_of(value, input.shape)
-        return input.array_fill(array)
-
-    def _dequantize(self, outputs: "list[Array]", index: int) -> "Array":
-        raw: Any = _platform.tensor(outputs[index])
-        real = Tensor(bytearray(4 * raw.size), raw.shape, "f")
-        _platform.imaging().convert(raw, real, *self._quantization("output", index))
-        return _platform.array(real)
-
-    def _quantization(self, side: str, index: int) -> "Quantization":
-        from ml import exact
-
-        facts = self._facts
-        if facts[side + "_dtype"][index] == "f":
-            return _UNSCALED
-        scale = exact.from_float(facts[side + "_scale"][index])
-        return scale, facts[side + "_zero_point"][index]
+        if inputs is None:
+            return list(map(Output.dequantized, self._outputs, outputs))
+        return (callback or self._facts["postprocess"])(
+            self, inputs, list(map(_as_array, outputs))
+        )
 
     def __repr__(self) -> str:
         summary = _platform.submodule(__name__, "summary")
         return summary.summary(self, self._engine.model_addr, self._engine.ram_addr)
+
+
+def _as_array(raw: "Array") -> "Array":
+    return _platform.array(raw) if isinstance(raw, Tensor) else raw
+
+
+def _as_given(value: "Any", fill: "Fill") -> "Any":
+    """A picture stands as its Normalization, which tells a postprocessor where it lies."""
+    return fill if hasattr(fill, "aimed_at") else value
+
+
+def _load(model: Model, *options: "Any") -> None:
+    from ml.model import loader
+
+    loader.load(model, *options)

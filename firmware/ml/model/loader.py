@@ -1,20 +1,71 @@
-"""Checks a model's file, and finds the engine that will run it."""
+"""Makes a Model ready. A board drops this module, and those that it imports, once that is done."""
 
 import os
 
 from ml import _platform
-from ml._platform import const
+from ml.exact import from_float
+from ml.model.edges import Input, Output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
-    from ml.contracts import Attempt, Engine, Loaded, Shape
-    from ml.model.stored import StoredPlan
+    from ml.contracts import Quantization
+    from ml.model import Model
 
-ENGINES = ("openmv", "mlcam")
-_ULAB_AXES = const(4)
+_ONLY_FOR_LOADS = "built_in choice own_engine stored"
+
+
+def load(
+    model: "Model",
+    path: "Any",
+    postprocess: "Any",
+    layout: "str | None",
+    name: "str | None",
+    stream: "bool | None",
+    keywords: "dict[str, object]",
+) -> None:
+    path = path_text(path)
+    check_options(path, postprocess, layout, keywords)
+    if name not in (None, "openmv", "mlcam"):
+        raise ValueError("engine must be 'openmv' or 'mlcam', not %r" % (name,))
+    uml = None if name == "mlcam" or stream else _platform.firmware_runtime()
+    if name == "openmv" and not uml:
+        raise ValueError(
+            "only the 'mlcam' engine streams"
+            if stream
+            else "this board has no OpenMV runtime; leave out engine="
+        )
+    plan = None
+    if _platform.trusts_plans() and _exists(plan_path(path)):
+        __import__("ml.native")  # here, since imports within imports take much of the C stack
+        from ml.model import stored
+
+        plan = stored.read(plan_path(path), path)
+    arguments: tuple[Any, ...]
+    try:
+        _platform.collect()
+        if uml:
+            from ml.model import choice as way
+
+            arguments = path, name, uml, stream, bool(keywords.get("load_to_fb")), plan
+        else:
+            from ml.model import own_engine as way  # type: ignore[no-redef]
+
+            arguments = path, stream, plan
+        engine, facts = way.load(*arguments) if plan else _platform.tidily(way.load, *arguments)
+    finally:
+        if plan:
+            plan.source.close()
+    model._engine, model._facts = engine, facts
+    facts.update(postprocess=postprocess, busy=False)
+    _add_edges(model, path, layout)
+    _platform.unload(*["ml.model." + name for name in _ONLY_FOR_LOADS.split()])
+    _platform.unload("ml.engine.program", "ml.tflite", "ml.exact")
+    if not facts.pop("streams", False):
+        _platform.unload("ml.source")
+    model.labels = _labels(model, path)
+    _platform.unload("ml.model.labels", __name__)
 
 
 def path_text(path: "Any") -> str:
@@ -50,139 +101,51 @@ def check_options(
             )
 
 
-def engines_to_try(name: "str | None", has_runtime: bool) -> "tuple[str, ...]":
-    """The engines for `engine=name`, in order, on a board with or without OpenMV's runtime."""
-    if name:
-        return (name,)
-    return ENGINES if has_runtime else ("mlcam",)
-
-
-def choose(names: "Sequence[str]", attempt: "Attempt[Loaded]") -> "Loaded | None":
-    """What the first engine that can run the model loads. `mlcam check` chooses here too.
-
-    `attempt(name)` gives what an engine loaded and the shapes of its outputs, or else None.
-    """
-    last_resort = None
-    for name in names:
-        tried = attempt(name)
-        if tried and name != names[-1] and has_odd_outputs(tried[1]):
-            last_resort, tried = name, None  # its memory goes to the next
-        if tried:
-            return tried[0]
-    return choose((last_resort,), attempt) if last_resort else None
-
-
-def has_odd_outputs(shapes: "Sequence[Shape]") -> bool:
-    """The firmware loads a model with outputs that ulab cannot hold, and fails in `predict`."""
-    return not all(0 < len(shape) <= _ULAB_AXES for shape in shapes)
-
-
-def range_caution(path: str, pixel_range: "tuple[int, int]") -> str:
-    return (
-        "%s wants pixels of %d..%d, and is given 0..1, so its results are wrong; write"
-        " predict([ml.Normalization(scale=%s)(picture)])"
-        % ((path,) + pixel_range + (pixel_range,))
-    )
-
-
-def load(
-    path: str, name: "str | None", stream: "bool | None", old_keywords: "dict[str, object]"
-) -> "tuple[Engine, dict[str, Any]]":
-    """(engine, the model's read-only attributes)."""
-    if not (name is None or name in ENGINES):
-        raise ValueError("engine must be 'openmv' or 'mlcam', not %r" % (name,))
-    uml = None if name == "mlcam" or stream else _platform.firmware_runtime()
-    if name == "openmv" and not uml:
-        raise ValueError(
-            "only the 'mlcam' engine streams"
-            if stream
-            else "this board has no OpenMV runtime; leave out engine="
-        )
-    plan = _stored_plan(path)
-    options = path, name, uml, stream, bool(old_keywords.get("load_to_fb")), plan
-    if not plan:
-        return _platform.tidily(_load, *options)
-    try:
-        return _load(*options)
-    finally:
-        plan.source.close()
-
-
 def plan_path(model_path: str) -> str:
     stem, _, suffix = model_path.rpartition(".")
     return (stem if stem and "/" not in suffix else model_path) + ".plan"
 
 
-def _stored_plan(model_path: str) -> "StoredPlan | None":
-    if not _platform.trusts_plans():
-        return None
+def _exists(path: str) -> bool:
     try:
-        os.stat(plan_path(model_path))
+        return bool(os.stat(path))
     except OSError:
-        return None
-    from ml.model import stored
-
-    return stored.read(plan_path(model_path), model_path)
+        return False
 
 
-def _load(
-    path: str,
-    name: "str | None",
-    uml: "Any",
-    stream: "bool | None",
-    load_to_fb: bool,
-    plan: "StoredPlan | None",
-) -> "tuple[Engine, dict[str, Any]]":
-    refusals: dict[str, Any] = {}
-
-    def attempt(name: str) -> "Any":
-        if name == "openmv":
-            loaded = _load_firmwares(uml, path, load_to_fb, plan, refusals)
-        elif uml:
-            loaded = _load_instead(path, stream, plan, refusals)
-        else:
-            loaded = _load_ours(path, stream, plan)
-        return loaded and (loaded, loaded[1]["output_shape"])
-
-    loaded = choose(engines_to_try(name, bool(uml)), attempt)
-    if loaded:
-        return loaded
-    from ml.openmv.engine import with_cause
-
-    message = with_cause(path, *refusals["openmv"])
-    if "mlcam" in refusals:
-        message += ". The 'mlcam' engine cannot run it either: " + refusals["mlcam"]
-    raise ValueError(message)
+def _add_edges(model: "Model", path: str, layout: "str | None") -> None:
+    facts = model._facts
+    model._inputs = [
+        Input(shape, dtype, quantization, layout)
+        for shape, dtype, quantization in zip(
+            model.input_shape, model.input_dtype, _quantizations(facts, "input_")
+        )
+    ]
+    model._outputs = [Output(each) for each in _quantizations(facts, "output_")]
+    facts["input_layout"] = tuple([input.layout for input in model._inputs])
+    if wanted := facts.pop("pixel_range", None):
+        model._inputs[0].caution = (
+            "%s wants pixels of %d..%d, and is given 0..1, so its results are wrong; write"
+            " predict([ml.Normalization(scale=%s)(picture)])" % ((path,) + wanted + (wanted,))
+        )
 
 
-def _load_firmwares(
-    uml: "Any", path: str, load_to_fb: bool, plan: "StoredPlan | None", refusals: "dict[str, Any]"
-) -> "tuple[Engine, dict[str, Any]] | None":
-    from ml.openmv.engine import Engine, Refusal
+def _quantizations(facts: "dict[str, Any]", side: str) -> "list[Quantization]":
+    edges = zip(facts[side + "dtype"], facts[side + "scale"], facts[side + "zero_point"])
+    return [
+        ((1, 0), 0) if dtype == "f" else (from_float(scale), zero_point)
+        for dtype, scale, zero_point in edges
+    ]
 
+
+def _labels(model: "Model", path: str) -> "list[str] | None":
+    """The reader of labels is large, so a board imports it only where there may be some."""
     try:
-        engine = Engine(uml, path, load_to_fb, plan)
-    except Refusal as refusal:
-        refusals["openmv"] = refusal.args
-        return None
-    return engine, engine.facts()
+        names = os.listdir(path[: max(path.rfind("/"), path.rfind("\\")) + 1] or ".")
+        if not any(name.lower().endswith(".txt") for name in names):
+            return _platform.labels_inside(path)
+    except OSError:
+        pass
+    from ml.model import labels
 
-
-def _load_instead(
-    path: str, stream: "bool | None", plan: "StoredPlan | None", refusals: "dict[str, Any]"
-) -> "tuple[Engine, dict[str, Any]] | None":
-    """Our engine, after the firmware's."""
-    _platform.unload("ml.openmv")
-    try:
-        return _load_ours(path, stream, plan)
-    except (ValueError, MemoryError) as error:
-        refusals["mlcam"] = str(error)
-        return None
-
-
-def _load_ours(
-    path: str, stream: "bool | None", plan: "StoredPlan | None"
-) -> "tuple[Engine, dict[str, Any]]":
-    from ml.model import own_engine
-
-    return own_engine.load(path, stream, plan)
+    return labels.find(path, model.output_shape, "NCHW" in model.input_layout)

@@ -4,14 +4,19 @@ from ml import _platform
 from ml.engine import Engine, link
 from ml.engine.format import BLOCK_BYTES
 from ml.engine.program import Program
-from ml.model.attributes import describe
+from ml.exact import reported_scale
 from ml.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
+    from ml.engine.program import Edge
     from ml.model.stored import StoredPlan
+    from ml.tflite import TensorInfo
+
+    Edges = Sequence[Edge | TensorInfo]
 
 
 def load(
@@ -38,6 +43,17 @@ def load(
         raise
 
 
+def describe(size: int, inputs: "Edges", outputs: "Edges") -> "dict[str, Any]":
+    """The `input_` and `output_` attributes of a model, as the firmware reports them."""
+    facts: dict[str, Any] = {"len": size}
+    for side, edges in (("input_", inputs), ("output_", outputs)):
+        facts[side + "shape"] = tuple([edge.shape for edge in edges])
+        facts[side + "dtype"] = tuple([edge.dtype for edge in edges])
+        facts[side + "scale"] = tuple([reported_scale(edge.scale_bits) for edge in edges])
+        facts[side + "zero_point"] = tuple([edge.zero_point for edge in edges])
+    return facts
+
+
 def _ways(source: Source, stream: "bool | None", plan: "StoredPlan | None") -> "list[bool]":
     """Whether to stream, for each attempt in turn. By default it streams only if it has to."""
     if stream is not None or source.buffer is not None:
@@ -54,7 +70,7 @@ def _attempt(
     program = (plan and _stored(source, streams, plan)) or _program(source, streams)
     needs.append(program.ram + (source.size if copies else 0))
     facts = describe(source.size, program.inputs, program.outputs)
-    facts.update(engine=Engine.name, ram=program.ram)
+    facts.update(engine=Engine.name, ram=program.ram, streams=streams)
     if program.white:
         facts["pixel_range"] = program.black, program.white
     engine = Engine(program, source)

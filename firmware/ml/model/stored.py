@@ -3,8 +3,12 @@
 It is a cache. A board never writes one, and passes over any that does not match in every byte.
 """
 
+import struct
+
 import ml
+from ml import native
 from ml._platform import const
+from ml.engine.format import BLOCK_BYTES, CHECKSUM_AT, MEMORIES_AT, READ_AT
 from ml.source import Source
 
 TYPE_CHECKING = False
@@ -24,13 +28,14 @@ _PROGRAMS = const(0)
 _REFUSALS = const(2)
 _FIRMWARE_CAUSE = const(4)
 
+_READ_BYTES = const(2048)
+_MAPPED_BYTES = const(512 * 1024)  # as much as one call into C may take
+
 
 class StoredPlan:
     """Raises ValueError unless the file is whole, and was made by this package for this model."""
 
     def __init__(self, source: Source, model: Source) -> None:
-        from ml.engine.checksum import checksum
-
         fields = source.unpack(HEADER, 0)
         magic, own_sum, version, build, model_bytes, model_sum, ram, black, white = fields[:9]
         if not (
@@ -38,8 +43,8 @@ class StoredPlan:
             and version.rstrip(b"\0") == ml.__version__.encode()
             and BUILD in (build, 0)  # a package that is frozen, or run from source, has none
             and model_bytes == model.size
-            and own_sum == checksum(source, SUMMED_FROM)
-            and model_sum == checksum(model)
+            and own_sum == _checksum(source, SUMMED_FROM)
+            and model_sum == _checksum(model, 0)
         ):
             raise ValueError
         source.forget()
@@ -79,3 +84,20 @@ def read(path: str, model_path: str) -> "StoredPlan | None":
             if unused:
                 unused.close()
     return plan
+
+
+def _checksum(source: Source, first: int) -> bytes:
+    """The executor's, of the bytes from `first` on. With no steps, it only sums what was read."""
+    block = bytearray(BLOCK_BYTES)
+    execute = native.bind("engine", block)
+    is_mapped = source.buffer is not None
+    piece = _MAPPED_BYTES if is_mapped else _READ_BYTES
+    memory = source.buffer if is_mapped else bytearray(piece)
+    struct.pack_into("<Q", block, MEMORIES_AT, native.address(memory))
+    for at in range(first, source.size, piece):
+        nbytes = min(piece, source.size - at)
+        if not is_mapped:
+            source.readinto(at, memory if nbytes == piece else memoryview(memory)[:nbytes])
+        struct.pack_into("<3i", block, READ_AT, 0, 4 * at if is_mapped else 0, nbytes)
+        execute()
+    return bytes(block[CHECKSUM_AT : CHECKSUM_AT + 4])

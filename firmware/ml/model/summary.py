@@ -1,4 +1,4 @@
-"""The line that `print(model)` gives, as OpenMV writes it."""
+"""The words about a model that few scripts need, such as the line that `print(model)` gives."""
 
 from ml import exact
 
@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 
 def summary(model: "Any", model_addr: int, ram_addr: int) -> str:
+    """As OpenMV writes it."""
     fields = [
         "model_size: %d, model_addr: 0x%x" % (model.len, model_addr),
         "ram_size: %d, ram_addr: 0x%x" % (model.ram, ram_addr),
@@ -20,6 +21,13 @@ def summary(model: "Any", model_addr: int, ram_addr: int) -> str:
                 text = repr(tuple([_shortest(scale) for scale in values])).replace("'", "")
             fields.append("%s%s: %s" % (side, name, text))
     return "{ %s }" % ", ".join(fields)
+
+
+def miscount(model: "Any", inputs: "Any") -> str:
+    if not isinstance(inputs, (list, tuple)):
+        return "predict takes a list of inputs, as in predict([image])"
+    counts = len(model.input_shape), model.input_shape, len(inputs)
+    return "wrong number of inputs: expected %d, shaped %s, got %d" % counts
 
 
 def _shortest(value: float) -> str:

@@ -7,9 +7,11 @@ from ml.blobs import FAMILIES, TARGETS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
-_uctypes: "Any" = host or __import__("uctypes")
+# It may give a sign to an address of 2 GiB or more, which matters only in arithmetic.
+addressof = host.native.address if host else __import__("uctypes").addressof
 
 
 def targets() -> "list[str]":
@@ -34,17 +36,23 @@ def load(name: str) -> "Any":
     """The entry of a blob, such as "imaging", which takes a word-aligned block."""
     if host:
         return host.native.load(name)
-    run, addressof = _import(name, targets()), _uctypes.addressof
+    run = _import(name, targets())
     # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
     return lambda block: run(hash(addressof(block) >> 2))
 
 
-def address(buffer: "Any") -> int:
-    """Where a buffer's first byte lies. The caller keeps the buffer alive."""
-    if host:
-        return host.native.address(buffer)
-    at = _uctypes.addressof(buffer)
-    return at if at >= 0 else at & 0xFFFFFFFF  # older firmware gives it a sign
+def bind(name: str, block: bytearray) -> "Callable[[], int]":
+    """A blob's entry for one block, which the caller keeps alive. A call allocates nothing."""
+    run, argument = _import(name, targets()), hash(address(block) >> 2)
+    return lambda: run(argument)
+
+
+def address(buffer: "Any", offset: int = 0) -> int:
+    """Where a byte of a buffer lies. The caller keeps the buffer alive."""
+    at = addressof(buffer)
+    if at < 0:
+        at &= 0xFFFFFFFF
+    return at + offset if offset else at  # even adding 0 may allocate
 
 
 def _import(name: str, targets: "list[str]") -> "Any":

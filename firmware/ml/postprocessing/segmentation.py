@@ -57,9 +57,7 @@ class Segment(Decoder):
             return scan.mask(cells.columns(), 0)
         if _are_classes(cells):
             numbers = Tensor(cells.buffer, (cells.count,), cells.dtype, None, cells.offset)
-            mask = bytearray(cells.count)
-            _platform.imaging().convert(numbers, Tensor(mask, numbers.shape, "B"), (1, 0), 0)
-            return mask
+            return _platform.imaging().Converter(numbers, "B", (1, 0), 0).copy()
         limit = self.threshold if _are_probabilities(cells) else log_odds(self.threshold)
         return scan.mask(cells.columns(), limit)
 

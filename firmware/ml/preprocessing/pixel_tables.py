@@ -16,12 +16,6 @@ if TYPE_CHECKING:
     from ml.contracts import Exact, Quantization, Settings
 
 
-def plain(dtype: str) -> Tensor:
-    """p for uint8 and p - 128 for int8."""
-    flip = 128 if dtype == "b" else 0
-    return Tensor(bytes([value ^ flip for value in range(256)]), (1, 256), dtype)
-
-
 def normalised(
     settings: "Settings", channels: int, dtype: str, quantization: "Quantization | None"
 ) -> Tensor:

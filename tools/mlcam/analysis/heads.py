@@ -12,7 +12,7 @@ from enum import IntEnum, StrEnum
 from typing import Any
 
 from host_sim import metadata
-from ml.preprocessing.inputs import infer_layout
+from ml.model.edges import infer_layout
 from ml.tflite import Graph
 
 Shape = tuple[int, ...]

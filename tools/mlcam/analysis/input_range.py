@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from host_sim import metadata
-from ml.preprocessing.inputs import infer_layout
+from ml.model.edges import infer_layout
 from ml.tflite import FLOAT32, Graph, pixel_range
 
 _CHANNELS = 3

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from host_sim.boards.refusals import compiler
+from ml.model.edges import infer_layout
 from ml.model.labels import as_unicode
 from ml.openmv.support import WRONG, forgets_state
 from ml.postprocessing.ultralytics import COARSEST_STEP
-from ml.preprocessing.inputs import infer_layout
 from ml.tflite import INT8, UINT8, Graph, TensorInfo, pixel_range
 from ml.tflite.refusal import ACCELERATORS
 from mlcam.analysis import heads, input_range

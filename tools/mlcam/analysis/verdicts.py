@@ -11,7 +11,7 @@ from host_sim.boards import Board
 from host_sim.boards.cpus import families
 from host_sim.boards.refusals import ethos_u, lack_of_kernels, loads_only_networks
 from host_sim.emulator.heap import Heap
-from ml.model.loader import choose, engines_to_try
+from ml.model.choice import choose, engines_to_try
 from ml.openmv.explain import lack_of_memory
 from ml.openmv.room import SPARE_BYTES, fits
 from ml.openmv.support import LOAD, WRONG, Problem

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
-from ml.model.loader import ENGINES
+from ml.model.choice import ENGINES
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import Outcome, Verdict, verdict
 from mlcam.bundled import MODEL_HELP, model_path

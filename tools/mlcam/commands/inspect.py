@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ml import exact
-from ml.model.loader import ENGINES, choose
+from ml.model.choice import ENGINES, choose
 from ml.openmv.support import LOAD
 from ml.tflite.names import type_name
 from mlcam.analysis.layers import layers

@@ -13,7 +13,7 @@ from host_sim import metadata
 from host_sim.class_names import NAME_KEYS, NUMBER_KEYS, in_order, is_number, names_in
 from host_sim.text import read_text
 from ml.model import labels as plain
-from ml.preprocessing.inputs import infer_layout
+from ml.model.edges import infer_layout
 from ml.tflite import Graph
 from mlcam.formats import tables
 from mlcam.terminal import warn

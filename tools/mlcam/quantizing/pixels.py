@@ -3,7 +3,7 @@
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from ml.preprocessing.inputs import infer_layout
+from ml.model.edges import infer_layout
 from mlcam.quantizing.network import Network, Op, Type
 from mlcam.quantizing.samples import PixelRange
 

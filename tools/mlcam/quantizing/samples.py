@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from host_sim.media.stills import open_picture
+from ml.model.edges import infer_layout
 from ml.preprocessing import Normalization
-from ml.preprocessing.inputs import infer_layout
 from mlcam.errors import CommandError
 from mlcam.formats import rows
 from mlcam.scoring.pictures import entries, files_under, float_input, is_picture

@@ -9,9 +9,9 @@ import ml
 from host_sim.boards import load_board
 from host_sim.runtimes import open_runtime
 from ml.exact import from_float
-from ml.model import attributes
+from ml.model.edges import Input
+from ml.model.own_engine import describe
 from ml.preprocessing import Normalization
-from ml.preprocessing.inputs import Input
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import verdict
 from mlcam.formats import c_array
@@ -68,7 +68,7 @@ class PcModel:
 
     def __init__(self, subject: Subject) -> None:
         self._runtime = open_runtime(_data(subject), "litert")
-        vars(self).update(attributes.describe(subject.size, *subject.graph.edges()))
+        vars(self).update(describe(subject.size, *subject.graph.edges()))
         quantization = from_float(self.input_scale[0]), self.input_zero_point[0]
         self._input = Input(self.input_shape[0], self.input_dtype[0], quantization)
         self.input_layout = (self._input.layout,)

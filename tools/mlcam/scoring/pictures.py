@@ -10,8 +10,8 @@ from PIL import Image
 from host_sim.builtin.image.formats import narrow
 from host_sim.media.sources import PICTURE_SUFFIXES, natural_order
 from ml.frame import Frame
-from ml.preprocessing import Normalization
-from ml.preprocessing.inputs import Input
+from ml.model.edges import Input
+from ml.preprocessing import Normalization, size_for
 from mlcam.errors import CommandError
 
 _LEAST_FRAME_SIDE = 480  # VGA's height
@@ -67,6 +67,6 @@ def float_input(
     """
     input = Input(shape, "f")
     tensor = np.zeros(shape, np.float32)
-    bound = normalization(camera_frame(picture, input.picture_size()))
+    bound = normalization(camera_frame(picture, size_for(input)))
     bound.aimed_at(input)(tensor.reshape(-1).view(np.uint8).data, shape, "f")
     return tensor

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ml.preprocessing import Normalization
-from ml.preprocessing.inputs import Input
+from ml.model.edges import Input
+from ml.preprocessing import Normalization, size_for
 from ml.tflite import Graph
 from ml.utils import dequantize
 from mlcam.analysis import heads, input_range
@@ -157,7 +157,7 @@ def _picture_size(subject: Subject) -> tuple[int, int]:
     try:
         if len(inputs) != 1:
             raise ValueError(f"it has {len(inputs)} inputs")
-        return Input(inputs[0].shape, inputs[0].dtype).picture_size()
+        return size_for(Input(inputs[0].shape, inputs[0].dtype))
     except ValueError as error:
         raise CommandError(
             f"{subject.path} does not take one picture ({error}); "

@@ -52,7 +52,7 @@ class Quantized(Seeded):
         self, buffer: "Any", shape: "tuple[int, ...]", scale_bits: int, zero_point: int
     ) -> None:
         from ml.exact import from_bits
-        from ml.preprocessing.inputs import Input
+        from ml.model.edges import Input
         from ml.tensor import Tensor
 
         began = _now()

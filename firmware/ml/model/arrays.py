@@ -1,4 +1,4 @@
-"""Python's own sequences of numbers as a model's input: lists, tuples and `array.array`."""
+"""Inputs that need work first: lists, tuples, `array.array`, and arrays of another shape."""
 
 from array import array
 
@@ -66,3 +66,19 @@ def _copy(row: "Any", shape: "Shape", floats: "array[float]", at: int) -> None:
 
 def _is_row(value: "Any") -> bool:
     return isinstance(value, (list, tuple, array)) or bool(getattr(value, "shape", None))
+
+
+def fitted(array: Tensor, shape: "Shape", layout: "str | None") -> Tensor:
+    """The elements in the order of an input of this shape, with no more axes than C takes."""
+    given = array.shape
+    if len(given) == len(shape) - 1:  # it lacks the batch axis
+        strides = (0,) + array.strides
+        array = Tensor(array.buffer, (1,) + given, array.dtype, strides, array.offset)
+    if array.shape != shape and layout and array.ndim == 4:
+        array = array.transpose((0, 3, 1, 2) if layout == "NCHW" else (0, 2, 3, 1))
+    if array.shape != shape:
+        raise ValueError(
+            "Input shape does not match the model input shape: expected %s, got %s"
+            % (shape, given)
+        )
+    return array.reshape(-1) if array.ndim > 4 else array
