@@ -88,6 +88,7 @@ for part in (
     models,
     other_cpus,
     lambda: budgets("one inference on the ESP32", figures.on_esp32()),
+    lambda: budgets("instructions for a tiny float model", figures.tiny_float_model()),
     growths,
 ):
     try:

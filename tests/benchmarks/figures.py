@@ -87,6 +87,17 @@ def on_esp32():
     ]
 
 
+def tiny_float_model():
+    """Its instructions on each kind of CPU, of which the first three have no FPU."""
+    limits = {"m0": 50_000, "rv32": 38_000, "esp32s2": 40_000, "esp32": 13_000, "m7": 8_500}
+    for name in limits:
+        need_cpu(name)
+    path = model_path("tflm_hello_world_float")
+    return [
+        Figure(name, measure(path, Cpu(name)).instructions, most) for name, most in limits.items()
+    ]
+
+
 def centre_square(photo):
     """A corpus photo's, as RGB565."""
     rgb = np.asarray(Image.open(corpus(f"photos/{photo}")).convert("RGB"), np.uint16)

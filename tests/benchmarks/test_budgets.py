@@ -26,6 +26,10 @@ def test_inference_on_the_esp32():
     assert not misses(figures.on_esp32())
 
 
+def test_a_tiny_float_model_on_each_cpu():
+    assert not misses(figures.tiny_float_model())
+
+
 def test_stages_around_the_inference():
     assert not misses(figures.stages())
 
