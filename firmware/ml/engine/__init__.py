@@ -104,6 +104,7 @@ class Engine:
 
     def reset(self) -> None:
         """Give any state its first values."""
+        self._is_midway = True
         self._run(self._run_end, self._reset_end)
         self._is_midway = False
 

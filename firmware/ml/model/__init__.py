@@ -96,6 +96,16 @@ class Model:
         finally:
             self._facts["busy"] = False
 
+    def reset(self) -> None:
+        """Clear what a recurrent or streaming model remembers of earlier calls."""
+        if self._facts["busy"]:
+            raise RuntimeError("reset was called while this model was still running")
+        try:
+            self._facts["busy"] = True
+            self._engine.reset()
+        finally:
+            self._facts["busy"] = False
+
     def _start(self, inputs: "Sequence[Any]", callback: "Postprocessor | None") -> "Any":
         """Returns the inputs as a postprocessor is to see them, if there is one."""
         self._facts["busy"] = True
