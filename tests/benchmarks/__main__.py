@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import figures, growth, postprocessing
+from benchmarks import costs, figures, growth, postprocessing
 from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
@@ -82,7 +82,8 @@ def this_pc():
 
 for part in (
     lambda: budgets("microseconds on this PC", this_pc()),
-    lambda: budgets("bytes of heap for code, on the M7", figures.code_heap()),
+    lambda: budgets("with a stored plan, on the M7", costs.table()),
+    lambda: budgets("instructions to load, on the M7", costs.loads()),
     lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
     lambda: budgets("postprocessing on the M7", map(postprocessing.figure, postprocessing.SCENES)),
     models,

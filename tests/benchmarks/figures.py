@@ -20,6 +20,7 @@ from ml import planner, tflite
 from ml.source import Source
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
+from mlcam.install import stored
 from support import GOLDEN, ROOT, corpus, machines
 from support.cpus import need_cpu
 
@@ -111,7 +112,7 @@ def stages():
     """BlazeFace on the centre square of a photo, on 32-bit MicroPython."""
     peer = PEER_STAGES["blazeface_front_128"]
     frame = centre_square(peer["image"]).tobytes()
-    rom = {"model.tflite": model_path("blazeface_front_128")}
+    rom = planned(model_path("blazeface_front_128"))
     ours = on_m7("on_board_stages.py", rom=rom, sdcard={"frame": frame})
     assert ours["faces"], "with no face found, postprocessing would have had nothing to do"
     limits = {
@@ -119,20 +120,15 @@ def stages():
         "inference": peer["inference"][0],
         "postprocess": 800_000,
         "postprocessor_constructor": 100_000,
-        "load": 250_000_000,
+        "load": 12_000_000,
         "heap_bytes_allocated_per_predict": 16_000,
     }
     return [Figure(key, ours[key], most, int(np.min(peer[key]))) for key, most in limits.items()]
 
 
-def code_heap():
-    """Bytes of the M7's heap that hold our code."""
-    ours = on_m7("on_board_heap.py", rom={BLAZEFACE.name: BLAZEFACE})
-    return [
-        Figure("import ml", ours["package"], 24 * 1024),
-        Figure("with the engine and BlazeFace", ours["imported"], 96 * 1024),
-        Figure("after a predict, less `ram`", ours["running"], 96 * 1024),
-    ]
+def planned(model):
+    """The files of a model that `mlcam deploy` has put on a board."""
+    return {"model.tflite": model, "model.plan": stored.make(model.read_bytes())}
 
 
 def on_m7(script, *arguments, **files):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import figures, postprocessing
+from benchmarks import costs, figures, postprocessing
 
 pytestmark = pytest.mark.slow
 
@@ -39,5 +39,9 @@ def test_postprocessing_takes_its_share_of_the_peers_instructions(scene):
     assert not misses([postprocessing.figure(scene)])
 
 
-def test_heap_that_the_code_takes():
-    assert not misses(figures.code_heap())
+def test_the_costs_beside_the_inference():
+    assert not misses(costs.table())
+
+
+def test_loads_by_a_stored_plan():
+    assert not misses(costs.loads())

@@ -6,7 +6,7 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from fuzz import on_board_cases
+from fuzz import on_board_cases, plans
 from fuzz.campaign import case
 from fuzz.models import MOST_BYTES
 from ml import planner
@@ -33,6 +33,9 @@ def campaign(share, first):
     for machine, (target, cases) in itertools.product(machines.MACHINES, CASES.items()):
         compare(machine, target, first, count := round(share * cases))
         yield f"{target}, on {machine}: {count:,} cases end as on the PC"
+    for machine, part in (("unix", 1), ("m7", 0.05)):
+        ends = plans.check(machine, first, max(round(share * part * plans.CASES), 1))
+        yield f"plans, on {machine}: {ends['planned']:,} passed over, and {ends['stored']:,} used"
     for fault, moments in FAULTS.items():
         # A cold package is imported again for each trial, which takes most of the time.
         ends = strike(fault, max(round(share * moments), 2))

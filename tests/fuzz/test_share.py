@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from fuzz import on_micropython
+from fuzz import on_micropython, plans
 from fuzz.campaign import TARGETS, Campaign, Target, case
 from support import machines, sanitized
 
@@ -30,6 +30,11 @@ def test_the_kernels_stay_in_bounds(name, tmp_path):
 @pytest.mark.parametrize("target", on_micropython.CASES)
 def test_micropython_comes_to_the_same_end(machine, target):
     on_micropython.compare(machine, target, 0, 40)
+
+
+@pytest.mark.parametrize("machine, count", [("unix", 120), ("m7", 24)])
+def test_only_the_true_plan_is_used_and_every_answer_is_right(machine, count):
+    assert set(plans.check(machine, 0, count)) == {"stored", "planned"}
 
 
 def refuse(data, path):
