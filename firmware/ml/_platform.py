@@ -209,7 +209,7 @@ def array(tensor: Tensor) -> "Any":
     """The platform's kind of array over a contiguous tensor's memory, if it has one for it."""
     if host:
         return host.array(tensor)
-    if not _ulab or not 0 < len(tensor.shape) <= 4:
+    if not _ulab or not 0 < len(tensor.shape) <= 4 or tensor.dtype in "iq":
         return tensor
     # ulab keeps a buffer alive only through an array that begins where the buffer does.
     first = tensor.offset // tensor.itemsize

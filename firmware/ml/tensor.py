@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-_ITEMSIZES = {"b": 1, "B": 1, "h": 2, "H": 2, "f": 4}
+_ITEMSIZES = {"b": 1, "B": 1, "h": 2, "H": 2, "i": 4, "q": 8, "f": 4}
 
 
 class Tensor:
@@ -22,7 +22,7 @@ class Tensor:
         offset: int = 0,
     ) -> None:
         if dtype not in _ITEMSIZES:
-            raise ValueError("dtype must be one of b, B, h, H and f, not %r" % (dtype,))
+            raise ValueError("dtype must be one of b, B, h, H, i, q and f, not %r" % (dtype,))
         self.buffer = buffer
         self.shape = shape = tuple(shape)
         self.dtype = dtype
@@ -82,7 +82,7 @@ class Tensor:
             "offset": self.offset,
             "shape": self.shape,
             "strides": self.strides,
-            "typestr": "<%s%d" % ("iiuuf"["bhBHf".index(self.dtype)], self.itemsize),
+            "typestr": "<%s%d" % ("iiiiuuf"["bhiqBHf".index(self.dtype)], self.itemsize),
         }
 
     def is_contiguous(self) -> bool:

@@ -101,7 +101,7 @@ class Host:
         """The board's kind of array over a tensor's memory."""
         if not self._session:
             return np.asarray(tensor)
-        if not self.numpy or not 0 < tensor.ndim <= 4:
+        if not self.numpy or not 0 < tensor.ndim <= 4 or tensor.dtype in "iq":
             return tensor
         from host_sim.builtin.ulab import wrap
 

@@ -188,7 +188,7 @@ class _Unrunnable:
 def _properties(graph: tflite.Graph) -> dict[str, Any]:
     for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
         for tensor in (graph.tensors[index] for index in indices):
-            if tensor.type not in tflite.EDGE_TYPES:
+            if tensor.type not in tflite.FIRMWARE_EDGE_TYPES:
                 raise ValueError(f"Unsupported {side} data type {tensor.type}")
     return describe(graph.source.size, *graph.edges())
 

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from host_sim.runtimes.tolerance import EXACT, tolerance_for
-from ml import tflite
+from ml import planner, tflite
 from ml.openmv import operands
 from ml.source import Source
 
@@ -52,7 +52,13 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
         except ValueError:
             if choice:
                 raise
-    operands.check(graph)  # the references take shapes on trust
+    try:
+        operands.check(tflite.read(graph.source))  # the references take shapes on trust
+    except operands.OpenShape:
+        if choice == "tflite-micro":
+            raise
+        choice = "litert"  # which works them out, as we do
+    operands.check(planner.settle(graph))
     return _open_reference(graph, choice)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import flatbuffers
 import numpy as np
 
-from ml import tflite
+from ml import planner, tflite
 from ml.source import Source
 from ml.tflite import FLOAT32, INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo
 from ml.tflite.flatbuffer import Table
@@ -68,7 +68,7 @@ _ABSENT = -1  # as an operator's input
 def for_litert(data: bytes) -> bytes:
     """The model with those fixes."""
     patched = bytearray(data)
-    graph = tflite.read(Source.of(patched))
+    graph = planner.settle(tflite.read(Source.of(patched)))
     subgraphs = _tables(Table(graph.source, 0), _MODEL_SUBGRAPHS)
     for subgraph, table in zip((graph, *graph.others), subgraphs):
         for tensor, entry in zip(subgraph.tensors, _tables(table, _GRAPH_TENSORS)):

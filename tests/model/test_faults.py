@@ -89,8 +89,8 @@ OURS = {
     "fomo_wrong_identifier": Error("ValueError", "TFL3"),
     "fomo_first": Error("ValueError", "truncated"),
     "fomo_less": Error("ValueError", "truncated"),
-    "int32 input": Error("ValueError", "Unsupported input data type 2 (int32)"),
-    "operator the firmware lacks": Error("ValueError", "GELU"),
+    "int32 input": "Model",
+    "operator the firmware lacks": "Model",
     "rank 5 output: predict": [
         {"dtype": "float32", "shape": [1, 1, 1, 2, 2], "ndarray": [[[[[1, 1], [1, 1]]]]]}
     ],

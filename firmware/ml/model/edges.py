@@ -33,6 +33,12 @@ def _arrays() -> "Any":
     return _platform.submodule("ml.model", "arrays")
 
 
+def _converter(source: Tensor, dtype: str, quantization: "Quantization") -> "Any":
+    if source.dtype in "iq" or dtype in "iq":
+        return _platform.submodule("ml.model", "integers").Converter(source, dtype, quantization)
+    return _platform.imaging().Converter(source, dtype, *quantization)
+
+
 class Input:
     """`quantization` is (scale as an exact pair, zero point), or None where it is not known."""
 
@@ -90,7 +96,7 @@ class Input:
             return self.array_fill(_arrays().tensor_of(value, self.shape))
         if shape != self.shape or len(shape) > _MOST_AXES:
             return self.array_fill(array)
-        converter = _platform.imaging().Converter(array, self.dtype, *self.quantization)
+        converter = _converter(array, self.dtype, self.quantization)
         self._kind, self._take, self._fill = None, converter.take, converter.fill
         if array.buffer is _platform.buffer_of(value):  # it is read where it lies
             self._kind, self._shape, self._strides = type(value), value.shape, value.strides
@@ -101,7 +107,7 @@ class Input:
         """The callable that puts an array of real values into this input, once."""
         if array.shape != self.shape or len(array.shape) > _MOST_AXES:
             array = _arrays().fitted(array, self.shape, self.layout)
-        return _platform.imaging().Converter(array, self.dtype, *self.quantization).fill
+        return _converter(array, self.dtype, self.quantization).fill
 
 
 class Output:
@@ -126,5 +132,5 @@ class Output:
             self._new = _platform.float_arrays(tensor.shape)
             if len(tensor.shape) > _MOST_AXES:
                 tensor = tensor.reshape(-1)
-            self._converter = _platform.imaging().Converter(tensor, "f", *self._quantization)
+            self._converter = _converter(tensor, "f", self._quantization)
         self._raw = raw if isinstance(raw, Tensor) else None  # any other kind may have been copied

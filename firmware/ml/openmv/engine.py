@@ -136,10 +136,13 @@ def arena_bytes(graph: "Graph") -> "int | None":
     """The firmware's `ram`. None if it would misread or crash on the model."""
     from ml.openmv.arena import Arena
     from ml.openmv.operands import would_crash
+    from ml.tflite import FIRMWARE_EDGE_TYPES
 
     if graph.appended_weights or would_crash(graph):
         return None
-    graph.edges()  # refuses those of other types
+    inputs, outputs = graph.edges()  # refuses those that no engine takes
+    if any(tensor.type not in FIRMWARE_EDGE_TYPES for tensor in inputs + outputs):
+        return None
     try:
         return Arena(graph).ram
     except ValueError:

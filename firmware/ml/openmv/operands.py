@@ -5,6 +5,7 @@ arena or divides by zero. A file that a converter wrote passes. Types are for `s
 """
 
 from ml._platform import const
+from ml.tensor import count
 from ml.tflite import INT8, INT16, INT32, INT64, Graph, Operator, TensorInfo, shapes
 from ml.tflite.shapes import require
 
@@ -41,18 +42,25 @@ LSTM_CELL_STATE = const(19)
 _NOT_POSITIVE = "a stride, window or dilation is not positive"
 
 
+class OpenShape(ValueError):
+    """The file's shapes disagree because they are guesses, which other runtimes work out anew."""
+
+
 def check(graph: Graph) -> None:
     """Raise a ValueError that names the first operator at fault."""
-    rules = {name: (count, rule) for rule, count, names in _RULES for name in names.split()}
+    rules = {name: (inputs, rule) for rule, inputs, names in _RULES for name in names.split()}
     for subgraph in [graph] + list(graph.others):
         for index, operator in enumerate(subgraph.operators):
             name = operator.name
             if name not in rules:
                 continue
-            count, rule = rules[name]
+            inputs, rule = rules[name]
             try:
-                rule(_Layer(subgraph, operator, name, count))
+                rule(_Layer(subgraph, operator, name, inputs))
             except ValueError as error:
+                if any(subgraph.tensors[each].is_open for each in operator.outputs):
+                    cause = "operator %d (%s) has a shape that is known only at run time, and"
+                    raise OpenShape((cause + " the firmware cannot work it out") % (index, name))
                 raise ValueError("operator %d (%s) is malformed: %s" % (index, name, error))
 
 
@@ -304,6 +312,14 @@ def _strided_slice(layer: _Layer) -> None:
         layer.gives(shape)
 
 
+def _to_batch(layer: _Layer) -> None:
+    layer.keeps_type()
+    sides = layer.numbers(1)
+    if sides:
+        batch = count(layer.x.shape[:1] + sides)
+        require(layer.y.shape[:1] == (batch,), "its output has the wrong batch size")
+
+
 def _lstm(layer: _Layer) -> None:
     require(len(layer.inputs) > LSTM_CELL_STATE, "it has no state")
     for state in (layer.inputs[_LSTM_OUTPUT_STATE], layer.inputs[LSTM_CELL_STATE]):
@@ -338,6 +354,7 @@ _RULES = (
     (_resize, 2, "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"),
     (_slice, 3, "SLICE"),
     (_strided_slice, 4, "STRIDED_SLICE"),
+    (_to_batch, 3, "SPACE_TO_BATCH_ND"),
     (_lstm, 1, "UNIDIRECTIONAL_SEQUENCE_LSTM"),
     (_has_values, 2, "BATCH_MATMUL"),
     (_has_values, 1, "SignalRfft"),

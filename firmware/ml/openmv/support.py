@@ -8,7 +8,7 @@ import struct
 from ml._platform import const
 from ml.openmv import operands
 from ml.openmv.arena import Arena
-from ml.tflite import EDGE_TYPES, FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
+from ml.tflite import FIRMWARE_EDGE_TYPES, FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
 from ml.tflite.names import type_name
 from ml.tflite.refusal import ACCELERATORS, REPLACE, SAME_SCALE, TO_INT8, remedy_for
 
@@ -77,6 +77,7 @@ _TIME_MAJOR = const(3)  # UnidirectionalSequenceLSTMOptions.time_major
 _ETHOS_U_HEAD = "<4sII"
 _ETHOS_U_PRODUCTS = {0: "u55", 1: "u65", 2: "u85"}
 
+_FIX_BATCH = "export the model again with a batch size of 1, and every other dimension fixed"
 EXPORT_AGAIN = "export the model again, with every input dimension fixed"
 
 
@@ -111,7 +112,9 @@ def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | Non
         arena = Arena(graph)
         problems = _operator_problems(graph, ethos_u)
     except ValueError as error:
-        problems = [Problem("malformed", str(error), EXPORT_AGAIN)]
+        is_open = isinstance(error, operands.OpenShape)
+        kind, remedy = ("open-shape", _FIX_BATCH) if is_open else ("malformed", EXPORT_AGAIN)
+        problems = [Problem(kind, str(error), remedy)]
         return problems + _operator_problems(graph, ethos_u, names_only=True), None
     if graph.appended_weights:
         cause = "its weights lie after the flatbuffer, where the firmware does not look"
@@ -271,7 +274,7 @@ def _edge_problems(graph: Graph) -> "Iterator[Problem]":
     for side, indices in (("input", graph.inputs), ("output", graph.outputs)):
         for position, index in enumerate(indices):
             tensor = graph.tensors[index]
-            if tensor.type not in EDGE_TYPES:
+            if tensor.type not in FIRMWARE_EDGE_TYPES:
                 cause = "%s %d is %s, " % (side, position, type_name(tensor.type))
                 cause += "and the firmware takes only float32 and 8- or 16-bit integers"
                 remedy = (

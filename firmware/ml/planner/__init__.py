@@ -38,6 +38,16 @@ def program_for(source: "Source", stream: bool) -> bytearray:
         raise ValueError("cannot run %s: %s" % (source.path, error))
 
 
+def settle(graph: tflite.Graph) -> tflite.Graph:
+    """The graph, with the shapes that its file leaves open worked out as far as we can."""
+    if any(tensor.is_open for tensor in graph.tensors):
+        try:
+            Lowering(graph, False).lower([])
+        except ValueError:
+            pass  # `problems` tells of it
+    return graph
+
+
 def problems(graph: tflite.Graph) -> "list[Refusal]":
     """Every reason why the engine cannot run a graph."""
     from ml.tflite.refusal import blame

@@ -40,6 +40,8 @@ class Output:
 
     def __init__(self, array: "Array", scale: float = 1, zero_point: int = 0) -> None:
         tensor: Any = _platform.tensor(array)
+        if tensor.dtype == "q":
+            tensor = _platform.submodule("ml.model", "integers").as_floats(tensor)
         tensor = tensor.contiguous()
         tensor.check()
         self.buffer, self.offset, self.dtype = tensor.buffer, tensor.offset, tensor.dtype

@@ -136,7 +136,7 @@ def size_for(input: Input) -> "tuple[int, int]":
         problem = "Expected channels to be 1 or 3"
     elif 0 in shape:
         problem = "Expected a height and a width above 0"
-    elif input.dtype in "hH":
+    elif input.dtype in "hHiq":
         problem = "Unsupported dtype for an image, so pass an array"
     else:
         return (shape[3], shape[2]) if input.layout == "NCHW" else (shape[2], shape[1])

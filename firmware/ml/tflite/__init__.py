@@ -34,7 +34,8 @@ _UINT32 = const(15)  # TensorType.UINT32
 _UINT16 = const(16)  # TensorType.UINT16
 _CUSTOM = const(32)  # BuiltinOperator.CUSTOM
 
-EDGE_TYPES = FLOAT32, INT8, UINT8, INT16, _UINT16
+FIRMWARE_EDGE_TYPES = FLOAT32, INT8, UINT8, INT16, _UINT16
+_EDGE_TYPES = FIRMWARE_EDGE_TYPES + (INT32, INT64, BOOL)
 
 _MODEL_VERSION = const(0)  # Model.version
 _MODEL_CODES = const(1)  # Model.operator_codes
@@ -223,7 +224,7 @@ class Graph:
     def edge_refusal(self) -> "Refusal | None":
         for side, indices in (("input", self.inputs), ("output", self.outputs)):
             for tensor in [self.tensors[index] for index in indices]:
-                if tensor.type not in EDGE_TYPES:
+                if tensor.type not in _EDGE_TYPES:
                     from ml.tflite.names import type_name
                     from ml.tflite.refusal import Refusal
 

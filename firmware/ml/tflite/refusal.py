@@ -34,7 +34,7 @@ _REMEDIES = {
 _BY_KIND = {
     "type": "use a float32 export of the model, or " + TO_INT8,
     "scale": SAME_SCALE,
-    "edge-type": "export the model with float32, or 8- or 16-bit integers, at its edges",
+    "edge-type": "export the model with float32, integers or bools at its edges",
 }
 
 

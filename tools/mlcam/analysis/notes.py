@@ -30,7 +30,7 @@ def model_notes(subject: Subject) -> list[str]:
     if subject.is_opaque:
         return []
     graph = subject.graph
-    if not subject.arena:  # such shapes are how a converter comes to write a malformed model
+    if subject.is_malformed:  # such shapes are how a converter comes to write a malformed model
         return list(_run_time_shapes(graph))
     return [
         *_pixel_range(graph),
@@ -241,7 +241,7 @@ def _moves(layers: list[Layer]) -> Iterator[str]:
 
 
 def _run_time_shapes(graph: Graph) -> Iterator[str]:
-    if open_ended := [tensor for tensor in graph.tensors if tensor.dynamic]:
+    if open_ended := [graph.tensors[i] for i in graph.inputs if graph.tensors[i].dynamic]:
         yield (
             "it has a shape that is known only at run time; a board uses the one in the file, "
             f"{open_ended[0].shape}, so export it with every input dimension fixed"
@@ -254,8 +254,8 @@ def _run_time_shapes(graph: Graph) -> Iterator[str]:
     ]
     if computed:
         yield (
-            f"RESHAPE takes a shape that is known only at run time ({_listed(computed)}); a board "
-            "uses the one in the file, and exporting with a batch size of 1 removes that work"
+            f"RESHAPE takes a shape that is known only at run time ({_listed(computed)}); the "
+            "mlcam engine works it out at load, and the openmv engine uses the one in the file"
         )
 
 

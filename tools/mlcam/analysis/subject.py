@@ -47,8 +47,10 @@ class Subject:
 
     @cached_property
     def graph(self) -> tflite.Graph:
-        """The main graph."""
-        return tflite.read(self._source)
+        """The main graph, with any open shapes worked out."""
+        from ml import planner
+
+        return planner.settle(tflite.read(self._source))
 
     @property
     def output_shapes(self) -> list[tuple[int, ...]]:
@@ -62,8 +64,13 @@ class Subject:
 
     @property
     def arena(self) -> Arena | None:
-        """The firmware's arena; None if the model is malformed."""
+        """The firmware's arena; None if the model is malformed, or its shapes are open."""
         return self._assess("")[1]
+
+    @property
+    def is_malformed(self) -> bool:
+        """Whether the operands of an operator disagree, other than by open shapes."""
+        return any(problem.kind == "malformed" for problem in self._assess("")[0])
 
     def firmware(self, ethos_u: str = "") -> Needs:
         """On OpenMV's runtime, with that NPU or with none."""
@@ -80,7 +87,7 @@ class Subject:
             return self._needs(planner.plan(self.graph))
         except ValueError:
             refusals = planner.problems(self.graph)
-        if self.arena:
+        if not self.is_malformed:
             return Needs(_grouped(refusals))
         # What follows from a malformed operator would only hide it.
         malformed, *_ = self.firmware().problems
@@ -97,7 +104,7 @@ class Subject:
 
     def _assess(self, ethos_u: str) -> tuple[list[Problem], Arena | None]:
         if ethos_u not in self._assessments:
-            self._assessments[ethos_u] = assess(self.graph, ethos_u)
+            self._assessments[ethos_u] = assess(tflite.read(self._source), ethos_u)
         return self._assessments[ethos_u]
 
     @staticmethod

@@ -73,9 +73,12 @@ void run_tabulate(const Job *job, const TabulateStep *p) {
     int8_t *out = data_of(job, p->y);
     for (int32_t i = 0; i < 256; i++) {
         float x = p->in_scale * (float)(in[i] - p->in_zero_point);
-        float y = unary(p->operation, p->approximates, x) * (1 / p->out_scale);
-        y = is_nan(y) ? -255 : within(y, -255, 255);
-        int32_t halves = (int32_t)(2 * y), steps = halves - halves / 2;  // away from zero
+        float y = unary(p->operation, p->approximates, x);
+        // The reference rounds halves away from zero, but for a root, which it rounds down.
+        bool is_root = p->operation == OP_SQRT;
+        y = is_root ? y / p->out_scale : y * (1 / p->out_scale);
+        int32_t halves = (int32_t)(2 * (is_nan(y) ? -255 : within(y, -255, 255)));
+        int32_t steps = is_root ? halves / 2 : halves - halves / 2;
         out[i] = (int8_t)clamp(steps + p->out_zero_point, INT8_MIN, INT8_MAX);
     }
 }

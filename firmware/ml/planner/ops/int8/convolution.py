@@ -41,7 +41,9 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
     quantized(x, y)
     _, _, width, channels = layer.shape
     limits = lowering.activation(y, layer.activation_field)
-    _constant(weights, INT8)
+    typed(INT8, weights)
+    require(not weights.sparse, "sparse tensors are not supported")
+    computed = None if weights.data_at else lowering.read(weights)
     require(weights.scale_count in (1, channels), "its weights need one scale, or one per channel")
     require(-128 <= weight_zero_point <= 127, "a zero point is out of range")
     if bias:
@@ -64,7 +66,9 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
             pixel_work=count * depth,
             may_chain=kind is not TRANSPOSE_CONV and width >= _NARROWEST_ROW,
             window=layer.window,
-            weights=lowering.constant(weights.data_at + first * depth, count * depth, "b"),
+            weights=(computed, first * depth, 0)
+            if computed
+            else lowering.constant(weights.data_at + first * depth, count * depth, "b"),
             factors=table,
             bias=bias and lowering.constant(bias.data_at + 4 * first, 4 * count, "i"),
             scratch=_scratch_bytes(kind, layer, depth),
