@@ -10,6 +10,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from ml.planner.operators import OPERATORS
+from ml.planner.ops.rare import RARE_OPERATORS
 from ml.tflite import TensorInfo, names
 from support import ROOT
 
@@ -65,9 +66,15 @@ def test_operators_have_the_schemas_names():
 
 
 def test_each_operator_is_lowered_by_the_function_of_its_name():
-    for key, function in OPERATORS.items():
+    for key, function in (OPERATORS | RARE_OPERATORS).items():
         name = key if isinstance(key, str) else members(schema.BuiltinOperator)[key]
-        assert function.rpartition(".")[2] == name.lower()
+        assert function.rpartition(".")[2].rstrip("_") == name.lower()
+
+
+def test_the_kernels_have_the_schemas_numbers_for_operators():
+    header = (ROOT / "firmware/kernels/blob/operations.h").read_text()
+    found = re.findall(r"OP_(\w+) = (\d+)", header)
+    assert found and all(getattr(schema.BuiltinOperator, name) == int(n) for name, n in found)
 
 
 def test_types_have_the_schemas_names_and_sizes():

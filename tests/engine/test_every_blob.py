@@ -9,6 +9,7 @@ from host_sim.paths import MODELS
 from support import engines, sanitized
 from support.cpus import EVERY_BUILD, kernels
 from support.random_graphs import OPERATORS, lone_operator, random_graph
+from support.random_graphs.rare import CASES, rare_graph
 from support.random_graphs.twins import float_twin
 
 every_blob = pytest.mark.parametrize("blob", EVERY_BUILD)
@@ -53,7 +54,14 @@ def test_each_operator_gives_the_same_floats(blob):
         assert_as_on_the_pc(kernels(blob), data, method)
 
 
-def test_so_does_a_cortex_m4_whose_fpu_is_off(monkeypatch):
+@pytest.mark.slow
+@every_blob
+def test_each_rare_operator_gives_the_same_bytes(blob):
+    for seed, case in enumerate(CASES):
+        assert_as_on_the_pc(kernels(blob), rare_graph(*case, seed)[0].data, case)
+
+
+def test_a_cortex_m4_whose_fpu_is_off_gives_the_same_floats(monkeypatch):
     monkeypatch.setitem(CPUS, "m4", replace(CPUS["m4"], features=Feature.DSP))
     assert CPUS["m4"].target("float32").name == "m4"
     test_each_operator_gives_the_same_floats("m4")
@@ -86,6 +94,7 @@ def test_the_sanitizers_find_nothing(tmp_path):
     models = [random_graph(seed) for seed in range(600, 750)]
     models += [lone_operator(method, seed) for method in OPERATORS for seed in range(100, 110)]
     models += [float_twin(data, seed, seed % 9 == 0).data for seed, data in enumerate(models[::3])]
+    models += [rare_graph(*case, seed)[0].data for case in CASES for seed in (100, 101)]
     for number, data in enumerate(models):
         (tmp_path / f"{number}.tflite").write_bytes(data)
     assert len(sanitized.run("-c", UNDER_SANITIZERS, tmp_path).split()) == len(models)

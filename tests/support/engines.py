@@ -8,6 +8,7 @@ import pytest
 
 from host_sim.backend import x64
 from host_sim.program.verifier import verify
+from host_sim.runtimes.interpreters import LiteRT
 from host_sim.runtimes.kernels import infer
 from ml import planner, tflite
 from ml.engine import Engine
@@ -83,6 +84,20 @@ def reference(data, inputs):
     return [interpreter.get_output(index).tobytes() for index in range(len(read(data).outputs))]
 
 
+def litert(data, inputs):
+    """The bytes of each output, from LiteRT's reference kernels."""
+    return LiteRT(data).invoke([values.tobytes() for values in inputs])
+
+
+def assert_close(data, outputs, expected, label=None):
+    """Integers are equal, and floats within 1e-5 of their range."""
+    graph = read(data)
+    for index, ours, theirs in zip(graph.outputs, outputs, expected, strict=True):
+        ours, theirs = (np.frombuffer(x, graph.tensors[index].dtype) for x in (ours, theirs))
+        allowed = 1e-5 * np.abs(theirs).max(initial=0) if theirs.dtype == "f" else 0
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed, err_msg=str(label))
+
+
 def assert_as_reference(data, outputs, inputs, label=None):
     """The very bytes of tflite-micro, unless floats pass through a function of its C library."""
     graph, expected = read(data), reference(data, inputs)
@@ -91,7 +106,4 @@ def assert_as_reference(data, outputs, inputs, label=None):
         for operator in graph.operators
     ):
         assert outputs == expected, label
-    for index, ours, theirs in zip(graph.outputs, outputs, expected, strict=True):
-        ours, theirs = (np.frombuffer(x, graph.tensors[index].dtype) for x in (ours, theirs))
-        allowed = 1e-5 * np.abs(theirs).max() if theirs.dtype == "f" else 0
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed, err_msg=str(label))
+    assert_close(data, outputs, expected, label)

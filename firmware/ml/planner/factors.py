@@ -13,7 +13,12 @@ RELU6 = const(3)  # ActivationFunctionType.RELU6
 def factor(a: int, b: int, over: int, exponent: int = 0) -> "tuple[int, int]":
     """a * b / over * 2**exponent in doubles, as (multiplier, shift). Each is a float's bits."""
     product = exact.multiply(exact.from_bits(a), exact.from_bits(b), 53)
-    mantissa, scale = exact.divide(product, exact.from_bits(over), 53)
+    return fixed(exact.divide(product, exact.from_bits(over), 53), exponent)
+
+
+def fixed(number: "tuple[int, int]", exponent: int = 0) -> "tuple[int, int]":
+    """An exact number, times 2**exponent, as (multiplier, shift)."""
+    mantissa, scale = number
     length = len(bin(abs(mantissa))) - 2
     multiplier, shift = exact.nearest((mantissa, 31 - length)), length + scale + exponent
     if multiplier < 0:

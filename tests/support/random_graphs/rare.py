@@ -10,6 +10,7 @@ import numpy as np
 from ai_edge_litert.schema_py_generated import BuiltinOperator
 from flatbuffers import flexbuffers
 
+from support import engines
 from support.random_graphs import GraphMaker
 from support.random_graphs.grower import Value
 from support.random_graphs.twins import Twin, float_twin
@@ -65,10 +66,11 @@ _ONLY_IN_LITERT = {
 
 
 def rare_graph(method, name, dtype, seed):
-    """A Twin, and the name of the runtime that can run its plain form."""
+    """A Twin, and the function of `engines` that can run its plain form."""
     data = RareMaker(seed).around(method, name)
     twin = float_twin(data, seed) if dtype == "float32" else Twin(data, data)
-    return twin, "litert" if {method, name, (name, dtype)} & _ONLY_IN_LITERT else "tflite-micro"
+    is_beyond_micro = {method, name, (name, dtype)} & _ONLY_IN_LITERT
+    return twin, engines.litert if is_beyond_micro else engines.reference
 
 
 class RareMaker(GraphMaker):

@@ -4,7 +4,7 @@ from ml import exact
 from ml._platform import const
 from ml.planner.checks import quantized, require
 from ml.planner.elementwise import binary, unary
-from ml.planner.factors import ONE, factor, limits
+from ml.planner.factors import ONE, factor, fixed, limits
 from ml.planner.kinds.int8 import RESCALE
 from ml.planner.lowering import Lowering
 from ml.tflite import TensorInfo
@@ -70,7 +70,7 @@ def div(lowering: Lowering) -> None:
 
     tensors = a, b, y = lowering.operands(2, options=_DIV_OPTIONS)
     quantized(*tensors)
-    ratio = exact.divide(_scale(a), exact.multiply(_scale(b), _scale(y)))
+    ratio = exact.divide(_scale(a), exact.multiply(_scale(b), _scale(y), 53), 53)
     binary(
         lowering,
         DIVIDE,
@@ -78,7 +78,7 @@ def div(lowering: Lowering) -> None:
         a_zero_point=a.zero_point,
         b_zero_point=b.zero_point,
         out_zero_point=y.zero_point,
-        factor=factor(exact.to_bits(ratio), ONE, ONE),
+        factor=fixed(ratio),
         limits=lowering.activation(y, _ACTIVATION),
     )
 
@@ -123,7 +123,7 @@ def _tabulate(lowering: Lowering, x: TensorInfo, y: TensorInfo, approximates: in
 def _rescale(lowering: Lowering, above: int, below: int, bounds: "Sequence[int]") -> None:
     """`above` and `below` are the signs of the slopes on the two sides of zero."""
     x, y = _operands(lowering)
-    multiplier, shift = factor(exact.to_bits(exact.divide(_scale(x), _scale(y))), ONE, ONE)
+    multiplier, shift = fixed(exact.divide(_scale(x), _scale(y)))
     unary(
         lowering,
         RESCALE,
