@@ -69,6 +69,9 @@ _THUMB = "-Os -fropi -meabi gnu"
 _M0 = f"--target=thumbv6m-none-eabi -mcpu=cortex-m0plus {_THUMB}"
 _M4 = f"--target=thumbv7em-none-eabi -mcpu=cortex-m4 -munaligned-access {_THUMB}"
 _FPU = f"{_M4} -mfpu=fpv4-sp-d16 -mfloat-abi=softfp"
+# Helium's integer half, which is all that some have. The `soft` ABI would silently turn it off.
+_M55 = "--target=thumbv8.1m.main-none-eabi -mcpu=cortex-m55+nomve.fp+nofp -munaligned-access"
+_MVE = f"{_M55} {_THUMB} -mfloat-abi=softfp"
 # A jump table would hold addresses.
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
@@ -78,6 +81,9 @@ _MAC16_FPU = Feature.MAC16 | Feature.FPU
 
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (
+    Target(
+        "mve", CORTEX_M, "armv7m", _MVE, Feature.DSP | Feature.HELIUM, only=("int8", "imaging")
+    ),
     Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=_USE_FLOATS),
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),

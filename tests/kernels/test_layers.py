@@ -45,6 +45,7 @@ def random_layer(rng, kernel):
     c = {"groups": 1, "weight_zero_point": 0, "per_channel": pick(rng, 1, 1, 1, 0)}
     common = (3, 3) if kernel == k.DEPTHWISE else (1, 1)
     size = pick(rng, common, common, (3, 3), (5, 5), rng.integers(1, 6, 2).tolist())
+    size = pick(rng, *[size] * 20, (9, 9), (11, 8))
     lengths = []
     for axis, name, edge, taps in zip("yx", ("height", "width"), ("top", "left"), size):
         stride, dilation = pick(rng, 1, 1, 2, 2, 3), pick(rng, 1, 1, 1, 1, 2, 3)
@@ -78,8 +79,9 @@ def random_scaling(rng, sums, c):
         multipliers[::2] = 2**30
     for channel in rng.integers(outs, size=pick(rng, 0, 0, 3)):
         bias[channel] = pick(rng, bias[channel], 2**31 - 1, -(2**31), 2**30, -(2**30) + 99, 2**29)
-        shifts[channel] = pick(rng, -31, -25, -24, -23, -22, -1, 0, 1, 9)
+        shifts[channel] = pick(rng, -31, -24, -14, -13, -12, -2, -1, 0, 1, 9)
         multipliers[channel] *= pick(rng, 0, 1, 1, 1)
+    shifts[multipliers == 0] = 0
     count = outs if c["per_channel"] else 1
     return pick(rng, bias, bias, bias, None), multipliers[:count], shifts[:count]
 
@@ -92,7 +94,7 @@ def check_convolution(rig, rng, kernel):
     if kernel == k.DEPTHWISE:
         weights = rng.integers(-128, 128, (taps, outs), np.int8)
         sums = (windows.repeat(outs // ins, 3) * weights).sum(2)
-        scratch_bytes = 24 * taps
+        scratch_bytes = 24 * taps * (taps > 81)
     else:
         weights = rng.integers(-128, 128, (groups, outs // groups, taps, ins // groups), np.int8)
         grouped = windows.reshape(*windows.shape[:3], groups, -1)
@@ -101,6 +103,9 @@ def check_convolution(rig, rng, kernel):
         depth = math.ceil(taps * ins // groups / 8) * 8
         copied = taps > 1 or c["pad_top"] or c["pad_left"]
         scratch_bytes = depth * (9 if sums.size > outs else bool(copied))
+        if not c["weight_zero_point"] and depth > 16 and pick(rng, True, False, False):
+            c["slice"] = 8 * int(rng.integers(1, depth // 8))
+            scratch_bytes = 9 * c["slice"] + 16 * outs
     bias, multipliers, shifts = random_scaling(rng, sums, c)
     scaled = k.rescale(sums + (0 if bias is None else bias), multipliers, shifts)
     expected = k.wrapped(scaled + c["out_zero_point"]).clip(c["low"], c["high"])

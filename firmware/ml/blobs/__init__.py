@@ -4,6 +4,7 @@ FAMILIES = "Cortex-M, rv32imc, Xtensa ESP32 or x86-64"
 
 # Fastest first: the name, the first and last architecture that loads it, and its features.
 TARGETS = (
+    ("mve", 5, 8, 10),
     ("fpu", 5, 8, 6),
     ("m4", 5, 8, 2),
     ("m0", 4, 8, 0),

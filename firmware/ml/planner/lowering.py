@@ -41,6 +41,7 @@ class Lowering:
         self.tables: list[Buffer] = []
         self.states: list[Buffer] = []
         self.work = self._table_bytes = 0
+        self.widest = 0  # the most bytes that a layer so far has read and written
         self.index = -1  # of the operator that is being lowered
         self.operator: Operator = None  # type: ignore[assignment]
         self.deferred: dict[TensorInfo, Any] = {}

@@ -26,10 +26,13 @@ WholeInput = Annotated[Operand, Use(Role.READ, "bB")]
 WholeOutput = Annotated[Operand, Use(Role.WRITE, "bB")]
 
 _FACTOR_BYTES = WORD + 1  # a multiplier and a shift
+_STACKED_TAPS = 81  # as in layers.h
 
 
 class Layer(Step):
     """A layer with weights. `out_step` is more than `out_channels` if it makes only some of them.
+
+    A convolution with a `slice` holds only that many values of a window at once.
 
     The table of `factors` has `factor_count` multipliers, one or one per channel, then the shifts.
     """
@@ -47,7 +50,8 @@ class Layer(Step):
     factor_count: Int32
     in_zero_point: Int16
     out_zero_point: Int16
-    weight_zero_point: Int32
+    weight_zero_point: Int16
+    slice: Int16
     limits: Limits
 
     @property
@@ -70,7 +74,9 @@ class Conv(Layer):
         yield from super().reach(row)
         yield from window.over(self.x, row)
         padded_depth = -(-self.depth // 8) * 8
-        if self.rows * window.out_width > 1:
+        if self.slice:
+            yield self.scratch.first(9 * self.slice + 16 * self.out_channels)
+        elif self.rows * window.out_width > 1:
             yield self.scratch.first(9 * padded_depth)
         elif window.height * window.width > 1 or window.pad_top or window.pad_left:
             yield self.scratch.first(padded_depth)
@@ -84,7 +90,8 @@ class Depthwise(Layer):
     def reach(self, row: int) -> Iterator[Access]:
         yield from super().reach(row)
         yield from self.window.over(self.x, row)
-        yield self.scratch.first(24 * self.depth)
+        if self.depth > _STACKED_TAPS:
+            yield self.scratch.first(24 * self.depth)
 
 
 class TransposeConv(Layer):

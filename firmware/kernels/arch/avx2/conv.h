@@ -14,6 +14,8 @@ INLINE void clear_rest(int16_t *to, int32_t head) {
     _mm_storeu_si128((void *)to, load16(to) & kept);
 }
 
+#include "../widened.h"
+
 INLINE __m256i totals(const __m256i sums[4]) {
     return _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]),
                              _mm256_hadd_epi32(sums[2], sums[3]));
@@ -37,6 +39,19 @@ INLINE __m256i twice(const void *four) { return _mm256_broadcastsi128_si256(load
 INLINE Scaling scaling_from(const Conv *c, int32_t channel) {
     __m256i shifts = _mm256_cvtepi8_epi32(_mm_set1_epi32(load32(c->shifts + channel)));
     return scaling_of(c, twice(c->multipliers + channel), shifts);
+}
+
+INLINE void add_filter(const Tile *tile, const int8_t *weights, uint32_t sums[TILE]) {
+    const int16_t *values = tile->columns;
+    __m256i front = all(0), back = front;
+    for (ptrdiff_t at = 0, step = tile->head; at < tile->depth; at += step, step = CHUNK) {
+        __m256i chunk = _mm256_cvtepi8_epi16(_mm_broadcastq_epi64(load8(weights + at)));
+        front = _mm256_add_epi32(front, _mm256_madd_epi16(load_all(values), chunk));
+        back = _mm256_add_epi32(back, _mm256_madd_epi16(load_all(values + 2 * CHUNK), chunk));
+        values += TILE * CHUNK;
+    }
+    __v8su both = (__v8su)totals((__m256i[]){front, back, front, back});
+    sums[0] += both[0], sums[1] += both[4], sums[2] += both[1], sums[3] += both[5];
 }
 
 NOINLINE void multiply(const Tile *tile) {

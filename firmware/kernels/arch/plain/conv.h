@@ -1,52 +1,20 @@
 // A tile's multiplications on a CPU without vector instructions.
+#include "outputs.h"
 #include "span.h"
 
-enum { CHUNK = 1, FEWEST_CHANNELS = 1 };
+enum { CHUNK = 1, FEWEST_VALUES = 1 };
 
-#if defined(__thumb__) && !defined(__thumb2__)
-
-// The M0+ loads a signed halfword only through a second register, and has none to spare. So the
-// values are lifted above zero, and the sum of the weights takes that out again.
-enum { LIFT = 256 };
-
-#define PRODUCT(sum, offset)                   \
-    "ldrh r5, [%[values], #" #offset "+8*i]\n" \
-    "muls r5, r4\n"                            \
-    "adds %[" #sum "], r5\n"
-#define WEIGHTS(count)                                             \
-    ".set i, 0\n"                                                  \
-    ".rept " #count "\n"                                           \
-    "ldrb r4, [%[weights], #i]\n"                                  \
-    "sxtb r4, r4\n"                                                \
-    "add %[total], r4\n"                                           \
-    PRODUCT(a, 0) PRODUCT(b, 2) PRODUCT(c, 4) PRODUCT(d, 6)        \
-    ".set i, i + 1\n"                                              \
-    ".endr\n"                                                      \
-    "adds %[weights], #" #count "\n"                               \
-    "adds %[values], #8 * " #count "\n"
-
-NOINLINE void accumulate(uint32_t sums[TILE], const int16_t *values, const int8_t *weights,
-                         int32_t depth) {
-    uint32_t a = 0, b = 0, c = 0, d = 0, total = 0;
-    __asm__("b 2f\n"
-            "1:" WEIGHTS(1)
-            "2: cmp %[weights], %[odd_end]\n"
-            "bne 1b\n"
-            "b 4f\n"
-            "3:" WEIGHTS(4)
-            "4: cmp %[weights], %[end]\n"
-            "bne 3b\n"
-            : [a] "+l"(a), [b] "+l"(b), [c] "+l"(c), [d] "+l"(d), [total] "+h"(total),
-              [values] "+l"(values), [weights] "+l"(weights)
-            : [odd_end] "h"(weights + (depth & 3)), [end] "h"(weights + depth)
-            : "r4", "r5", "cc", "memory");
-    uint32_t rest = sums[0] - LIFT * total;
-    sums[0] = a + rest, sums[1] = b + rest, sums[2] = c + rest, sums[3] = d + rest;
+INLINE void load_window(const Tile *tile, int32_t lane, const int8_t *from) {
+    int32_t zero_point = tile->conv->in_zero_point;
+    int16_t *to = tile->columns + lane;
+    const int8_t *end = from + tile->depth;
+    for (int32_t odd = tile->depth & 3; odd; odd--, to += TILE) *to = *from++ - zero_point;
+    for (; from != end; from += 4, to += 4 * TILE) {
+        int32_t a = from[0], b = from[1], c = from[2], d = from[3];
+        to[0] = a - zero_point, to[TILE] = b - zero_point;
+        to[2 * TILE] = c - zero_point, to[3 * TILE] = d - zero_point;
+    }
 }
-
-#else
-
-enum { LIFT = 0 };
 
 INLINE void add_products(uint32_t sums[TILE], const int16_t *values, int32_t weight) {
 #pragma GCC unroll 4
@@ -56,33 +24,51 @@ INLINE void add_products(uint32_t sums[TILE], const int16_t *values, int32_t wei
     }
 }
 
-INLINE void accumulate(uint32_t sums[TILE], const int16_t *values, const int8_t *weights,
-                       int32_t depth) {
-    const int8_t *end = weights + depth;
-    sums[1] = sums[2] = sums[3] = sums[0];
-    for (int32_t odd = depth & 7; odd; odd--, values += TILE)
-        add_products(sums, values, *weights++);
+INLINE void add_filter(const Tile *tile, const int8_t *weights, uint32_t sums[TILE]) {
+    const int16_t *values = tile->columns;
+    const int8_t *end = weights + tile->depth;
+    uint32_t held[TILE] = {sums[0], sums[1], sums[2], sums[3]};
+    for (int32_t odd = tile->depth & 7; odd; odd--, values += TILE)
+        add_products(held, values, *weights++);
     for (; weights != end; weights += 8, values += 8 * TILE)
 #pragma GCC unroll 8
-        for (int32_t i = 0; i < 8; i++) add_products(sums, values + i * TILE, weights[i]);
+        for (int32_t i = 0; i < 8; i++) add_products(held, values + i * TILE, weights[i]);
+    sums[0] = held[0], sums[1] = held[1], sums[2] = held[2], sums[3] = held[3];
 }
 
+// sum_filters finds the sums of FILTERS channels, each of which begins with its bias in the first.
+#ifdef __riscv
+#include "../rv32/filters.h"
+#else
+enum { FILTERS = 1 };
+
+INLINE void sum_filters(const Tile *tile, const int8_t *weights, uint32_t sums[FILTERS][TILE]) {
+    sums[0][1] = sums[0][2] = sums[0][3] = sums[0][0];
+    add_filter(tile, weights, sums[0]);
+}
 #endif
 
-INLINE void widen(const int8_t *from, int32_t zero_point, int16_t *to) {
-    *to = *from + (LIFT - zero_point);
-}
+enum { FEWEST_CHANNELS = FILTERS };
 
-INLINE void clear_rest(int16_t *to, int32_t head) { (void)to, (void)head; }
-
-// `accumulate` takes the bias in the first sum.
 NOINLINE void multiply(const Tile *tile) {
-    const Conv *c = tile->conv;
-    const int8_t *weights = c->weights;
-    for (int32_t o = 0; o < c->out_channels; o++, weights += tile->depth) {
-        uint32_t sums[TILE];
-        sums[0] = bias_of(c, o);
-        accumulate(sums, tile->columns, weights, tile->depth);
-        store_outputs(tile, o, sums);
+    const Conv c = *tile->conv;
+    Doubled limits = doubled_limits(&c);
+    for (int32_t next = 0; next < c.out_channels; next += FILTERS) {
+        int32_t first = min32(next, c.out_channels - FILTERS);  // the last ones may repeat some
+        uint32_t sums[FILTERS][TILE];
+#pragma GCC unroll 4
+        for (int32_t i = 0; i < FILTERS; i++) sums[i][0] = bias_of(&c, first + i);
+        sum_filters(tile, c.weights + first * tile->depth, sums);
+        int8_t *outs[TILE] = {tile->outs[0], tile->outs[1], tile->outs[2], tile->outs[3]};
+        for (int32_t i = 0, o = first; i < FILTERS; i++, o++) {
+            Shrink by;
+            if (__builtin_expect(!find_shrink(&by, &c, o), 0)) {
+                store_outputs(tile, o, sums[i]);
+                continue;
+            }
+#pragma GCC unroll 4
+            for (int32_t lane = TILE - 1; lane >= 0; lane--)
+                outs[lane][o] = (int8_t)shrunk(sums[i][lane], &by, &limits);
+        }
     }
 }

@@ -52,11 +52,18 @@ INLINE void clear_rest(int16_t *to, int32_t head) {
     for (; head < CHUNK; head++) to[head] = 0;
 }
 
-NOINLINE void store_any(Sums s, const Tile *tile, int32_t channel) {
-    uint32_t sums[TILE] = {s.a, s.b, s.c, s.d};
-    Scale scale = scale_of(tile->conv, channel);
-    for (int32_t lane = TILE - 1; lane >= 0; lane--)
-        tile->outs[lane][channel] = output_of(scale, sums[lane]);
+#include "../widened.h"
+
+INLINE Sums with_products(Sums s, const Tile *tile, const int8_t *weights) {
+    if (tile->head == CHUNK) return accumulate(s, tile->columns, weights, tile->chunks);
+    s = accumulate(s, tile->columns, weights, 1);
+    if (tile->chunks == 1) return s;
+    return accumulate(s, tile->columns + TILE * CHUNK, weights + tile->head, tile->chunks - 1);
+}
+
+INLINE void add_filter(const Tile *tile, const int8_t *weights, uint32_t sums[TILE]) {
+    Sums s = with_products((Sums){sums[0], sums[1], sums[2], sums[3]}, tile, weights);
+    sums[0] = s.a, sums[1] = s.b, sums[2] = s.c, sums[3] = s.d;
 }
 
 NOINLINE void multiply(const Tile *tile) {
@@ -65,20 +72,14 @@ NOINLINE void multiply(const Tile *tile) {
     Doubled limits = doubled_limits(c);
     for (int32_t o = 0; o < c->out_channels; o++, weights += tile->depth) {
         uint32_t bias = bias_of(c, o);
-        Sums s = {bias, bias, bias, bias};
-        if (tile->head == CHUNK) {
-            s = accumulate(s, tile->columns, weights, tile->chunks);
-        } else {
-            s = accumulate(s, tile->columns, weights, 1);
-            s = accumulate(s, tile->columns + TILE * CHUNK, weights + tile->head, tile->chunks - 1);
-        }
+        Sums s = with_products((Sums){bias, bias, bias, bias}, tile, weights);
         Shrink by;
         if (!find_shrink(&by, c, o)) {
-            store_any(s, tile, o);
+            store_outputs(tile, o, (uint32_t[]){s.a, s.b, s.c, s.d});
             continue;
         }
-        s = (Sums){shrunk(s.a, by, limits), shrunk(s.b, by, limits), shrunk(s.c, by, limits),
-                   shrunk(s.d, by, limits)};
+        s = (Sums){shrunk(s.a, &by, &limits), shrunk(s.b, &by, &limits), shrunk(s.c, &by, &limits),
+                   shrunk(s.d, &by, &limits)};
         int8_t *to[] = {tile->outs[0] + o, tile->outs[1] + o, tile->outs[2] + o, tile->outs[3] + o};
         HOLD(s.a), HOLD(s.b), HOLD(s.c), HOLD(s.d);
         HOLD(to[0]), HOLD(to[1]), HOLD(to[2]), HOLD(to[3]);

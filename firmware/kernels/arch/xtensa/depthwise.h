@@ -104,7 +104,7 @@ NOINLINE void store_strip(const Strip *strip, const Shrink *shrink, const Double
     Shrink by = *shrink;
     Doubled limits = *doubled;
     for (const uint32_t *sum = strip->sums + 2, *end = sum + strip->count; sum != end; out += step)
-        *out = (int8_t)shrunk(*sum++, by, limits);
+        *out = (int8_t)shrunk(*sum++, &by, &limits);
 }
 
 NOINLINE void slide_lane(const Lanes *lanes, int32_t lane, uint32_t bias, const Run *run,
@@ -149,7 +149,7 @@ NOINLINE void sweep(const Lanes *lanes, const Run *run, int32_t in_channel, int3
         else add_taps(sums, run->first, run->end, offset, 1);
 #pragma GCC unroll 4
         for (int32_t i = 0; i < LANES; i++) {
-            sums[i] = shrunk(sums[i], lanes->shrinks[i], lanes->limits);
+            sums[i] = shrunk(sums[i], &lanes->shrinks[i], &lanes->limits);
             HOLD(sums[i]);
         }
         out[0] = sums[0], out[1] = sums[1], out[2] = sums[2], out[3] = sums[3];

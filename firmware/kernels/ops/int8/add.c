@@ -5,8 +5,10 @@
 // in a hundred, are the reference's own steps taken.
 #include "channel.h"
 
-#ifdef __AVX2__
+#if defined(__AVX2__)
 #include "arch/avx2/outputs.h"
+#elif defined(__ARM_FEATURE_MVE)
+#include "arch/mve/outputs.h"
 #endif
 
 enum {
@@ -37,14 +39,19 @@ static Estimate estimate_of(const Add *add) {
     return e;
 }
 
-NOINLINE int32_t exactly(const Add *add, int32_t a, int32_t b) { return add_one(add, a, b); }
+__attribute__((noinline)) int8_t add_one(const Add *add, int32_t a, int32_t b) {
+    a = rescale((a - add->a_zero_point) * (1 << 20), add->a_multiplier, add->a_shift);
+    b = rescale((b - add->b_zero_point) * (1 << 20), add->b_multiplier, add->b_shift);
+    int32_t sum = rescale(add->subtract ? a - b : a + b, add->out_multiplier, add->out_shift);
+    return (int8_t)clamp(sum + add->out_zero_point, add->low, add->high);
+}
 
 INLINE void sum(Estimate e, int32_t low, int32_t high, int32_t a, int32_t b, int8_t *out) {
     int32_t estimate = e.offset + a * e.a_gain + b * e.b_gain;
     if (__builtin_expect(estimate & CLEAR_OF_A_HALF, 1))
         *out = clamp(estimate >> FRACTION_BITS, low, high);
     else
-        *out = exactly(e.add, a, b);
+        *out = add_one(e.add, a, b);
 }
 
 #ifdef __AVX2__
@@ -59,23 +66,43 @@ INLINE bool sum_eight(Estimate e, const int8_t *a, const int8_t *b, int8_t *out)
 }
 #endif
 
+#ifdef __ARM_FEATURE_MVE
+INLINE void sum_four(Estimate e, int32_t low, int32_t high, int32x4_t a, int32x4_t b, int8_t *out) {
+    int32x4_t x = vmlaq_n_s32(vmlaq_n_s32(vdupq_n_s32(e.offset), a, e.a_gain), b, e.b_gain);
+    mve_pred16_t near = vcmpeqq_n_s32(x & CLEAR_OF_A_HALF, 0);
+    x = clamped(vshrq_n_s32(x, FRACTION_BITS), low, high);
+    if (__builtin_expect(near, 0))
+        for (int32_t i = 0; i < 4; i++)
+            if (near >> 4 * i & 1) x[i] = add_one(e.add, a[i], b[i]);
+    vstrbq_s32(out, x);
+}
+#endif
+
 // `count` sums, and then `rest` more for which b is zero.
 NOINLINE void sum_run(const Estimate *estimate, const int8_t *a, const int8_t *b, int8_t *out,
                       int32_t count, int32_t rest) {
     Estimate e = *estimate;
-#ifdef __ARM_FEATURE_DSP
+#ifdef NARROWS_AFTERWARDS
     int32_t low = -128, high = 127;  // narrow_rows does the rest
 #else
     int32_t low = e.add->low, high = e.add->high;
 #endif
-    for (; count >= 4; count -= 4, a += 4, b += 4, out += 4) {
+#ifdef __ARM_FEATURE_MVE
+    for (; count >= 4; count -= 4, a += 4, b += 4, out += 4)
+        sum_four(e, low, high, vldrbq_s32(a), vldrbq_s32(b), out);
+    for (; !count && rest >= 4; rest -= 4, a += 4, out += 4)
+        sum_four(e, low, high, vldrbq_s32(a), vdupq_n_s32(e.add->b_zero_point), out);
+#else
 #ifdef __AVX2__
-        for (; count >= 12 && sum_eight(e, a, b, out); count -= 8) a += 8, b += 8, out += 8;
+    for (; count >= 8; count -= 8, a += 8, b += 8, out += 8)
+        if (!sum_eight(e, a, b, out))
+            for (int32_t i = 0; i < 8; i++) sum(e, low, high, a[i], b[i], out + i);
 #endif
+    for (const int8_t *end = a + (count & -4); a != end; a += 4, b += 4, out += 4)
 #pragma GCC unroll 4
         for (int32_t i = 0; i < 4; i++) sum(e, low, high, a[i], b[i], out + i);
-    }
-    for (; count; count--) sum(e, low, high, *a++, *b++, out++);
+#endif
+    for (count &= 3; count; count--) sum(e, low, high, *a++, *b++, out++);
     for (int32_t zero = e.add->b_zero_point; rest; rest--) sum(e, low, high, *a++, zero, out++);
 }
 

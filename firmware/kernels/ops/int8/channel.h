@@ -6,6 +6,9 @@
 #define NOINLINE static __attribute__((noinline))
 // ADR counts from a word boundary, so the assembler must know where those are.
 #define ASSEMBLY static __attribute__((naked, noinline, aligned(4)))
+// Code that seldom runs is made small, since a board keeps it in its heap.
+#define SMALL __attribute__((cold))
+#define RARE SMALL NOINLINE __attribute__((unused))
 
 INLINE int32_t bias_of(const Conv *conv, int32_t channel) {
     return conv->bias ? load32((const uint8_t *)conv->bias + 4 * channel) : 0;
@@ -14,25 +17,18 @@ INLINE int32_t bias_of(const Conv *conv, int32_t channel) {
 // Where a channel's multiplier and shift are in their tables.
 INLINE int32_t table_index(const Conv *c, int32_t channel) { return channel & -c->per_channel; }
 
-// A copy of what one channel needs. Unlike a Conv, it can stay in registers while bytes are stored.
-typedef struct {
-    int32_t multiplier, shift, zero_point, low, high;
-} Scale;
-
-INLINE Scale scale_of(const Conv *c, int32_t channel) {
-    int32_t at = table_index(c, channel);
-    return (Scale){c->multipliers[at], c->shifts[at], c->out_zero_point, c->low, c->high};
-}
+// Whether, as after a RELU, every sum below zero gives the lowest output.
+INLINE bool drops_negatives(const Conv *c) { return c->low >= c->out_zero_point; }
 
 // `sum` includes the bias.
-INLINE int8_t output_of(Scale s, int32_t sum) {
-    int32_t scaled = wrapping_add(rescale(sum, s.multiplier, s.shift), s.zero_point);
-    return (int8_t)clamp(scaled, s.low, s.high);
-}
+int8_t output_of(const Conv *c, int32_t channel, int32_t sum);
 
-#ifdef __ARM_FEATURE_DSP
-#include "arch/dsp/narrow.h"
+// The DSP kernels saturate to -128..127 in one instruction, and that is all that most activations
+// ask for. They leave narrower limits to a second pass.
+#if defined(__ARM_FEATURE_DSP) && !defined(__ARM_FEATURE_MVE)
+#define NARROWS_AFTERWARDS
+void narrow_rows(const Rows *rows, int32_t width, int32_t channels, int32_t first, int32_t end,
+                 int32_t low, int32_t high);
 #else
-// Only the DSP kernels leave an activation's limits to a second pass.
 #define narrow_rows(...) ((void)0)
 #endif

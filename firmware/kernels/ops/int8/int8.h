@@ -4,6 +4,10 @@
 #include "channel.h"
 #include "steps.h"
 
+#ifdef __ARM_FEATURE_MVE
+#include "arch/mve/outputs.h"
+#endif
+
 #define NO_LIMITS ((Limits){-128, 127})
 
 INLINE int32_t times(int32_t x, Factor factor) {

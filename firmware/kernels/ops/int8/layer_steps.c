@@ -33,6 +33,7 @@ static void find_layer(Conv *c, const Job *job, const LayerStep *p) {
     c->groups = p->groups;
     c->in_zero_point = p->in_zero_point, c->out_zero_point = p->out_zero_point;
     c->weight_zero_point = p->weight_zero_point;
+    c->slice = p->slice;
     c->low = p->limits.low, c->high = p->limits.high;
     c->per_channel = p->factor_count > 1;
     c->weights = data_of(job, p->weights);
@@ -63,7 +64,7 @@ void run_transpose_conv(const Job *job, const TransposeConvStep *p) {
         for (int32_t x = 0; x < c.out_width; x++)
             for (int32_t o = 0; o < c.out_channels; o++) {
                 int32_t sum = transposed_sum(&c, c.weights + o * depth, y, x);
-                *out++ = output_of(scale_of(&c, o), wrapping_add(sum, bias_of(&c, o)));
+                *out++ = output_of(&c, o, wrapping_add(sum, bias_of(&c, o)));
             }
     }
 }

@@ -21,9 +21,10 @@ typedef struct {
     int32_t weight_zero_point;  // 0, unless a FULLY_CONNECTED has another
     int32_t low, high;          // the fused activation, within -128..127
     int32_t per_channel;        // 1: a multiplier and a shift per output channel; 0: one for all
+    int32_t slice;              // 0, or how many values of a window conv_rows holds at once
     const int8_t *weights;
     const void *bias;  // int32 per output channel, or NULL
-    const int32_t *multipliers;
+    const int32_t *multipliers;  // from 2^30 up, or 0 with a shift of 0
     const int8_t *shifts;
     void *scratch;  // pointer-aligned, of the size given below; nothing in it outlives a call
 } Conv;
@@ -40,11 +41,15 @@ void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, ui
 // Scratch: 9 * depth bytes, where depth is kernel_height * kernel_width * in_channels / groups
 // rounded up to a multiple of 8. A layer whose whole output is one pixel needs only `depth`, and
 // none if its window is one pixel of the input.
+//
+// With a `slice`, a multiple of 8 below the depth, it is 9 * slice bytes and 16 for each output
+// channel. The weights' zero point must then be 0.
 void conv_rows(const Conv *conv, int32_t first, int32_t end);
 
 // The same, where each input channel has out_channels / in_channels outputs of its own.
 //
-// Scratch: 24 * kernel_height * kernel_width bytes.
+// Scratch: 24 * kernel_height * kernel_width bytes, but none for a kernel of up to STACKED_TAPS.
+enum { STACKED_TAPS = 81 };
 void depthwise_rows(const Conv *conv, int32_t first, int32_t end);
 
 // ADD, with the reference's parameters: each input, less its zero point, is shifted left by 20 and
@@ -57,12 +62,7 @@ typedef struct {
     int32_t subtract;
 } Add;
 
-INLINE int8_t add_one(const Add *add, int32_t a, int32_t b) {
-    a = rescale((a - add->a_zero_point) * (1 << 20), add->a_multiplier, add->a_shift);
-    b = rescale((b - add->b_zero_point) * (1 << 20), add->b_multiplier, add->b_shift);
-    int32_t sum = rescale(add->subtract ? a - b : a + b, add->out_multiplier, add->out_shift);
-    return (int8_t)clamp(sum + add->out_zero_point, add->low, add->high);
-}
+int8_t add_one(const Add *add, int32_t a, int32_t b);
 
 // Rows first <= y < end of a + b; `out` may be either of them. If b has fewer channels than a, the
 // rest count as zero, as after a PAD. A residual is this, in place, on a convolution's fresh rows.

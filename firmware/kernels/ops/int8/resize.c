@@ -15,6 +15,8 @@ typedef struct {
     int32_t before, after, weight;  // the weight of `after`, in 1024ths
 } Neighbours;
 
+#define MIXED(a, b, neighbours) ((a) * 1024 + ((b) - (a)) * (neighbours).weight)
+
 static Neighbours neighbours(const Side *side, int32_t i) {
     int32_t start = side->centres ? side->step / 2 - 512 : 0;
     int32_t at = clamp(i * side->step + start, 0, (side->in_length - 1) << 10);
@@ -27,10 +29,19 @@ static void bilinear_row(const Job *job, const ResizeStep *p, int32_t y, int8_t 
     for (int32_t x = 0, channels = p->channels; x < p->out_width; x++) {
         Neighbours columns = neighbours(&p->across, x);
         int32_t left = columns.before * channels, right = columns.after * channels;
-        for (int32_t end = left + channels; left < end; left++, right++) {
-            int32_t upper = above[left] * 1024 + (above[right] - above[left]) * columns.weight;
-            int32_t lower = below[left] * 1024 + (below[right] - below[left]) * columns.weight;
-            int32_t sum = upper * 1024 + (lower - upper) * rows.weight;
+        int32_t end = left + channels;
+#ifdef __ARM_FEATURE_MVE
+        for (; left + 4 <= end; left += 4, right += 4, out += 4) {
+            int32x4_t upper = MIXED(vldrbq_s32(above + left), vldrbq_s32(above + right), columns);
+            int32x4_t lower = MIXED(vldrbq_s32(below + left), vldrbq_s32(below + right), columns);
+            int32x4_t sum = MIXED(upper, lower, rows);
+            vstrbq_s32(out, SHIFTED_RIGHT(sum, -20));
+        }
+#endif
+        for (; left < end; left++, right++) {
+            int32_t upper = MIXED(above[left], above[right], columns);
+            int32_t lower = MIXED(below[left], below[right], columns);
+            int32_t sum = MIXED(upper, lower, rows);
             *out++ = (int8_t)((sum + (1 << 19) - (sum < 0)) >> 20);
         }
     }

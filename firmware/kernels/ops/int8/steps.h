@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0xd7785d5 };
+enum { FINGERPRINT = 0x178a53d9 };
 
 typedef enum {
     CONV,
@@ -32,6 +32,8 @@ typedef enum {
 
 // A layer with weights. `out_step` is more than `out_channels` if it makes only some of them.
 //
+// A convolution with a `slice` holds only that many values of a window at once.
+//
 // The table of `factors` has `factor_count` multipliers, one or one per channel, then the shifts.
 typedef struct {
     Step step;
@@ -48,7 +50,8 @@ typedef struct {
     int32_t factor_count;
     int16_t in_zero_point;
     int16_t out_zero_point;
-    int32_t weight_zero_point;
+    int16_t weight_zero_point;
+    int16_t slice;
     Limits limits;
 } LayerStep;
 _Static_assert(sizeof(LayerStep) == 120, "Python packs this many bytes");

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "int8", 0xD7785D5
+BLOB = "int8", 0x178A53D9
 
 Sum = namedtuple(
     "Sum", "a_zero_point a_factor b_zero_point b_factor out_zero_point out_factor subtracts"
@@ -19,7 +19,7 @@ CONV = Kind(
     "weights:bB factors: bias:i scratch:",
     (
         "window:iiiiHHHHHHHH out_channels:i out_step:i groups:i factor_count:i in_zero_point:h "
-        "out_zero_point:h weight_zero_point:i limits:hh"
+        "out_zero_point:h weight_zero_point:h slice:h limits:hh"
     ),
 )
 DEPTHWISE = Kind(
@@ -30,7 +30,7 @@ DEPTHWISE = Kind(
     "weights:bB factors: bias:i scratch:",
     (
         "window:iiiiHHHHHHHH out_channels:i out_step:i groups:i factor_count:i in_zero_point:h "
-        "out_zero_point:h weight_zero_point:i limits:hh"
+        "out_zero_point:h weight_zero_point:h slice:h limits:hh"
     ),
 )
 TRANSPOSE_CONV = Kind(
@@ -41,7 +41,7 @@ TRANSPOSE_CONV = Kind(
     "weights:bB factors: bias:i scratch:",
     (
         "window:iiiiHHHHHHHH out_channels:i out_step:i groups:i factor_count:i in_zero_point:h "
-        "out_zero_point:h weight_zero_point:i limits:hh"
+        "out_zero_point:h weight_zero_point:h slice:h limits:hh"
     ),
 )
 MULTIPLIERS = Kind(BLOB, 3, 1, "", "table:", "count:i in_scale:I out_scale:I")

@@ -16,6 +16,14 @@ _FACTOR_BYTES = const(5)  # a multiplier and a shift
 # Bytes of scratch space for each weight of a channel, as the kernels' layers.h asks.
 _TILE_SCRATCH = const(9)
 _TAP_SCRATCH = const(24)
+_STACKED_TAPS = const(81)  # up to which a depthwise kernel needs none
+_SUMS_SCRATCH = const(16)  # for each channel, if windows are taken in slices
+
+# A window is taken in slices if its scratch would raise the model's peak by more than one part in
+# _WORTH_SAVING. Each slice costs the time of some 20 more values.
+_WORTH_SAVING = const(64)
+_SHORTEST_SLICE = const(128)
+_LONGEST_SLICE = const(1024)
 
 
 def conv_2d(lowering: Lowering) -> None:
@@ -49,6 +57,8 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
     if bias:
         _constant(bias, INT32)
     depth = weights.size // channels
+    lowering.widest = max(lowering.widest, x.size + y.size)
+    spare = lowering.widest - x.size - y.size
 
     out = lowering.write(y)
     for first, count in layer.parts(lowering, weights.nbytes):
@@ -57,6 +67,13 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
         table.file_bytes = 4 * factor_count
         scales = {"in_scale": x.scale_bits, "out_scale": y.scale_bits}
         lowering.setup.append(Step(MULTIPLIERS, 1, table=table, count=factor_count, **scales))
+        scratch = _scratch_bytes(kind, layer, depth)
+        held = 0 if kind is not CONV or weight_zero_point else _slice(depth)
+        in_slices = _TILE_SCRATCH * held + _SUMS_SCRATCH * count
+        if held and spare < scratch and in_slices + lowering.widest // _WORTH_SAVING < scratch:
+            scratch = in_slices
+        else:
+            held = 0
         slide(
             lowering,
             kind,
@@ -71,7 +88,7 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
             else lowering.constant(weights.data_at + first * depth, count * depth, "b"),
             factors=table,
             bias=bias and lowering.constant(bias.data_at + 4 * first, 4 * count, "i"),
-            scratch=_scratch_bytes(kind, layer, depth),
+            scratch=scratch,
             out_channels=count,
             out_step=channels,
             groups=layer.groups,
@@ -79,18 +96,24 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
             in_zero_point=x.zero_point,
             out_zero_point=y.zero_point,
             weight_zero_point=weight_zero_point,
+            slice=held,
             limits=limits,
         )
 
 
 def _scratch_bytes(kind: Kind, layer: Layer, depth: int) -> int:
     if kind is not CONV:
-        return _TAP_SCRATCH * depth if kind is DEPTHWISE else 0
+        return _TAP_SCRATCH * depth if kind is DEPTHWISE and depth > _STACKED_TAPS else 0
     window, padded_depth = layer.window, (depth + 7) & -8
     if layer.shape[1] * layer.shape[2] > 1:
         return _TILE_SCRATCH * padded_depth
     is_gathered = window.height * window.width > 1 or window.pad_top or window.pad_left
     return padded_depth if is_gathered else 0
+
+
+def _slice(depth: int) -> int:
+    """A quarter of a deep window, in whole eights."""
+    return min(max(depth // 4 + 7 & -8, _SHORTEST_SLICE), _LONGEST_SLICE)
 
 
 def _constant(tensor: TensorInfo, kind: int) -> None:

@@ -1,11 +1,14 @@
-// The DSP kernels saturate to -128..127 in one instruction, and that is all that most activations
-// ask for. Narrower limits are applied afterwards, four bytes at a time.
-#pragma once
+#include "channel.h"
 
-#include "layers.h"
+int8_t output_of(const Conv *c, int32_t channel, int32_t sum) {
+    int32_t at = table_index(c, channel);
+    int32_t scaled = rescale(sum, c->multipliers[at], c->shifts[at]);
+    return (int8_t)clamp(wrapping_add(scaled, c->out_zero_point), c->low, c->high);
+}
 
-static inline void narrow_rows(const Rows *rows, int32_t width, int32_t channels, int32_t first,
-                               int32_t end, int32_t low, int32_t high) {
+#ifdef NARROWS_AFTERWARDS
+void narrow_rows(const Rows *rows, int32_t width, int32_t channels, int32_t first, int32_t end,
+                 int32_t low, int32_t high) {
     if (high - low == 255) return;
     if (rows->step == channels) channels *= width, width = 1;
     uint32_t lows = (uint8_t)low * 0x01010101u, highs = (uint8_t)high * 0x01010101u;
@@ -22,3 +25,4 @@ static inline void narrow_rows(const Rows *rows, int32_t width, int32_t channels
             for (int32_t rest = channels & 3; rest; rest--, at++) *at = clamp(*at, low, high);
         }
 }
+#endif
