@@ -30,6 +30,7 @@ SUPPORTED = [
     tflm_micro_speech_int8 tflm_person_detect yolo_lc_192 yolov8n_192""".split(),
 ]
 IN_FLOAT = ["mlperf_ic_resnet_float", "mlperf_kws_hybrid", "tflm_hello_world_float"]
+RECURRENT = ["tflm_dtln_lstm_int8", "tflm_mnist_lstm_float", "tflm_mnist_lstm_int8"]
 UNRECORDED = "blazeface_int8_unit", "made_resnet_int8_perchannel_fc"
 
 # Runs the model on each input file, and prints its raw outputs.
@@ -80,7 +81,7 @@ def assert_as_recorded(name, call, outputs):
 def test_the_engine_takes_these_models_and_names_an_operator_for_each_other():
     for path in corpus("models").glob("*.tflite"):
         found = problems(engines.read(path.read_bytes()))
-        assert (not found) == (path.stem in SUPPORTED + IN_FLOAT), (path.stem, found)
+        assert (not found) == (path.stem in SUPPORTED + IN_FLOAT + RECURRENT), (path.stem, found)
         assert all(problem.operator is not None for problem in found)
 
 

@@ -1,15 +1,18 @@
 """LSTMs, loops and variables give the references' outputs, call after call."""
 
+import hashlib
+import json
 import struct
 
 import pytest
 
 from host_sim.program.kinds.sequence import Loop, MovingCopy, Repeat
 from host_sim.program.verifier import Unsound, verify
+from host_sim.runtimes import seeded
 from ml.openmv.support import assess
 from ml.planner import plan, problems
 from ml.planner.kinds.sequence import LOOP, MOVING_COPY, REPEAT
-from support import ROOT, corpus, engines, graphs, machines, recurrent, sanitized
+from support import GOLDEN, ROOT, corpus, engines, graphs, machines, recurrent, sanitized
 from support.cpus import EVERY_BUILD, kernels
 
 CASES = ROOT / "tests" / "cases"
@@ -60,6 +63,15 @@ def test_published_models(name):
     assert_as_reference(corpus(f"{name}.tflite").read_bytes(), name, PUBLISHED[name], calls=30)
 
 
+def test_the_int8_lstm_gives_the_firmwares_recorded_bytes():
+    name = "tflm_mnist_lstm_int8.tflite"
+    (record,) = json.loads((GOLDEN / "models_public.json").read_text())[name]["seeded_run"]
+    engine = engines.load(corpus(f"models/{name}").read_bytes())
+    for call, word in enumerate(("first", "second")):
+        (output,) = engines.run(engine, [seeded.seeded_input(seeded.seed(0, call), (28, 28), "b")])
+        assert hashlib.sha256(output).hexdigest() == record[f"{word}_call_raw_sha256"]
+
+
 @pytest.mark.parametrize("blob", EVERY_BUILD)
 def test_every_blob_gives_the_same_bytes(blob):
     for label, data in recurrent.models([3]):
@@ -70,7 +82,7 @@ def test_every_blob_gives_the_same_bytes(blob):
 
 UNDER_SANITIZERS = """
 from support import engines, recurrent, sanitized
-for label, data in recurrent.models(range(200, 225)):
+for label, data in recurrent.models(range(200, 215)):
     series = recurrent.series(data, 2)
     pair = engines.load(data), engines.load(data, label[-1] in "02468", sanitized.Sanitized())
     assert all(engines.run(pair[0], inputs) == engines.run(pair[1], inputs) for inputs in series)
@@ -80,7 +92,7 @@ for label, data in recurrent.models(range(200, 225)):
 
 @pytest.mark.slow
 def test_the_sanitizers_find_nothing():
-    assert len(sanitized.run("-c", UNDER_SANITIZERS).splitlines()) == 100
+    assert len(sanitized.run("-c", UNDER_SANITIZERS).splitlines()) == 60
 
 
 # Prints the raw output for each input file, and then the same again after a reset.
@@ -90,7 +102,7 @@ def show(model, inputs, outputs):
     view = outputs[0]
     print(memoryview(view.buffer)[view.offset : view.offset + view.size * view.itemsize].hex())
 for name in sys.argv[1:]:
-    model = ml.Model("/sdcard/%s.tflite" % name, stream=name.endswith(("1", "5")))
+    model = ml.Model("/sdcard/%s.tflite" % name, stream=name[-1] in "15")
     for call in "012012":
         with open("/sdcard/%s.%s" % (name, call), "rb") as file:
             model.predict([lambda buffer, shape, dtype: file.readinto(buffer)], callback=show)

@@ -1,0 +1,79 @@
+"""`reset` and interrupted calls, in the emulator, on each engine and runtime."""
+
+import pytest
+
+from support import recurrent
+
+CALLS = """
+import asyncio, ml
+model = ml.Model("/rom/m.tflite", engine=%r)
+shape = model.input_shape[0]
+values = [i %% 7 / 5 - 0.5 for i in range(shape[0] * shape[1] * shape[2])]
+def call():
+    return model.predict([values])[0].tolist()
+first = call()
+print(model.engine, call() == first)
+"""
+RESETS = """
+for _ in range(3):
+    model.reset()
+    print(call() == first, call() == first)
+"""
+CANCELS = """
+async def main():
+    task = asyncio.create_task(model.predict_async([values]))
+    await asyncio.sleep(0)
+    try:
+        model.reset()
+    except RuntimeError as error:
+        print(error)
+    task.cancel()
+    await asyncio.sleep(0)
+asyncio.run(main())
+print(call() == first)
+"""
+REFUSED_INPUT = """
+try:
+    model.predict([[1, 2]])
+except ValueError:
+    print(call() == first)
+"""
+
+
+@pytest.fixture
+def run(camera, tmp_path):
+    def run(script, engine, dtype="float32", **options):
+        (tmp_path / "rom").mkdir()
+        (tmp_path / "rom" / "m.tflite").write_bytes(recurrent.lstm(2, dtype, 2, 40, 20))
+        (tmp_path / "main.py").write_text(CALLS % engine + script)
+        return camera.run(tmp_path / "main.py", rom=tmp_path / "rom", **options).lines
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "engine, options",
+    [
+        ("openmv", {}),
+        ("mlcam", {}),
+        ("mlcam", {"runtime": "litert"}),
+    ],
+)
+def test_a_float_lstm_remembers_until_a_reset(run, engine, options):
+    assert run(RESETS, engine, **options) == [f"{engine} False"] + ["True False"] * 3
+
+
+@pytest.mark.parametrize("engine", ["openmv", "mlcam"])
+def test_an_int8_lstm_forgets_on_both_engines(run, engine):
+    assert run("", engine, "int8") == [f"{engine} True"]
+
+
+@pytest.mark.parametrize("runtime", ["kernels", "litert"])
+def test_a_cancelled_call_clears_the_state(run, runtime):
+    lines = run(CANCELS, "mlcam", runtime=runtime)
+    assert lines[1:] == ["reset was called while this model was still running", "True"]
+
+
+@pytest.mark.parametrize("engine", ["openmv", "mlcam"])
+def test_an_input_that_is_refused_leaves_the_state(run, engine):
+    assert run(REFUSED_INPUT, engine)[1:] == ["False"]
