@@ -32,6 +32,7 @@ $(BIN)/python:
 
 blobs: .venv/.installed-dev
 	$(BIN)/python tools/generate_steps.py
+	$(BIN)/python tools/generate_operators.py
 	$(BIN)/python tools/build_blobs.py
 
 bench: .venv/.installed-dev

@@ -97,7 +97,7 @@ def test_the_firmwares_rules_are_not_held_against_our_engine(tmp_path):
     assert main(["check", str(path), "--plot", str(tmp_path / "p.png")]) == 0
 
 
-@pytest.mark.parametrize("dtype, engine", [("int8", "mlcam"), ("int32", "openmv")])
+@pytest.mark.parametrize("dtype, engine", [("int8", "mlcam"), ("int16", "openmv")])
 def test_they_choose_alike_for_an_output_that_ulab_cannot_hold(dtype, engine, tmp_path):
     g = GraphBuilder()
     shape = (1, 2, 3, 4, 50)

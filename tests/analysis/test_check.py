@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -206,7 +207,7 @@ def test_an_output_that_ulab_cannot_hold_goes_to_our_engine(check, mlcam, tmp_pa
 
 def test_such_an_output_stays_with_the_firmware_if_our_engine_refuses(check, tmp_path):
     g = GraphBuilder()
-    x, y = (g.tensor((1, 8, 8, 3, 6), "float32") for _ in range(2))
+    x, y = (g.tensor((1, 8, 8, 3, 6), "int16", 0.1) for _ in range(2))
     g.operator("ABS", [x], [y])
     assert "shape" in check(g.build([x], [y]))["problem_kinds"]
     assert ml.Model(tmp_path / "m.tflite").engine == "openmv"
@@ -230,24 +231,24 @@ def test_a_malformed_model_is_a_verdict(check, mlcam, tmp_path):
 
 @pytest.mark.parametrize("board, kind", [("openmv-h7", "operator"), ("pico", "unsupported")])
 def test_a_malformed_model_still_gets_its_other_causes(check, board, kind):
-    """As Keras writes UpSampling2D when the batch size is open."""
     g = GraphBuilder()
-    x, tiled, y = (g.tensor(s, "int8", 0.1) for s in ((1, 7, 1, 4), (1, 7, 2, 4), (1, 1, 4)))
-    shape = g.tensor((4,), "int32")
-    g.operator("TILE", [x, g.constant([1, 1, 2, 1])], [tiled])
-    g.operator("SHAPE", [tiled], [shape])
-    g.operator("RESHAPE", [tiled, shape], [y])
+    x, middle, y = (g.tensor(s, "int8", 0.1) for s in ((1, 7, 1, 4), (1, 7, 2, 4), (1, 1, 4)))
+    g.operator("SCATTER_ND", [x], [middle])
+    g.operator("RESHAPE", [middle], [y])
     record = check(g.build([x], [y]), board)
     assert record["problem_kinds"][:2] == ["malformed", kind]
-    assert "TILE" in record["problems"][1] and "use Resizing" in record["problems"][1]
-    assert "known only at run time (operator 2)" in record["notes"][0]
+    assert "SCATTER_ND" in record["problems"][1]
 
 
-def test_a_stack_of_data_is_not_taken_for_a_faulty_shape(check):
-    g = GraphBuilder()
-    x, y = g.tensor((1, 4), "int8", 0.1), g.tensor((2, 1, 4), "int8", 0.1)
-    g.operator("PACK", [x, x], [y], "PackOptions", valuesCount=2)
-    assert "only for working out a shape" in check(g.build([x], [y]), "pico")["problems"][0]
+@pytest.mark.parametrize("name", ["unet_nearest_int8", "dilated_int8", "transformer_int8"])
+def test_an_open_batch_size_runs_on_our_engine_and_is_not_malformed(check, mlcam, name):
+    path = Path(__file__).parents[1] / "cases" / "exports" / f"{name}.tflite"
+    for board in ("pico", "openmv-h7"):
+        record = check(path.read_bytes(), board)
+        assert record["ok"] and record["engine"] == "mlcam" and "malformed" not in str(record)
+    record = mlcam("check", path, "--engine", "openmv", "--json")[1]
+    assert record["problem_kinds"][0] == "open-shape"
+    assert "batch size of 1" in record["problems"][0]
 
 
 @pytest.mark.parametrize("arch, heap", [("armv7emsp", "350K"), ("x64", "600K")])

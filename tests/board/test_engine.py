@@ -33,8 +33,8 @@ def test_a_reshape_passes_its_bytes_through():
 
 
 def test_other_operators_are_refused_by_name():
-    with raises(ValueError, "op_gelu.tflite", "operator 0 (GELU)"):
-        tiny("op_gelu")
+    with raises(ValueError, "edgetpu_shell.tflite", "operator 0 (edgetpu-custom-op)"):
+        ml.Model(GOLDEN + "../cases/odd/edgetpu_shell.tflite", engine="mlcam")
 
 
 def test_floats_are_added():

@@ -75,7 +75,7 @@ def test_a_tensor_stays_inside_its_buffer():
     with raises(ValueError, "needs bytes -1"):
         Tensor(bytes(4), (3,), "B", (-1,), 1)
     with raises(ValueError, "dtype"):
-        Tensor(bytes(4), (1,), "i")
+        Tensor(bytes(4), (1,), "d")
     with raises(ValueError, "not an order"):
         counting(2, 3).transpose(0, 0)
 

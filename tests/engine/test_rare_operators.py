@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+import generate_operators
 from ml.planner import plan, problems
 from ml.planner.ops.rare import RARE_OPERATORS
+from ml.tflite import FLOAT32, INT8, INT32
 from ml.tflite.names import operator_name
 from support import engines
 from support.graphs import GraphBuilder
@@ -47,6 +49,21 @@ def test_every_operator_has_random_graphs():
         if "sequence" not in path and "lstm" not in path and "svdf" not in path
     }
     assert not names - {name for _, name, _ in CASES}
+
+
+def test_the_page_of_operators_is_up_to_date_and_has_the_types_that_are_tried():
+    assert generate_operators.PAGE.read_text().endswith(generate_operators.table())
+    listed = generate_operators.our_types()
+    for method, name, dtype in CASES:
+        is_integer = method in ("integers", "logic")
+        assert (INT32 if is_integer else {"int8": INT8, "float32": FLOAT32}[dtype]) in listed[name]
+
+
+@pytest.mark.parametrize("name", "NEG SQUARE SIN COS FLOOR CEIL ROUND SIGN".split())
+def test_int8_functions_that_no_reference_has(name):
+    data = lone(name, [(256,)] * 2, "int8", scales=[1 / 32, 1 / 16])
+    real = getattr(np, "negative" if name == "NEG" else name.lower())(EVERY_BYTE / 32)
+    assert np.abs(result(data, EVERY_BYTE) - np.clip(16 * real, -128, 127)).max() <= 0.5
 
 
 def lone(name, shapes, dtype="float32", options=None, scales=(None,) * 3, **fields):

@@ -66,7 +66,7 @@ def test_a_failed_load_is_tried_once_more():
 
 
 def test_a_missing_operator_is_named():
-    printed = load("gelu", failures=9)
+    printed = load("gelu", "engine='openmv'", failures=9)
     assert printed.startswith("ValueError 2 Failed to allocate tensors: ") and "GELU" in printed
 
 

@@ -129,6 +129,18 @@ def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | Non
     return problems + list(_edge_problems(graph)), arena
 
 
+def types_by_operator() -> "dict[str, list[int] | None]":
+    """The types of data that each of the firmware's operators runs. None if none was tried."""
+    found: dict[str, list[int] | None] = {}
+    for row in _OPERATORS:
+        cells, names = row
+        for name in names.split():
+            runs = [type for type, cell in zip(_TRIED, cells) if cell == "."]
+            is_broken = any(_faults(name, Operator(0, (), ()), [], cells))
+            found[name] = [] if is_broken else None if row is _OPERATORS[-1] else runs
+    return found
+
+
 def forgets_state(graph: Graph) -> bool:
     """Whether it has an integer LSTM that starts from zero on every call, on any engine.
 
