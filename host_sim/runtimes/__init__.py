@@ -12,7 +12,9 @@ from ml.openmv import operands
 from ml.source import Source
 
 RUNTIMES = ("kernels", "litert", "tflite-micro")
+JUDGES = {"litert": "LiteRT", "tflite-micro": "TFLite Micro"}  # what `open_judge` may give
 
+_LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 _INSTALL_MICRO = "run `pip install tflite-micro` (it exists only for Linux x86-64)"
 
 
@@ -57,9 +59,21 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
     except operands.OpenShape:
         if choice == "tflite-micro":
             raise
+        if choice is None and _has_integer_lstm(graph):
+            return open_runtime(data, "kernels")  # nothing else has both that and open shapes
         choice = "litert"  # which works them out, as we do
-    operands.check(planner.settle(graph))
+    operands.check(planner.settle(graph), may_resize=True)
     return _open_reference(graph, choice)
+
+
+def open_judge(data: bytes) -> Runtime:
+    """The runtime to hold a board's outputs against: LiteRT, but for an integer LSTM.
+
+    LiteRT rounds that in another way, and keeps its state where a camera does not.
+    """
+    return open_runtime(
+        data, "tflite-micro" if _has_integer_lstm(tflite.read(Source.of(data))) else "litert"
+    )
 
 
 def _open_reference(graph: tflite.Graph, choice: str | None) -> Runtime:
@@ -84,11 +98,18 @@ def _open_reference(graph: tflite.Graph, choice: str | None) -> Runtime:
     return IsolatedRuntime("tflite-micro", graph)
 
 
+def _has_integer_lstm(graph: tflite.Graph) -> bool:
+    lstms = [each for each in graph.operators if each.name == _LSTM and each.inputs]
+    return any(graph.tensors[each.inputs[0]].type != tflite.FLOAT32 for each in lstms)
+
+
 def _beyond_litert(graph: tflite.Graph) -> str | None:
     """The first operator that LiteRT lacks, or rounds in another way than TFLite Micro."""
+    if _has_integer_lstm(graph):
+        return _LSTM
     for subgraph in (graph, *graph.others):
         for operator in subgraph.operators:
             name = operator.name
-            if name.startswith("Signal") or name.endswith(("LSTM", "CIRCULAR_BUFFER")):
+            if name.startswith("Signal") or name == "CIRCULAR_BUFFER":
                 return name
     return None

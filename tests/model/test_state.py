@@ -1,8 +1,13 @@
-"""`reset` and interrupted calls, in the emulator, on each engine and runtime."""
+"""Recurrent models as users meet them: `reset`, interrupted calls, each engine, and `bench`."""
 
 import pytest
 
-from support import recurrent
+from ml.openmv.support import assess
+from mlcam.bench.measure import measure
+from support import ROOT, engines, recurrent
+from support.cpus import kernels
+
+CASES = ROOT / "tests" / "cases" / "recurrent"
 
 CALLS = """
 import asyncio, ml
@@ -77,3 +82,26 @@ def test_a_cancelled_call_clears_the_state(run, runtime):
 @pytest.mark.parametrize("engine", ["openmv", "mlcam"])
 def test_an_input_that_is_refused_leaves_the_state(run, engine):
     assert run(REFUSED_INPUT, engine)[1:] == ["False"]
+
+
+def test_a_loop_that_builds_a_sequence_is_kept_from_the_firmware(camera):
+    script = "import ml; print(ml.Model('/rom/keras3_stacked.tflite').engine)"
+    assert camera.run_source(script, rom=CASES).lines == ["mlcam"]
+    (problem,), _ = assess(engines.read((CASES / "keras3_stacked.tflite").read_bytes()))
+    assert "WHILE builds a sequence" in problem.cause
+
+
+@pytest.mark.parametrize(
+    "data, judge, macs",
+    [
+        (CASES / "keras3_stacked.tflite", "LiteRT", 7 * (24 * 9 + 15 * 11 + 4 * 9) + 4 * 3),
+        (CASES / "keras3_stateful.tflite", "LiteRT", 7 * 20 * 8 + 5 * 3),
+        (recurrent.lstm(2, "int8", 5, 7, 6), "TFLite Micro", 5 * 24 * 13),
+    ],
+    ids=["sequences", "variables", "int8"],
+)
+def test_bench_counts_every_turn_and_finds_a_runtime_that_agrees(tmp_path, data, judge, macs):
+    path = tmp_path / "m.tflite"
+    path.write_bytes(data if isinstance(data, bytes) else data.read_bytes())
+    result = measure(path, kernels("m0"))
+    assert (result.judge, result.macs) == (judge, macs)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from host_sim.runtimes import open_runtime
+from host_sim.runtimes import open_judge, open_runtime
 from ml import tflite
 from ml.openmv.support import assess
 from ml.source import Source
@@ -80,12 +80,10 @@ def test_a_vast_arena_is_refused_by_its_limit():
 
 def test_without_tflite_micro_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "tflite_micro", None)
-    for name, operator in (
-        ("audio_preprocessor", "SignalWindow"),
-        ("tflm_mnist_lstm_int8", "LSTM"),
-    ):
-        with pytest.raises(ValueError, match=f"{operator} exactly; run `pip install tflite-"):
-            open_runtime(corpus(f"models/{name}.tflite").read_bytes())
+    with pytest.raises(ValueError, match="SignalWindow exactly; run `pip install tflite-"):
+        open_runtime(corpus("models/audio_preprocessor.tflite").read_bytes())
+    with pytest.raises(ValueError, match="not installed; run `pip install tflite-"):
+        open_judge(corpus("models/tflm_mnist_lstm_int8.tflite").read_bytes())
     assert open_runtime(one_operator_model("SOFTMAX", "int16")).name == "litert"
 
 

@@ -55,8 +55,9 @@ def test_model_has_the_recorded_properties_and_bytes(name, capfd):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_litert_gives_the_recorded_bytes(name):
-    if "audio" in name or "lstm" in name:
-        assert open_runtime(corpus(f"models/{name}").read_bytes()).name == "tflite-micro"
+    if "audio" in name or "lstm_int8" in name:
+        runtime = open_runtime(corpus(f"models/{name}").read_bytes())
+        assert runtime.name == ("tflite-micro" if "audio" in name else "kernels")
         return
     runtime = open_runtime(corpus(f"models/{name}").read_bytes(), "litert")
     values = RECORDED[name]["values"]

@@ -46,10 +46,18 @@ class OpenShape(ValueError):
     """The file's shapes disagree because they are guesses, which other runtimes work out anew."""
 
 
-def check(graph: Graph) -> None:
-    """Raise a ValueError that names the first operator at fault."""
+class ResizingLoop(OpenShape):
+    """A loop's slices change their size at each turn, so the file's shapes for them are void."""
+
+
+def check(graph: Graph, may_resize: bool = False) -> None:
+    """Raise a ValueError that names the first operator at fault. `may_resize`, as LiteRT can."""
     rules = {name: (inputs, rule) for rule, inputs, names in _RULES for name in names.split()}
     for subgraph in [graph] + list(graph.others):
+        if subgraph is not graph and any(_resizes(subgraph, each) for each in subgraph.operators):
+            if may_resize:
+                continue
+            raise ResizingLoop("its WHILE builds a sequence, which the firmware cannot do")
         for index, operator in enumerate(subgraph.operators):
             name = operator.name
             if name not in rules:
@@ -62,6 +70,12 @@ def check(graph: Graph) -> None:
                     cause = "operator %d (%s) has a shape that is known only at run time, and"
                     raise OpenShape((cause + " the firmware cannot work it out") % (index, name))
                 raise ValueError("operator %d (%s) is malformed: %s" % (index, name, error))
+
+
+def _resizes(graph: Graph, operator: Operator) -> bool:
+    """Whether it is a SLICE whose sizes are known only at run time."""
+    sizes = operator.inputs[2:] if operator.name == "SLICE" else ()
+    return any(not graph.tensors[index].data_at for index in sizes)
 
 
 def would_crash(graph: Graph) -> bool:

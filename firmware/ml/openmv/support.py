@@ -114,6 +114,8 @@ def assess(graph: Graph, ethos_u: str = "") -> "tuple[list[Problem], Arena | Non
     except ValueError as error:
         is_open = isinstance(error, operands.OpenShape)
         kind, remedy = ("open-shape", _FIX_BATCH) if is_open else ("malformed", EXPORT_AGAIN)
+        if isinstance(error, operands.ResizingLoop):
+            remedy = "export a layer that has return_sequences with unroll=True"
         problems = [Problem(kind, str(error), remedy)]
         return problems + _operator_problems(graph, ethos_u, names_only=True), None
     if graph.appended_weights:

@@ -1,11 +1,15 @@
 """A model's operators, one by one: shapes, work, and the bytes that they only move."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from ml.planner.lowering import Lowering
+from ml.planner.ops.sequence.loop import Head
 from ml.tflite import Graph, Operator, TensorInfo
 from ml.tflite.names import type_name
 
 _ADJOINT_X = 0  # BatchMatMulOptions.adj_x
+_BODY = 1  # WhileOptions.body_subgraph_index
 
 RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 
@@ -26,7 +30,26 @@ class Layer:
 
 def layers(graph: Graph) -> list[Layer]:
     """The main graph's, once `ml.openmv.operands` has passed it."""
+    found = _own_layers(graph)
+    for index, turns in _turns(graph).items():
+        body = graph.others[graph.operators[index].option(_BODY, "i") - 1]
+        found[index] = replace(found[index], macs=turns * sum(x.macs for x in _own_layers(body)))
+    return found
+
+
+def _own_layers(graph: Graph) -> list[Layer]:
     return [_layer(graph, index, operator) for index, operator in enumerate(graph.operators)]
+
+
+def _turns(graph: Graph) -> dict[int, int]:
+    """Those of each WHILE that our planner can count, by its place."""
+    loops = {index for index, operator in enumerate(graph.operators) if operator.name == "WHILE"}
+    lowering = Lowering(graph, False)
+    if loops:
+        with suppress(ValueError):
+            lowering.lower([])
+    heads = [step for step in reversed(lowering.steps) if isinstance(step, Head)]
+    return {head.operator: head.turns for head in heads if head.operator in loops}
 
 
 def _layer(graph: Graph, index: int, operator: Operator) -> Layer:
@@ -64,7 +87,7 @@ def _macs(name: str, operator: Operator, inputs: list[TensorInfo], y: TensorInfo
     if name == "BATCH_MATMUL" and len(x.shape) > 1:
         return y.size * x.shape[-2 if operator.option(_ADJOINT_X, "B") else -1]
     if name in ("UNIDIRECTIONAL_SEQUENCE_LSTM", "SVDF"):
-        return _rows(x) * sum(t.size for t in inputs if t.data_at and len(t.shape) == 2)
+        return _rows(x) * sum(t.size for t in inputs[1:] if not t.variable and len(t.shape) == 2)
     return 0
 
 

@@ -6,7 +6,7 @@ from os import PathLike, fspath
 
 import numpy as np
 
-from host_sim.runtimes import open_runtime
+from host_sim.runtimes import JUDGES, open_judge
 from host_sim.runtimes.kernels import engine_for, infer
 from host_sim.runtimes.seeded import seeded_fills
 from host_sim.runtimes.tolerance import tolerance_for
@@ -36,6 +36,7 @@ class Measurement:
     ram: int
     macs: int
     layers: list[LayerCost]
+    judge: str  # the runtime whose output it matched
 
 
 class _ForEngine:
@@ -72,20 +73,21 @@ def measure(path: str | PathLike[str], cpu: Cpu) -> Measurement:
     cpu.reset_counts()
     outputs = infer(engine, fills)
 
-    reference = open_runtime(data, "litert")
+    reference = open_judge(data)
     for fill, buffer, index in zip(fills, reference.inputs, graph.inputs):
         fill(buffer, graph.tensors[index].shape, ord(graph.tensors[index].dtype))
     reference.invoke()
+    judge = JUDGES[reference.name]
     for index, (ours, theirs) in enumerate(zip(outputs, reference.outputs, strict=True)):
         if not tolerance_for(graph).holds(np.asarray(ours), theirs):
             raise CommandError(
-                f"output {index} of {file.path} is not LiteRT's, so no count is given;"
+                f"output {index} of {file.path} is not {judge}'s, so no count is given;"
                 " please report this, with the model"
             )
     costs = [
-        LayerCost(each.index, each.operator, each.output_shapes[0], each.macs, count)
+        LayerCost(each.index, each.operator, next(iter(each.output_shapes), ()), each.macs, count)
         for each, count in zip(layers(graph), cpu.by_label.tolist())
     ]
     return Measurement(
-        cpu.instructions, planner.plan(graph).ram, sum(each.macs for each in costs), costs
+        cpu.instructions, planner.plan(graph).ram, sum(each.macs for each in costs), costs, judge
     )

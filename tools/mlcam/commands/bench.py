@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
     summary.add_row("instructions", f"{result.instructions:,}")
     summary.add_row("MACs", f"{result.macs:,}")
     summary.add_row("ram", f"{result.ram:,}")
-    note = f"The output on {cpu} matches LiteRT's. Instructions are not cycles."
+    note = f"The output on {cpu} matches {result.judge}'s. Instructions are not cycles."
     show(_layer_table(result), "", summary, "", note)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from host_sim.runtimes import Runtime, open_runtime, seeded
+from host_sim.runtimes import JUDGES, Runtime, open_judge, seeded
 from host_sim.runtimes.tolerance import Tolerance, tolerance_for
 from ml import tflite
 from ml.source import Source
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
                 " and name the board's copy with --on-board"
             )
         try:
-            reference = open_runtime(data, "litert")
+            reference = open_judge(data)
         except ValueError as error:
             raise CommandError(f"{args.model} does not run on this PC: {error}") from None
         with _board_copy(remote, Path(args.model).name, data, on_board) as path:
@@ -118,14 +118,15 @@ def _compare(
     print(f"time    {milliseconds:.1f} ms per inference{where if remote.facts.is_virtual else ''}")
     if tolerance.share:
         print(f"allowed {tolerance}")
+    judge = f"{JUDGES[reference.name]}'s reference kernels"
     differences = [each for _, found in runs for each in found]
     if faults := [each.text for each in differences if not each.is_allowed]:
-        raise CommandError(f"the board and LiteRT's reference kernels differ: {faults[0]}")
+        raise CommandError(f"the board and {judge} differ: {faults[0]}")
     if differences:
-        print(f"result  within that of LiteRT's reference kernels: {differences[0].text}")
+        print(f"result  within that of {judge}: {differences[0].text}")
         return
     size = sum(output.nbytes for output in reference.outputs)
-    print(f"result  identical to LiteRT's reference kernels: {_CALLS} runs of {size:,} bytes")
+    print(f"result  identical to {judge}: {_CALLS} runs of {size:,} bytes")
 
 
 def _run_both(

@@ -20,6 +20,14 @@ _RECORD_BYTES = const(16)
 _STEP_WORK = const(100)  # what it takes only to begin a step, which is most of a small loop's time
 
 
+class Head(Step):
+    """A loop's first step."""
+
+    def __init__(self, record: Buffer, turns: int) -> None:
+        super().__init__(LOOP, record=record, turns=turns)
+        self.turns = turns
+
+
 class Loop:
     """The steps that are emitted between making one and its `end` run `turns` times."""
 
@@ -27,7 +35,7 @@ class Loop:
         self._lowering = lowering
         self.turns = turns
         self._record = Buffer(_RECORD_BYTES, "i")
-        self._head = lowering.emit(Step(LOOP, record=self._record, turns=turns), 1)
+        self._head = lowering.emit(Head(self._record, turns), 1)
         self._body_at, self._work_before = len(lowering.steps), lowering.work
 
     def take(self, y: TensorInfo, x: TensorInfo, part: "Part") -> None:
