@@ -91,7 +91,8 @@ _TARGETS = (
     Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=("int8", *_USE_FLOATS)),
     Target("xtensa", XTENSA, "xtensawin", "-O2"),
     Target("avx2", X86_64, "x64", f"{_X64} -mavx2", Feature.AVX2),
-    Target("x64", X86_64, "x64", _X64),
+    # Few PCs lack AVX2. This one is made small, for a virtual board with a real one's flash.
+    Target("x64", X86_64, "x64", f"{_X64} -Os"),
 )
 TARGETS = {target.name: target for target in _TARGETS}
 

@@ -40,7 +40,7 @@ _compile_once = functools.cache(package.compile_for)
 
 @pytest.fixture(autouse=True)
 def _compiled_once(monkeypatch):
-    monkeypatch.setattr(package, "compile_for", lambda arch: dict(_compile_once(arch)))
+    monkeypatch.setattr(package, "compile_for", lambda *args: dict(_compile_once(*args)))
 
 
 @pytest.fixture

@@ -189,7 +189,7 @@ def test_advice_works(command, camera, users_files, mlcam, serve):
 def test_what_bundle_prints_puts_the_package_before_openmvs(
     serve, mlcam, monkeypatch, options, volume
 ):
-    monkeypatch.setattr(package, "compile_for", lambda arch: {"__init__.py": b"WHO = 'mlcam'"})
+    monkeypatch.setattr(package, "compile_for", lambda *_: {"__init__.py": b"WHO = 'mlcam'"})
     board = serve("--board", CAMERA, *options)
     board.imitate_openmv()
     printed = re.findall("`(.*)`", mlcam("bundle", "--board", CAMERA, "-o", "Ann's files").out)

@@ -135,7 +135,7 @@ def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
     new = selection.for_board(package.compile_for("x64"), load_board("unix"))
     with monkeypatch.context() as patch:
         old = new | {"layout.mpy": new["exact.mpy"], "gone.mpy": b"M"}
-        patch.setattr(package, "compile_for", lambda _: old)
+        patch.setattr(package, "compile_for", lambda *_: old)
         mlcam("deploy", "--port", board.port)
     out = mlcam("deploy", "--port", board.port).out
     assert f"copy      /flash/lib/ml ({len(new['layout.mpy']):,} bytes)" in out

@@ -138,7 +138,7 @@ def test_a_cut_leaves_a_whole_package(serve, mlcam, monkeypatch, profile, folder
     scripts = [b"old", random.Random(5).randbytes(20_000)]
 
     def deploy(port, files, fails=None):
-        monkeypatch.setattr(package, "compile_for", lambda _: files)
+        monkeypatch.setattr(package, "compile_for", lambda *_: files)
         Path("app.bin").write_bytes(scripts[files is new])
         mlcam("deploy", "--port", port, "app.bin", fails=fails)
 

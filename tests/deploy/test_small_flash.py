@@ -7,11 +7,27 @@ import pytest
 
 from host_sim.boards import all_boards
 from mlcam.install import package
-from support import ROOT
+from support import ROOT, corpus
 from support.virtual import dense_model
 
 KIB = 1024
 H7 = "OMV4 H7 1024"
+STAND_IN_RUNTIME = """
+import ml, sys, uml
+for side in ("input_", "output_"):
+    for name, value in dict(shape=(1, 3), dtype="b", scale=0.5, zero_point=0).items():
+        setattr(uml.Model, side + name, (value,))
+uml.Model.len = uml.Model.ram = 0
+import ml.warning
+ml.warning.warn = print
+"""
+FOMO_SCRIPT = """
+import ml
+from ml.postprocessing.edgeimpulse import Fomo
+model = ml.Model("/rom/fomo_face_detection.tflite", postprocess=Fomo(threshold=0.01))
+model.predict([ml.Frame(bytes(range(256)) * 8, 32, 32, "RGB565")])
+print(model.engine, "done")
+"""
 
 
 def flash_bytes(board):
@@ -77,7 +93,7 @@ def test_an_upgrade_that_does_not_fit_leaves_the_old_package(serve, mlcam, monke
     mlcam("deploy", "--port", board.port)
     before = board.files("/flash/lib")
     larger = package.compile_for("x64") | {"new.mpy": random.Random(1).randbytes(1000 * KIB)}
-    monkeypatch.setattr(package, "compile_for", lambda _: larger)
+    monkeypatch.setattr(package, "compile_for", lambda *_: larger)
     assert "keeps the ml that it has" in mlcam("deploy", "--port", board.port, *files).err
     assert board.files("/flash/lib") == before and "/flash/net.tflite" in board.files()
 
@@ -88,3 +104,39 @@ def test_a_kept_flash_outlives_a_change_of_the_profiles_size(serve):
     first.write({"/flash/kept.txt": "kept"})
     first.stop()
     assert serve(*options).value("open('/flash/kept.txt').read()") == "kept"
+
+
+@pytest.mark.slow
+def test_the_runtime_fits_an_h7_with_fomo_and_a_script(serve, mlcam, monkeypatch):
+    board = serve("--board", "openmv-h7", "--no-sdcard")
+    assert flash_bytes(board) <= 128 * KIB
+    Path("main.py").write_text(FOMO_SCRIPT)
+    model = corpus("models/fomo_face_detection.tflite")
+    result = mlcam("deploy", "--port", board.port, "--rom", model, "main.py")
+    assert "goes without its planner" in result.err
+    assert not [path for path in board.files() if "planner" in path or "/tflite" in path]
+    assert board.run(FOMO_SCRIPT).split() == ["mlcam", "done"]
+
+    board.write({"/flash/copied.tflite": "by hand"})
+    with pytest.raises(Exception, match="no planner; run `mlcam deploy` with the model"):
+        board.run("import ml; ml.Model('copied.tflite')")
+
+    later = package.compile_for("x64", True) | {"new.mpy": b"M"}
+    monkeypatch.setattr(package, "compile_for", lambda *_: later)
+    assert "(to make room)" in mlcam("deploy", "--port", board.port).out
+    assert board.run(FOMO_SCRIPT).split() == ["mlcam", "done"]
+
+
+@pytest.mark.slow
+def test_a_camera_gives_up_our_kernels_last_and_runs_a_model_with_no_plan(serve, mlcam):
+    board = serve("--board", "openmv-h7", "--no-sdcard")
+    board.imitate_openmv(H7)
+    Path("main.py").write_text(f"#{'.' * 8 * KIB}\nfrom ml.postprocessing.edgeimpulse import Fomo")
+    Path("net.tflite").write_bytes(dense_model())
+    result = mlcam("deploy", "--port", board.port, "--rom", "net.tflite", "main.py")
+    assert "no kernels for models that the firmware can run" in result.err
+    board.write({"/flash/copied.tflite": "by hand"})
+    printed = board.run(STAND_IN_RUNTIME + "print(ml.Model('/rom/net.tflite').engine)")
+    assert printed.split() == ["openmv"]
+    printed = board.run(STAND_IN_RUNTIME + "print(ml.Model('copied.tflite').engine)")
+    assert "loads it unchecked" in printed and printed.split()[-1] == "openmv"

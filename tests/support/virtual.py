@@ -35,7 +35,8 @@ def show(folder):
 OPENMV = {
     "/flash/firmware/ml/__init__.py": "from uml import Model\n__version__ = '1.0.0'",
     "/flash/firmware/uml.py": "class Model:\n def __init__(self, path, **options): pass",
-    "/flash/firmware/omv.py": "def arch(): return %(arch)r\n"
+    "/flash/firmware/omv.py": "def arch(): return %(arch)r\ndef board_type(): return ''\n"
+    "def version_string(): return '%(major)d.%(minor)d'\n"
     "version_major = %(major)d\nversion_minor = %(minor)d",
 }
 

@@ -153,7 +153,7 @@ def _judge(source: Source) -> "tuple[int | None, tuple[int, int] | None]":
     """(`arena_bytes`, the pixels that the model wants). Raises for a damaged file."""
     try:
         # An import leaves names behind for good, so all come before the graph, and lie low.
-        from ml import tflite
+        import ml.tflite as tflite
         from ml.openmv import arena, operands  # noqa: F401
         from ml.tflite import names, pixel_range  # noqa: F401
 
@@ -213,7 +213,7 @@ def with_cause(path: str, words: str, free: int = 0, ram: "int | None" = None) -
         return words
     source = None
     try:
-        from ml import tflite
+        import ml.tflite as tflite
         from ml.openmv.explain import explain, explain_run
 
         source = Source(path)

@@ -20,12 +20,11 @@ class Caches:
     found: dict[str, Fingerprint] = field(default_factory=dict)  # what the fresh ones replace
     outdated: list[str] = field(default_factory=list)  # their models are replaced or gone
 
-    @property
-    def blobs(self) -> set[str]:
-        """Those that any of the plans names."""
-        return {
-            name for data in (self.fresh | self.kept).values() for name in stored.blobs_of(data)
-        }
+    def blobs(self, firmware_room: int = 0) -> set[str]:
+        """Those that the plans name, but for models that OpenMV's runtime loads in that room."""
+        plans = (self.fresh | self.kept).values()
+        ours = [plan for plan in plans if not stored.suits_firmware(plan, firmware_room)]
+        return {name for plan in ours for name in stored.blobs_of(plan)}
 
     def within(self, in_rom: bool) -> dict[str, bytes]:
         """The fresh ones for `/rom`, or those for the disk."""

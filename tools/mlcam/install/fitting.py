@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from host_sim.boards import Board
+from host_sim.emulator.heap import Heap
 from mlcam.install import installer, package, selection
 from mlcam.install.caches import Caches
 from mlcam.install.names import ROM, is_within
@@ -17,7 +19,7 @@ _NO_PLANNER = (
 _ONLY_NAMED = (
     f"{_NO_PLANNER}; deploy each script too, as it has only the postprocessors that they name"
 )
-_USUAL = b"edgeimpulse"  # stands in where there is no script: every camera comes with a FOMO
+_FIRMWARE_FIRST = f"{_ONLY_NAMED}; and it has no kernels for models that the firmware can run"
 
 
 def with_package(
@@ -67,13 +69,19 @@ def _packages(
 ) -> Iterator[tuple[selection.Files, str]]:
     # The kernels must suit the CPU that is really there, whatever --board says.
     real = replace(plan.remote.facts.board(), firmware=board.firmware)
-    whole = selection.for_board(package.compile_for(real.mpy_arch), real)
-    yield whole, ""
-    yield selection.runtime(whole, real.mpy_arch, caches.blobs, None), _NO_PLANNER
+    yield selection.for_board(package.compile_for(real.mpy_arch), real), ""
+    has_runtime = plan.remote.facts.has_uml
+    real = real if has_runtime else replace(real, firmware="micropython")
+    terse = selection.for_board(package.compile_for(real.mpy_arch, True), real)
+    runtime = partial(selection.runtime, terse, real.mpy_arch)
+    yield runtime(caches.blobs(), None), _NO_PLANNER
     deployed = [path for path in plan.record.files if _is_script(path) and path not in files]
     scripts = [plan.remote.read(path) or b"" for path in deployed]
     scripts += [data for path, data in files.items() if _is_script(path)]
-    yield selection.runtime(whole, real.mpy_arch, caches.blobs, scripts or [_USUAL]), _ONLY_NAMED
+    scripts = scripts or [selection.USUAL_SCRIPT]
+    yield runtime(caches.blobs(), scripts), _ONLY_NAMED
+    if has_runtime:
+        yield runtime(caches.blobs(Heap(board).largest_free), scripts), _FIRMWARE_FIRST
 
 
 def _is_script(path: str) -> bool:

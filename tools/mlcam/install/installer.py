@@ -1,6 +1,8 @@
 """Plans copying the package and the user's files to a board's disk, and removing them."""
 
 import posixpath
+from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -14,6 +16,7 @@ from mlcam.install.record import State
 from mlcam.terminal import progress
 
 _MARK = "_platform.mpy"  # every version of the package has this file, and no other ml does
+_FAT_ENTRY_BYTES = 96  # in its folder, for a name of up to 26 characters
 
 
 def package_folder(remote: Remote) -> str:
@@ -71,20 +74,22 @@ def add_package(plan: Plan, folder: str, files: dict[str, bytes], clears: bool =
     plan.record.packages = sorted({*plan.record.packages, folder})
     plan.claim_folders([folder])
     staged = remote.survey(beside(folder, STAGING))
+    is_on_fat = remote.facts.is_on_fat(folder)
     if clears and present:
-        clear = partial(remote.link.call, "files.swap", None, folder, beside(folder, ASIDE))
-        sizes = [found.size for found in present.values()]
-        parent = posixpath.dirname(folder)
-        plan.steps.append(
-            Step(line("remove", f"{folder} (to make room)"), clear, parent, [], sizes)
-        )
+        clear = partial(_remove_whole, remote, folder)
+        sizes = [found.size for found in present.values()] + _folder_sizes(present, is_on_fat)
+        words = line("remove", f"{folder} (to make room)")
+        plan.steps.append(Step(words, clear, posixpath.dirname(folder), [], sizes, True))
+        for name, data in files.items():
+            plan.record.adopt(f"{folder}/{name}", Fingerprint.of(data))
         present, changed = {}, list(files)
+    folders = _folder_sizes(files, is_on_fat)
     plan.steps.append(
         Step(
             line("copy", folder, [len(files[name]) for name in changed]),
             partial(_install, remote, folder, files, present, staged),
             posixpath.dirname(folder),
-            [len(files[name]) for name in files if name not in staged] + _folder_sizes(files),
+            [len(files[name]) for name in files if name not in staged] + folders,
             [found.size for found in present.values()],
         )
     )
@@ -258,14 +263,16 @@ def _add_package_removal(plan: Plan, folder: str) -> None:
         for inner in sorted({posixpath.dirname(path) for path in ours}, reverse=True):
             remote.link.call("files.remove_if_empty", inner)
 
-    def remove_whole() -> None:
-        remote.remove(beside(folder, ASIDE))
-        remote.link.call("files.swap", None, folder, beside(folder, ASIDE))
-
     if ours:
-        plan.steps.append(Step(line("remove", folder), remove_ours if others else remove_whole))
+        action = remove_ours if others else partial(_remove_whole, remote, folder)
+        plan.steps.append(Step(line("remove", folder), action))
     for path in others:
         plan.note("keep", f"{path} (not mlcam's; while it is there, {folder} hides any other ml)")
+
+
+def _remove_whole(remote: Remote, folder: str) -> None:
+    remote.remove(beside(folder, ASIDE))
+    remote.link.call("files.swap", None, folder, beside(folder, ASIDE))
 
 
 def _is_hidden(path: str) -> bool:
@@ -273,6 +280,9 @@ def _is_hidden(path: str) -> bool:
     return posixpath.basename(path).startswith(".")
 
 
-def _folder_sizes(files: dict[str, bytes]) -> list[int]:
-    """A folder takes up to two blocks."""
-    return [1, 1] * len({posixpath.dirname(name) for name in files})
+def _folder_sizes(files: Iterable[str], is_on_fat: bool) -> list[int]:
+    """On FAT a folder is a list of its entries. On littlefs it takes two blocks."""
+    counts = Counter(map(posixpath.dirname, files))
+    if is_on_fat:
+        return [_FAT_ENTRY_BYTES * (count + 1) for count in counts.values()]
+    return [1, 1] * len(counts)

@@ -5,7 +5,7 @@ import hashlib
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,13 +19,16 @@ _TF = f"{TF}.py"
 _SMALL_INTS = 2**30 - 1  # any larger would cost a board an allocation
 
 
-def compile_for(mpy_arch: str) -> dict[str, bytes]:
-    """Each file of the package by its path inside it: bytecode, and this CPU's kernels."""
+def compile_for(mpy_arch: str, terse: bool = False) -> dict[str, bytes]:
+    """Each file of the package by its path inside it: bytecode, and this CPU's kernels.
+
+    `terse` bytecode has no line numbers for a traceback.
+    """
     # MicroPython takes any folder for a package, so an __init__ that does nothing is left out.
     sources = [name for name, text in squeeze.sources().items() if name != _TF and _acts(text)]
     with ThreadPoolExecutor(4) as pool:
         names = [source.removesuffix(".py") + ".mpy" for source in sources]
-        files = dict(zip(names, pool.map(_compile, sources)))
+        files = dict(zip(names, pool.map(partial(_compile, terse=terse), sources)))
     for path in mpy.files_for(mpy_arch):
         files[path.relative_to(ML).as_posix()] = path.read_bytes()
     return files
@@ -38,6 +41,11 @@ def build() -> int:
     for path in sorted([*ML.rglob("*.py"), *ML.rglob("*.mpy")]):
         digest.update(path.relative_to(ML).as_posix().encode() + path.read_bytes())
     return int.from_bytes(digest.digest()) % _SMALL_INTS + 1
+
+
+def module_name(path: str) -> str:
+    """Of a file of the package. A traceback shows it too, as a path would cost a board heap."""
+    return f"{PACKAGE}/{path.partition('.')[0]}".removesuffix("/__init__").replace("/", ".")
 
 
 def compile_tf() -> bytes:
@@ -60,7 +68,7 @@ def _acts(text: str) -> bool:
     return not all(isinstance(node, ast.Expr) for node in ast.parse(text).body)
 
 
-def _compile(source: str) -> bytes:
+def _compile(source: str, terse: bool = False) -> bytes:
     if not find_spec("mpy_cross"):
         raise CommandError(
             "compiling the ml package needs mpy-cross; run `pip install mpy-cross`"
@@ -72,8 +80,10 @@ def _compile(source: str) -> bytes:
         copy, output = Path(folder, "module.py"), Path(folder, "module.mpy")
         text = squeeze.sources()[source]
         copy.write_text(text.replace("\nBUILD = 0 ", f"\nBUILD = {build()} "), "utf-8")
-        arguments = ["-s", f"{PACKAGE}/{source}", "-o", str(output), str(copy)]
-        process = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
+        arguments = ["-s", module_name(source), "-o", str(output), str(copy)]
+        process = mpy_cross.run(
+            "-O3" if terse else "-O0", *arguments, stderr=subprocess.PIPE, text=True
+        )
         errors = process.communicate()[1]
         if process.returncode:
             raise CommandError(f"mpy-cross refused {ML / source}: {' '.join(errors.split())}")

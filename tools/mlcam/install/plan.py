@@ -33,6 +33,7 @@ class Step:
     folder: str = ""  # on whose volume it first takes room for some files, then frees others
     takes: list[int] = field(default_factory=list)
     frees: list[int] = field(default_factory=list)
+    makes_room: bool = False  # then it comes before all else, even the record
 
 
 class Plan:
@@ -88,6 +89,7 @@ class Plan:
         first = Step("", None, home, [size], [self.ledger.stored_bytes])
         last = Step("", None, home, [size], [size])
         on_disk = [first, *(step for step in self.steps if step.folder), last]
+        on_disk.sort(key=lambda step: not step.makes_room)
         spaces = {
             folder: tuple(self.remote.link.call("files.space", folder, seconds=_COUNT_SECONDS))
             for folder in {step.folder for step in on_disk}
@@ -105,12 +107,10 @@ class Plan:
 
     def perform(self) -> None:
         """Take the steps. The record goes first, so that it covers whatever a cut leaves."""
+        _take(step for step in self.steps if step.makes_room)
         if self._wanted:  # a removal must work on a disk that is full
             self.ledger.save()
-        for step in self.steps:
-            print(step.line, flush=True)
-            if step.action:
-                step.action()
+        _take(step for step in self.steps if not step.makes_room)
         for path, data in self._wanted.items():
             self.record.settle(path, data)
         for path in self.dropped:
@@ -122,6 +122,13 @@ def line(verb: str, path: str, sizes: list[int] | None = None) -> str:
     """How a step reads."""
     count = f"{len(sizes)} files, " if sizes and len(sizes) > 1 else ""
     return f"{verb:<9} {path}" + (f" ({count}{sum(sizes):,} bytes)" if sizes else "")
+
+
+def _take(steps: Iterable[Step]) -> None:
+    for step in steps:
+        print(step.line, flush=True)
+        if step.action:
+            step.action()
 
 
 def _peak_blocks(steps: list[Step], block: int) -> int:

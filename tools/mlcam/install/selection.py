@@ -6,21 +6,26 @@ from collections.abc import Iterable, Iterator
 
 from host_sim.boards import Board, cpus
 from mlcam.install import squeeze
+from mlcam.install.package import module_name
 
 Files = dict[str, bytes]
 
+USUAL_SCRIPT = b"edgeimpulse"  # stands in where there is none: every camera comes with a FOMO
+
 _BLOB = re.compile(r"blobs/([a-z]\w*)_([a-z0-9]+)\.mpy")
 _PROBE = "probe"
-# What a stored plan stands in for.
-_FOR_PLANNING = re.compile(r"planner/|tflite/|openmv/(arena|explain|greedy|operands|support)\.")
+# What a stored plan stands in for. The numbers of the format are compiled into their users.
+_FOR_PLANNING = re.compile(
+    r"planner/|tflite/|engine/format|openmv/(arena|explain|greedy|operands|support)\."
+)
 # What only some scripts use, and the words by which one shows it, beside the module's own name.
 _OPTIONAL = re.compile(
     r"apps\.|utils/|postprocessing/|native/(?!__|imaging)|frame/(?!__|images|jpeg)"
 )
 _OTHER_WORDS = {
-    "frame/canvas.mpy": {"Frame", "utils"},
-    "frame/files.mpy": {"Frame"},
-    "frame/saving.mpy": {"Frame"},
+    "frame/canvas.mpy": {"draw", "pixel"},
+    "frame/files.mpy": {"load"},
+    "frame/saving.mpy": {"save"},
     "postprocessing/classification.mpy": {"Classify"},
     "postprocessing/segmentation.mpy": {"Segment"},
     "postprocessing/ssd.mpy": {"SSD"},
@@ -44,7 +49,7 @@ def runtime(files: Files, arch: str, blobs: set[str], scripts: Iterable[bytes] |
     """
     names = {name for name in files if not _FOR_PLANNING.match(name)}
     if scripts is not None:
-        words = {word.decode() for word in re.findall(rb"\w+", b" ".join(scripts))}
+        words = {word.decode() for word in re.findall(rb"[A-Za-z0-9]+", b" ".join(scripts))}
         optional = set(filter(_OPTIONAL.match, names))
         named = {name for name in optional if words & _words_for(name)}
         names -= optional - _with_imports(named, optional)
@@ -67,18 +72,16 @@ def _blob_in(name: str) -> str | None:
 
 
 def _words_for(name: str) -> set[str]:
-    return {_module(name).rpartition(".")[2], *_OTHER_WORDS.get(name, ())}
-
-
-def _module(name: str) -> str:
-    return "ml." + name.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".")
+    return {module_name(name).rpartition(".")[2], *_OTHER_WORDS.get(name, ())}
 
 
 def _with_imports(names: set[str], optional: set[str]) -> set[str]:
     """Those modules, and the optional ones that they import, however indirectly."""
-    imported = [f"{module}." for name in names for module in (_module(name), *_imports(name))]
+    imported = [f"{module}." for name in names for module in (module_name(name), *_imports(name))]
     more = {
-        name for name in optional if any(each.startswith(f"{_module(name)}.") for each in imported)
+        name
+        for name in optional
+        if any(each.startswith(f"{module_name(name)}.") for each in imported)
     }
     return names if more == names else _with_imports(more, optional)
 

@@ -10,6 +10,7 @@ from ml.engine.program import Program
 from ml.model.stored import HEADER, MAGIC, REFUSED, SUMMED_FROM
 from ml.openmv.engine import arena_bytes
 from ml.openmv.explain import lasting_cause
+from ml.openmv.room import SPARE_BYTES
 from ml.source import Source
 from ml.tflite import pixel_range
 from mlcam.install import package
@@ -69,6 +70,13 @@ def blobs_of(plan: bytes) -> set[str]:
     first, second, end = struct.unpack_from(HEADER, plan)[-6:-3]
     programs = filter(None, (plan[first:second], plan[second:end]))
     return {name for each in programs for name, _ in Program(Source.of(each)).blobs}
+
+
+def suits_firmware(plan: bytes, free: int) -> bool:
+    """Whether OpenMV's runtime loads the model, where the largest free block has `free` bytes."""
+    fields = struct.unpack_from(HEADER, plan)
+    ram, cause_start, cause_end = fields[6], *fields[-2:]
+    return ram != REFUSED and ram + SPARE_BYTES <= free and cause_start == cause_end
 
 
 def checksum(data: bytes) -> bytes:

@@ -78,8 +78,9 @@ def space(folder: str) -> "tuple[int, int]":
     """The block size and free bytes of the volume that a folder is on, or would be on."""
     while not kind(folder):
         folder = folder.rsplit("/", 1)[0] or "/"
-    status = os.statvfs(folder)
-    return status[1], status[1] * status[3]
+    _, block, blocks, free = os.statvfs(folder)[:4]
+    # littlefs counts some blocks twice, so when it is nearly full its free count wraps around.
+    return block, block * free if 0 <= free <= blocks else 0
 
 
 def make_parents(path: str) -> None:
