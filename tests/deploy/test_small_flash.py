@@ -89,10 +89,10 @@ def test_on_a_camera_the_files_come_before_the_package(serve, mlcam):
 
 @pytest.mark.slow
 def test_an_upgrade_that_does_not_fit_leaves_the_old_package(serve, mlcam, monkeypatch, files):
-    board = serve("--board", "pico2", "--flash-size", "1M")
+    board = serve("--board", "pico2", "--flash-size", "2M")
     mlcam("deploy", "--port", board.port)
     before = board.files("/flash/lib")
-    larger = package.compile_for("x64") | {"new.mpy": random.Random(1).randbytes(1000 * KIB)}
+    larger = package.compile_for("x64") | {"new.mpy": random.Random(1).randbytes(2000 * KIB)}
     monkeypatch.setattr(package, "compile_for", lambda *_: larger)
     assert "keeps the ml that it has" in mlcam("deploy", "--port", board.port, *files).err
     assert board.files("/flash/lib") == before and "/flash/net.tflite" in board.files()
