@@ -17,6 +17,7 @@ from os import PathLike
 from pathlib import Path
 
 from host_sim.class_names import names_in
+from host_sim.text import decode
 from ml import tflite
 from ml.model import labels
 from ml.source import Source
@@ -97,12 +98,12 @@ def _packed_files(source: Source) -> dict[str, bytes]:
 
 
 def _settings(data: bytes) -> dict[str, object]:
-    if data.lstrip().startswith(b"{"):
-        text = labels.as_unicode(data) or data.decode("cp1252", "replace")
+    text = decode(data).strip()
+    if text.startswith("{"):
         for parse in (json.loads, ast.literal_eval):
             try:
                 with warnings.catch_warnings(action="ignore"):  # of a backslash in a Windows path
-                    settings = parse(text.strip())
+                    settings = parse(text)
             except (ValueError, SyntaxError, TypeError):
                 continue
             return settings if isinstance(settings, dict) else {}

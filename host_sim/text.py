@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
-import chardet
+from bs4 import UnicodeDammit
 
 MAX_BYTES = 16 * 1024 * 1024
 
-# Among every encoding that there is, a file of a few lines would be guessed wrongly.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# A byte order mark decides, or else the first of these that fits. A statistical guess would
+# garble some files of a few lines.
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_BYTES) -> str:
@@ -16,16 +17,21 @@ def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_BYTES) -> str:
 
     Raises ValueError if it is too large or is not text. The caller adds the file's name.
     """
+    text = decode(read_bytes(path, max_bytes))
+    if "\0" in text:
+        raise ValueError("it is not text; save it as UTF-8")
+    return text
+
+
+def read_bytes(path: str | os.PathLike[str], max_bytes: int) -> bytes:
+    """A file's bytes. Raises ValueError if there are too many."""
     with Path(path).open("rb") as file:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise ValueError(f"it is larger than the limit of {max_bytes} bytes")
-    return decode(data)
+    return data
 
 
 def decode(data: bytes) -> str:
-    """The text in these bytes. Raises ValueError if they are not text."""
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
-    if encoding is None:
-        raise ValueError("it is not text; save it as UTF-8")
-    return data.decode(encoding, "replace")
+    """The text in these bytes."""
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""

@@ -12,7 +12,7 @@ from host_sim.paths import MODELS
 from support import ROOT
 
 DEPENDENCIES = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-SCARCE = {"soxr", "ai-edge-litert", "mpy-cross", "unicorn"}
+SCARCE = {"ai-edge-litert", "mpy-cross", "unicorn"}
 MODEL = MODELS / "blazeface_front_128.tflite"
 
 
@@ -28,7 +28,7 @@ def asked_for(system, machine, python):
         ("darwin", "x86_64", "3.11", set()),
         ("darwin", "x86_64", "3.12", {"ai-edge-litert"}),
         ("darwin", "arm64", "3.13", set()),
-        ("win32", "ARM64", "3.13", {"mpy-cross", "soxr", "unicorn"}),
+        ("win32", "ARM64", "3.13", {"mpy-cross", "unicorn"}),
         ("win32", "AMD64", "3.13", set()),
         ("linux", "x86_64", "3.13", set()),
         ("linux", "aarch64", "3.13", set()),

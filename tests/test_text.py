@@ -1,25 +1,45 @@
 """Text files as editors save them."""
 
+import codecs
+import itertools
+
 import pytest
 
+from host_sim.boards.toml_fields import read_toml
 from host_sim.media.sources import SAMPLE_PHOTO
-from host_sim.text import read_text
+from host_sim.text import decode, read_text
 
-TEXT = 'title = "Caméra à 5 €"\r\nsize = "20 µm"\n'
+WESTERN = ["a", "café", "é", "Ñu", "20 µm", "5°", "€", "“x”", "ÀÉÎ", "\x1b[0m", "+AGE-"]
+FILES = ["%s", "cat\r\n%s\r\n", 'print("%s")\n', "x = 1 # %s\r\n\x1a", "# coding: gbk\n'%s'"]
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    ("mark", "encoding"),
+    [
+        *((b"", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+        (codecs.BOM_UTF8, "cp1252"),
+    ],
 )
-def test_each_encoding_gives_the_same_text(tmp_path, encoding):
-    (tmp_path / "a.txt").write_bytes(TEXT.encode(encoding))
-    assert read_text(tmp_path / "a.txt") == TEXT
+def test_short_files_are_read_exactly(mark, encoding):
+    for form, word in itertools.product(FILES, WESTERN):
+        assert decode(mark + (form % word).encode(encoding)) == form % word
 
 
-@pytest.mark.parametrize("text", ["", "a", "ÀÉÎ", "猫\n狗\n", "a\n" * 150_000 + "é"], ids=len)
+@pytest.mark.parametrize("text", ["", "кот", "猫\n狗\n", "a\n" * 150_000 + "é"], ids=len)
 def test_utf8_is_never_taken_for_something_else(tmp_path, text):
     (tmp_path / "a.txt").write_bytes(text.encode())
     assert read_text(tmp_path / "a.txt") == text
+
+
+def test_a_comment_in_an_unknown_encoding_spoils_nothing_else():
+    assert decode("x = 1 # 亅摄像头\ny = 2".encode("gbk")).endswith("\ny = 2")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-8", "cp1252"])
+def test_a_tiny_profile_needs_no_mark_and_may_end_as_in_dos(tmp_path, encoding):
+    (tmp_path / "a.toml").write_bytes('title = "Caméra"\r\n\x1a'.encode(encoding))
+    assert read_toml(tmp_path / "a.toml") == {"title": "Caméra"}
 
 
 def test_a_picture_and_a_file_past_the_limit_are_refused():

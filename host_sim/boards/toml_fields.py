@@ -12,19 +12,22 @@ from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from host_sim.text import read_text
+from host_sim.text import decode, read_bytes
 
 MAX_BYTES = 64 * 1024
 
 Converter = Callable[[Any], Any]
 T = TypeVar("T")
 
+# TOML forbids these: a hard space, DOS's end of file, and the zeros of UTF-16 that has no mark.
+_UNSEEN = str.maketrans({"\xa0": " ", "\x1a": None, "\0": None})
 _SIZE = re.compile(r"(\d{1,10}(?:\.\d{1,10})?)\s*(?:([KMG])I?)?B?", re.IGNORECASE | re.ASCII)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with their keys in lower case and `_` for `-`."""
-    text = re.sub(r"\r+\n?", "\n", read_text(path, MAX_BYTES)).replace("\xa0", " ").rstrip("\x1a")
+    text = decode(read_bytes(path, MAX_BYTES)).translate(_UNSEEN)
+    text = re.sub(r"\r+\n?", "\n", text)
     try:
         return _plain_keys(tomllib.loads(text))
     except RecursionError:

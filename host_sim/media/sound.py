@@ -1,6 +1,7 @@
 """What the microphone hears: WAV files of any rate and depth, a buffer at a time."""
 
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from soundfile import SoundFile
 
 _MOST_RATE = 768_000
-_BLOCK = 4096
+_WINDOW = ("kaiser", 8.0)  # of the resampling filter, for about 80 dB against aliases
 _INT16 = 32768
 _NO_LENGTH, _ANY_LENGTH = b"data\0\0\0\0", b"data\xff\xff\xff\xff"
 
@@ -30,20 +31,18 @@ class Recording:
     def blocks(self, rate: int, channels: int) -> Iterator[np.ndarray]:
         """All of it, in (samples, channels) pieces on the scale of int16."""
         with self._open() as file:
-            length = max(_BLOCK * file.samplerate // rate, 1)
-            pieces = (_mixed(each, channels) for each in file.blocks(length, always_2d=True))
-            if rate == file.samplerate:
-                yield from pieces
-                return
-            try:
-                import soxr
-            except ImportError:
-                raise ValueError(
-                    f"{self.path} needs resampling; `pip install soxr`, or save it at {rate} Hz"
-                ) from None
-            stream = soxr.ResampleStream(file.samplerate, rate, channels, "float64")
-            yield from map(stream.resample_chunk, pieces)
-            yield stream.resample_chunk(np.zeros((0, channels)), last=True)
+            for second in range(math.ceil(file.frames / file.samplerate)):
+                # The seconds to each side are read too, so that the filter leaves no seam.
+                before = min(second, 1)
+                file.seek((second - before) * file.samplerate)
+                samples = _mixed(
+                    file.read((before + 2) * file.samplerate, always_2d=True), channels
+                )
+                if rate != file.samplerate:
+                    from scipy.signal import resample_poly  # slow to import
+
+                    samples = resample_poly(samples, rate, file.samplerate, window=_WINDOW)
+                yield samples[before * rate :][:rate]
 
     def _open(self) -> "SoundFile":
         from soundfile import LibsndfileError, SoundFile

@@ -6,6 +6,8 @@ import wave
 import numpy as np
 import pytest
 
+from host_sim.media.sound import Recording
+
 LISTENER = """
 import array, audio, time
 audio.init(channels={channels}, frequency=16000, samples=320)
@@ -105,3 +107,12 @@ def test_a_glob_plays_its_recordings_in_natural_order(camera, tmp_path):
     for level in (10, 9):
         save(tmp_path / f"word {level}.wav", np.full(320, level), 16000)
     assert heard(camera, tmp_path / "*.wav")[1][::320].tolist() == [9, 10]
+
+
+def test_resampling_leaves_no_seam_between_seconds(tmp_path):
+    def sine(rate):
+        return 9000 * np.sin(2 * np.pi * 443.3 * np.arange(rate * 5 // 2) / rate)
+
+    save(tmp_path / "a.wav", sine(44100), 44100)
+    got = np.concatenate(list(Recording(tmp_path / "a.wav").blocks(16000, 1)))[:, 0]
+    assert np.abs(got - sine(16000))[64:-64].max() < 4

@@ -130,7 +130,7 @@ def test_the_same_adapter_works_on_tflite_runtime(tmp_path):
     python = sys.executable if sys.version_info < (3, 12) else need("python3.11")  # its last wheel
     subprocess.run([python, "-m", "venv", "--without-pip", tmp_path], check=True)
     python = tmp_path / "bin" / "python"
-    packages = ["tflite-runtime", "numpy<2", "flatbuffers", "chardet"]
+    packages = ["tflite-runtime", "numpy<2", "flatbuffers", "beautifulsoup4"]
     pip = [sys.executable, "-m", "pip", "--python", python]
     subprocess.run([*pip, "install", "-q", "--no-compile", *packages], check=True)
     output = subprocess.check_output(
