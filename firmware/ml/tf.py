@@ -8,6 +8,11 @@ from array import array
 
 import ml
 
+try:  # later firmware has tf as a second name for uml, which this module would hide
+    from uml import Model  # noqa: F401
+except ImportError:
+    pass
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +27,7 @@ _CENTRED = -1  # as an overlap
 _PIXEL = 256  # windows are measured in parts of a pixel, so that short floats place them alike
 _SLACK = 1e-5  # by which a scale may miss min_scale
 
-_by_path: "dict[str, Model]" = {}  # the last that a function of the module was given
+_by_path: "dict[str, tf_model]" = {}  # the last that a function of the module was given
 
 
 class Result:
@@ -56,7 +61,7 @@ class Result:
         return '{"x":%d, "y":%d, "w":%d, "h":%d, "output":%s}' % self[:]
 
 
-class Model:
+class tf_model:
     """A model's first input and first output. Each of its facts is a method, as in `ram()`."""
 
     def __init__(self, path: str, load_to_fb: bool = False) -> None:
@@ -200,14 +205,14 @@ class Model:
         return planes
 
 
-def load(path: str, load_to_fb: bool = False) -> Model:
+def load(path: str, load_to_fb: bool = False) -> tf_model:
     """The model in a file, or the one that old firmware had built in under this name."""
-    return Model(path, load_to_fb)
+    return tf_model(path, load_to_fb)
 
 
-def load_builtin_model(name: str) -> "tuple[list[str], Model]":
+def load_builtin_model(name: str) -> "tuple[list[str], tf_model]":
     """(labels, model), for a model that old firmware had built in."""
-    model = Model(name)
+    model = tf_model(name)
     labels = model._model.labels
     if labels is None:
         from ml import warning
@@ -223,21 +228,21 @@ def free_from_fb() -> None:
 
 
 def _function(method: "Any") -> "Any":
-    def function(model: "Model | str", *args: "Any", **keywords: "Any") -> "Any":
-        if not isinstance(model, Model):
+    def function(model: "tf_model | str", *args: "Any", **keywords: "Any") -> "Any":
+        if not isinstance(model, tf_model):
             if model not in _by_path:  # scripts give the path again for every frame
                 _by_path.clear()
-                _by_path[model] = Model(model)
+                _by_path[model] = tf_model(model)
             model = _by_path[model]
         return method(model, *args, **keywords)
 
     return function
 
 
-classify = _function(Model.classify)
-segment = _function(Model.segment)
-detect = _function(Model.detect)
-regression = _function(Model.regression)
+classify = _function(tf_model.classify)
+segment = _function(tf_model.segment)
+detect = _function(tf_model.detect)
+regression = _function(tf_model.regression)
 
 
 def _three_axes(shape: "tuple[int, ...]") -> "tuple[int, ...]":
