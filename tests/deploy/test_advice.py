@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -31,6 +32,7 @@ EXAMPLES = {"MODEL": "model.tflite", "FILE": "model.tflite", "B": CAMERA, "IMG":
 EXAMPLES_IN = {
     "mlcam flash": {"FILE": "firmware.bin", "PATH": "rom.img"},
     "mlcam quantize": {"MODEL": "classifier.tflite", "DIR": "photos", "OUT": "out.tflite"},
+    "mlcam run": {"PATH": "script.py"},
     "mpremote mip": {"PATH": "bundle/package.json"},
 }
 # What a user would add to a command that a sentence only names.
@@ -59,7 +61,7 @@ NOT_RUN = {
     "python3 -m venv ": "downloads the sources of the bundled model",
     "build/blazeface/": "downloads the sources of the bundled model",
     "stedgeai generate ": "ST gives it only to those with an account",
-    "mlcam run examples/face_detection.py --input webcam": "needs a webcam",
+    "mlcam run .* --input webcam": "needs a webcam",
     "mpremote connect .* repl": "needs a keyboard",
     "mpremote devs": "looks at the machine's own ports",
 }
@@ -108,7 +110,11 @@ def check_make(command):
 
 
 def check_python(command):
-    assert (ROOT / words_of(command)[1]).is_file()
+    _, first, *rest = shlex.split(command)
+    if first == "-c":
+        subprocess.run([sys.executable, first, *rest], check=True, capture_output=True)
+    else:
+        assert (ROOT / first).is_file()
 
 
 CHECKS = {"mlcam": parse, "pip": check_pip, "make": check_make, "python": check_python}
@@ -144,6 +150,7 @@ def camera():
 def users_files():
     """Those that the commands name."""
     scripts = ("script.py", "faces.py", "main.py", "ei_object_detection.py", "DIR/notes.py")
+    scripts += ("fakes/imu.py",)
     index = {"urls": [["hello.py", "hello.py"]]}
     files = dict.fromkeys(scripts, b"print(1)") | {
         "model.tflite": dense_model(),
