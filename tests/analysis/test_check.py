@@ -246,7 +246,7 @@ def test_an_open_batch_size_runs_on_our_engine_and_is_not_malformed(check, mlcam
     for board in ("pico", "openmv-h7"):
         record = check(path.read_bytes(), board)
         assert record["ok"] and record["engine"] == "mlcam" and "malformed" not in str(record)
-    record = mlcam("check", path, "--engine", "openmv", "--json")[1]
+    (record,) = mlcam("check", path, "--board", "openmv-h7", "--engine", "openmv", "--json")[1]
     assert record["problem_kinds"][0] == "open-shape"
     assert "batch size of 1" in record["problems"][0]
 

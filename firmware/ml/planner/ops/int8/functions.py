@@ -26,7 +26,8 @@ _EVERY_BYTE = -128, 127
 
 
 def exp(lowering: Lowering) -> None:
-    _tabulate(lowering, *_operands(lowering))
+    x, y = _operands(lowering)
+    _tabulate(lowering, x, y)
 
 
 square = sqrt = log = sin = cos = floor = ceil = round = sign = elu = exp
