@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import generate_operators
-from ml.planner import plan, problems
+from ml.planner import plan, problems, settle
 from ml.planner.ops.rare import RARE_OPERATORS
 from ml.tflite import FLOAT32, INT8, INT32
 from ml.tflite.names import operator_name
@@ -135,6 +135,19 @@ def test_an_output_may_be_a_constant_or_a_shape():
     data = g.build([x], [g.constant([1.5, -2], "float32"), shape])
     outputs = engines.run(engines.load(data), engines.random_inputs(data))
     assert outputs == [np.float32([1.5, -2]).tobytes(), np.int32([2, 3]).tobytes()]
+
+
+def test_open_shapes_are_worked_out_through_every_kind_of_reshape():
+    g = GraphBuilder()
+    x = g.tensor((1, 6), "float32")
+    ranks = 2, 3, 2, 0
+    a, b, c, y = (g.tensor([1] * rank, "float32", shapeSignature=[-1] * rank) for rank in ranks)
+    g.operator("RESHAPE", [x, g.constant([-1, 2])], [a])
+    g.operator("EXPAND_DIMS", [a, g.constant(-2)], [b])
+    g.operator("SQUEEZE", [b], [c], "SqueezeOptions", squeezeDims=[1])
+    g.operator("RESHAPE", [c], [y], "ReshapeOptions", newShape=[2, -1])
+    graph = settle(engines.read(g.build([x], [y])))
+    assert [graph.tensors[i].shape for i in (a, b, c, y)] == [(3, 2), (3, 1, 2), (3, 2), (2, 3)]
 
 
 def test_open_shapes_after_a_refused_operator_bring_no_more_refusals():

@@ -4,12 +4,23 @@ An `operation` is an operator's number in the schema.
 """
 
 from collections.abc import Iterator
+from math import prod
 from typing import Annotated
 
-from host_sim.program.common import Access, Axes, Limits, Role, RowOperand, Step, Use, walked
+from host_sim.program.common import (
+    Access,
+    Axes,
+    Limits,
+    Operand,
+    Role,
+    RowOperand,
+    Step,
+    Use,
+    walked,
+)
 from host_sim.program.kinds import general
 from host_sim.program.kinds.engine import TABLE_BYTES, WholeOutput
-from host_sim.program.structs import WORD, Float32, Int16, Int32
+from host_sim.program.structs import WORD, Float32, Int16, Int32, Struct
 
 Input = Annotated[RowOperand, Use(Role.READ, "f")]
 Output = Annotated[RowOperand, Use(Role.WRITE, "f", WORD)]
@@ -119,4 +130,65 @@ class MatrixProduct(general.Product):
     axes: Axes
 
 
-KINDS = (Unary, Tabulate, Binary, Total, RunningSum, Normalize, LogSoftmax, MatrixProduct)
+class LocalResponse(general.Rowwise):
+    """LOCAL_RESPONSE_NORMALIZATION: x * (bias + alpha * the squares within `radius`)^-beta."""
+
+    effort = 200
+    itemsize = WORD
+
+    radius: Int32
+    bias: Float32
+    alpha: Float32
+    beta: Float32
+
+
+class Slide(Struct):
+    """How a window moves along one axis."""
+
+    in_length: Int32
+    out_length: Int32
+    size: Int32
+    stride: Int32
+    dilation: Int32
+    padding: Int32
+
+
+class Conv3d(Step):
+    """CONV_3D. A row is one position of the output, with all its channels."""
+
+    effort = 10
+
+    y: Output
+    x: general.WholeInput
+    weights: general.WholeInput
+    bias: Annotated[Operand, Use(Role.READ, "f", is_optional=True)]
+    deep: Slide
+    down: Slide
+    across: Slide
+    in_channels: Int32
+    out_channels: Int32
+    limits: Limits
+
+    def reach(self, row: int) -> Iterator[Access]:
+        slides = self.deep, self.down, self.across
+        batch = (self.rows - 1) // prod(slide.out_length for slide in slides) + 1
+        pixels = batch * prod(slide.in_length for slide in slides)
+        taps = prod(slide.size for slide in slides)
+        yield self.y.row(row, WORD * self.out_channels)
+        yield self.x.first(WORD * pixels * self.in_channels)
+        yield self.weights.first(WORD * taps * self.in_channels * self.out_channels)
+        yield self.bias.first(WORD * self.out_channels)
+
+
+KINDS = (
+    Unary,
+    Tabulate,
+    Binary,
+    Total,
+    RunningSum,
+    Normalize,
+    LogSoftmax,
+    MatrixProduct,
+    LocalResponse,
+    Conv3d,
+)

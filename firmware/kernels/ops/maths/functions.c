@@ -39,8 +39,6 @@ static float gelu(float x, bool approximates) {
     return 0.5f * x * (1 + tanh_of(0.797884561f * (x + 0.044715f * x * x * x)));
 }
 
-INLINE float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
-
 static float unary(int32_t operation, bool approximates, float x) {
     switch (operation) {
     case OP_ABS: return magnitude(x);
@@ -84,7 +82,7 @@ void run_tabulate(const Job *job, const TabulateStep *p) {
 }
 
 // Small whole powers are products, which keep more digits than a logarithm does.
-static float power(float base, float exponent) {
+float power(float base, float exponent) {
     bool is_whole = exponent == nearest_whole(exponent);
     if (is_whole && magnitude(exponent) <= 16) {
         float result = 1;
@@ -121,10 +119,9 @@ static float binary(int32_t operation, float a, float b) {
 }
 
 void run_binary(const Job *job, const BinaryStep *p) {
-    float low = p->limits.low == INT8_MIN ? -LARGEST_FLOAT : p->limits.low;
-    float high = p->limits.high == INT8_MAX ? LARGEST_FLOAT : p->limits.high;
+    Bounds bounds = bounds_of(p->limits);
     FOR_EACH_ELEMENT(job, p, 2) {
         float result = binary(p->operation, float_at(a), float_at(b));
-        *(float *)y = p->limits.high ? within(result, low, high) : result;
+        *(float *)y = p->limits.high ? within(result, bounds.low, bounds.high) : result;
     }
 }

@@ -1,3 +1,4 @@
+// What the kernels of this blob share.
 #pragma once
 
 #include "float_math.h"
@@ -5,3 +6,16 @@
 #include "steps.h"
 
 INLINE float float_at(const int8_t *at) { return float_of((uint32_t)load32(at)); }
+
+INLINE float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
+
+typedef struct {
+    float low, high;
+} Bounds;
+
+INLINE Bounds bounds_of(Limits limits) {
+    return (Bounds){limits.low == INT8_MIN ? -LARGEST_FLOAT : limits.low,
+                    limits.high == INT8_MAX ? LARGEST_FLOAT : limits.high};
+}
+
+float power(float base, float exponent);

@@ -27,6 +27,12 @@ Status run_step(const Job *job, const Step *step) {
     case MATRIX_PRODUCT:
         run_matrix_product(job, (const MatrixProductStep *)step);
         return DONE;
+    case LOCAL_RESPONSE:
+        run_local_response(job, (const LocalResponseStep *)step);
+        return DONE;
+    case CONV3D:
+        run_conv3d(job, (const Conv3dStep *)step);
+        return DONE;
     default:
         return UNKNOWN_STEP;
     }

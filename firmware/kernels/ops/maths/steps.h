@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x1799eefd };
+enum { FINGERPRINT = 0x811dedd };
 
 typedef enum {
     UNARY,
@@ -14,6 +14,8 @@ typedef enum {
     NORMALIZE,
     LOG_SOFTMAX,
     MATRIX_PRODUCT,
+    LOCAL_RESPONSE,
+    CONV3D,
 } Kind;
 
 // A function of each element. Only GELU has a form that `approximates`.
@@ -109,6 +111,46 @@ typedef struct {
 } MatrixProductStep;
 _Static_assert(sizeof(MatrixProductStep) == 64, "Python packs this many bytes");
 
+// LOCAL_RESPONSE_NORMALIZATION: x * (bias + alpha * the squares within `radius`)^-beta.
+typedef struct {
+    Step step;
+    RowOperand y;  // writes
+    RowOperand x;  // reads
+    int32_t depth;
+    int32_t radius;
+    float bias;
+    float alpha;
+    float beta;
+} LocalResponseStep;
+_Static_assert(sizeof(LocalResponseStep) == 64, "Python packs this many bytes");
+
+// How a window moves along one axis.
+typedef struct {
+    int32_t in_length;
+    int32_t out_length;
+    int32_t size;
+    int32_t stride;
+    int32_t dilation;
+    int32_t padding;
+} Slide;
+_Static_assert(sizeof(Slide) == 24, "Python packs this many bytes");
+
+// CONV_3D. A row is one position of the output, with all its channels.
+typedef struct {
+    Step step;
+    RowOperand y;  // writes
+    Operand x;  // reads
+    Operand weights;  // reads
+    Operand bias;  // reads
+    Slide deep;
+    Slide down;
+    Slide across;
+    int32_t in_channels;
+    int32_t out_channels;
+    Limits limits;
+} Conv3dStep;
+_Static_assert(sizeof(Conv3dStep) == 128, "Python packs this many bytes");
+
 void run_unary(const Job *job, const UnaryStep *p);
 void run_tabulate(const Job *job, const TabulateStep *p);
 void run_binary(const Job *job, const BinaryStep *p);
@@ -117,5 +159,7 @@ void run_running_sum(const Job *job, const RunningSumStep *p);
 void run_normalize(const Job *job, const NormalizeStep *p);
 void run_log_softmax(const Job *job, const LogSoftmaxStep *p);
 void run_matrix_product(const Job *job, const MatrixProductStep *p);
+void run_local_response(const Job *job, const LocalResponseStep *p);
+void run_conv3d(const Job *job, const Conv3dStep *p);
 
 Status run_step(const Job *job, const Step *step);

@@ -66,3 +66,51 @@ void run_matrix_product(const Job *job, const MatrixProductStep *p) {
         }
     }
 }
+
+void run_local_response(const Job *job, const LocalResponseStep *p) {
+    for (int32_t row = job->first; row < job->end; row++) {
+        const int8_t *x = row_of(job, &p->x, row);
+        float *y = row_of(job, &p->y, row);
+        for (int32_t i = 0; i < p->depth; i++) {
+            float squares = 0;
+            for (int32_t n = max32(i - p->radius, 0); n <= min32(i + p->radius, p->depth - 1); n++)
+                squares += float_at(x + 4 * n) * float_at(x + 4 * n);
+            y[i] = float_at(x + 4 * i) * power(p->bias + p->alpha * squares, -p->beta);
+        }
+    }
+}
+
+// The number of the input's position under a tap of an output's window, or -1 in the padding.
+static int32_t position_under(const Conv3dStep *p, int32_t output, int32_t tap) {
+    const Slide *slides[] = {&p->across, &p->down, &p->deep};
+    int32_t position = 0, step = 1;
+    for (int i = 0; i < 3; i++) {
+        const Slide *s = slides[i];
+        int32_t at = output % s->out_length * s->stride + tap % s->size * s->dilation - s->padding;
+        if (at < 0 || at >= s->in_length) return -1;
+        position += at * step, step *= s->in_length;
+        output /= s->out_length, tap /= s->size;
+    }
+    return position + output * step;
+}
+
+// The weights have the output's channels last.
+void run_conv3d(const Job *job, const Conv3dStep *p) {
+    const int8_t *x = data_of(job, p->x), *bias = data_of(job, p->bias);
+    int32_t taps = p->deep.size * p->down.size * p->across.size, count = p->out_channels;
+    Bounds bounds = bounds_of(p->limits);
+    for (int32_t row = job->first; row < job->end; row++) {
+        float *y = memset(row_of(job, &p->y, row), 0, 4 * count);
+        for (int32_t tap = 0; tap < taps; tap++) {
+            int32_t position = position_under(p, row, tap);
+            if (position < 0) continue;
+            const int8_t *w = (int8_t *)data_of(job, p->weights) + 4 * tap * p->in_channels * count;
+            for (int32_t channel = 0; channel < p->in_channels; channel++) {
+                float value = float_at(x + 4 * (position * p->in_channels + channel));
+                for (int32_t i = 0; i < count; i++, w += 4) y[i] += value * float_at(w);
+            }
+        }
+        for (int32_t i = 0; i < count; i++)
+            y[i] = within(bias ? y[i] + float_at(bias + 4 * i) : y[i], bounds.low, bounds.high);
+    }
+}

@@ -1,9 +1,12 @@
 """Made by tools/generate_steps.py from host_sim/program. Do not edit."""
 
+from collections import namedtuple
+
 from ml.planner.steps import Kind
 
-BLOB = "maths", 0x1799EEFD
+BLOB = "maths", 0x811DEDD
 
+Slide = namedtuple("Slide", "in_length out_length size stride dilation padding")
 UNARY = Kind(BLOB, 0, 100, "y:f a:f", "", "operation:h approximates:h rank:i axes:iiii*")
 TABULATE = Kind(
     BLOB,
@@ -25,4 +28,13 @@ MATRIX_PRODUCT = Kind(
     "y:",
     "a: b:",
     "width:i depth:i a_step:i b_step:i b_column_step:i rank:i axes:iiii*",
+)
+LOCAL_RESPONSE = Kind(BLOB, 8, 200, "y: x:", "", "depth:i radius:i bias:I alpha:I beta:I")
+CONV3D = Kind(
+    BLOB,
+    9,
+    10,
+    "y:f",
+    "x: weights: bias:f",
+    "deep:iiiiii down:iiiiii across:iiiiii in_channels:i out_channels:i limits:hh",
 )

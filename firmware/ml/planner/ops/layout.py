@@ -5,57 +5,27 @@ from ml.planner.checks import alike, refuse, require, shaped
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Buffer
 from ml.planner.walk import copy, fill, full_view
-from ml.tensor import count
 from ml.tflite import TensorInfo, shapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from ml.contracts import Shape
 
-_RESHAPE_OPTIONS = const(17)  # BuiltinOptions.ReshapeOptions
-_NEW_SHAPE = const(0)  # ReshapeOptions.new_shape
-_SQUEEZE_OPTIONS = const(30)  # BuiltinOptions.SqueezeOptions
-_SQUEEZED = const(0)  # SqueezeOptions.squeeze_dims
 _CONCATENATION_OPTIONS = const(10)  # BuiltinOptions.ConcatenationOptions
 _AXIS = const(0)  # ConcatenationOptions.axis
 _ACTIVATION = const(1)  # ConcatenationOptions.fused_activation_function
 _PACK_OPTIONS = const(59)  # BuiltinOptions.PackOptions
 _PACK_AXIS = const(1)  # PackOptions.axis
 
-_THE_REST = const(-1)  # as a length in a new shape
-_MAX_LISTED = const(8)
-
 
 def reshape(lowering: Lowering) -> None:
-    x, lengths, y = lowering.operands(1, 1)
-    shape = y.shape
-    if y.is_open:
-        if lengths and len(lengths.shape) == 1:
-            shape = lowering.integers(lengths) if lowering.knows(lengths) else shape
-        else:
-            shape = _listed(lowering, _RESHAPE_OPTIONS, _NEW_SHAPE)
-    rest = x.size // (abs(count(shape)) or 1)
-    _share(lowering, x, y, [rest if length == _THE_REST else length for length in shape])
+    """The two share their bytes."""
+    x, given, y = lowering.operands(1, 1)
+    # An open length is 1 in the file, so a shape that has the right size is right.
+    if y.is_open and (x.size != y.size or not y.shape):
+        from ml.planner.ops.moving.reshaping import shape_of
 
-
-def squeeze(lowering: Lowering) -> None:
-    x, _, y = lowering.operands(1, 1)
-    listed = _listed(lowering, _SQUEEZE_OPTIONS, _SQUEEZED)
-    gone = [shapes.axis_in(x.shape, axis) for axis in listed] or range(len(x.shape))
-    _share(lowering, x, y, [n for axis, n in enumerate(x.shape) if n != 1 or axis not in gone])
-
-
-def expand_dims(lowering: Lowering) -> None:
-    x, axis, y = lowering.operands(2)
-    _share(lowering, x, y, _with_axis(x.shape, lowering.integer(axis)) if y.is_open else y.shape)
-
-
-def _share(lowering: Lowering, x: TensorInfo, y: TensorInfo, shape: "Sequence[int]") -> None:
-    """The two share their bytes. If the file gives the output's shape, that one counts."""
-    if y.is_open:
-        shaped(y, shape)
+        shaped(y, shape_of(lowering, x, given))
     require(x.type == y.type and x.size == y.size, "its output differs in type or size")
     require(x.dtype != "?", "its type is not supported")
     if hasattr(lowering.deferred.get(x), "runs"):  # a view, which suits any shape
@@ -64,14 +34,10 @@ def _share(lowering: Lowering, x: TensorInfo, y: TensorInfo, shape: "Sequence[in
         lowering.alias(y, x)
 
 
-def _listed(lowering: Lowering, options: int, field: int) -> "tuple[int, ...]":
-    table = lowering.operator.options
-    if not table or lowering.operator.options_type != options:
-        return ()
-    return table.ints(field, _MAX_LISTED, "dimensions in one tensor")
+squeeze = expand_dims = reshape
 
 
-def _with_axis(shape: "Shape", axis: int) -> "Shape":
+def with_axis(shape: "Shape", axis: int) -> "Shape":
     axis = shapes.axis_in(shape + (1,), axis)
     return shape[:axis] + (1,) + shape[axis:]
 
@@ -151,7 +117,7 @@ def concatenation(lowering: Lowering) -> None:
 def pack(lowering: Lowering) -> None:
     parts = lowering.operands(len(lowering.operator.inputs) or 1, options=_PACK_OPTIONS)
     y, axis = parts.pop(), lowering.option(_PACK_AXIS)
-    _join(lowering, parts, [_with_axis(x.shape, axis) for x in parts], y, axis)
+    _join(lowering, parts, [with_axis(x.shape, axis) for x in parts], y, axis)
 
 
 def _join(
