@@ -67,13 +67,20 @@ def open_runtime(data: bytes, choice: str | None = None) -> Runtime:
 
 
 def open_judge(data: bytes) -> Runtime:
-    """The runtime to hold a board's outputs against: LiteRT, but for an integer LSTM.
+    """The runtime to hold a board's outputs against: LiteRT, or else tflite-micro.
 
-    LiteRT rounds that in another way, and keeps its state where a camera does not.
+    LiteRT rounds an integer LSTM in another way, and keeps its state where a camera does not.
+    Its reference kernels also lack a few operators, such as ELU.
     """
-    return open_runtime(
-        data, "tflite-micro" if _has_integer_lstm(tflite.read(Source.of(data))) else "litert"
-    )
+    if _has_integer_lstm(tflite.read(Source.of(data))):
+        return open_runtime(data, "tflite-micro")
+    try:
+        return open_runtime(data, "litert")
+    except ValueError as refusal:
+        try:
+            return open_runtime(data, "tflite-micro")
+        except ValueError:
+            raise refusal from None
 
 
 def _open_reference(graph: tflite.Graph, choice: str | None) -> Runtime:

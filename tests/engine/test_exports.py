@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ml
-from host_sim.runtimes import open_runtime
+from host_sim.runtimes import open_judge
 from ml.postprocessing.segmentation import Segment
 from support import ROOT, corpus, engines, machines
 from support.graphs import GraphBuilder, identity
@@ -41,9 +41,8 @@ def input_for(name, data):
     return np.abs(3 * x) % 30 if name == "embed_int8" else x / 4  # it has 30 words
 
 
-def expected(name, data, x):
-    """LiteRT's reference kernels have no ELU, and tflite-micro does not work shapes out."""
-    runtime = open_runtime(data, "tflite-micro" if name == "dense_norm_int8" else "litert")
+def expected(data, x):
+    runtime = open_judge(data)
     runtime.inputs[0][:] = x.tobytes()
     runtime.invoke()
     return runtime.outputs
@@ -54,7 +53,7 @@ def test_on_the_pc(name):
     data = model_bytes(name)
     x = input_for(name, data)
     outputs = engines.run(engines.load(data, stream=True), [x])
-    engines.assert_close(data, outputs, [y.tobytes() for y in expected(name, data, x)])
+    engines.assert_close(data, outputs, [y.tobytes() for y in expected(data, x)])
 
 
 @pytest.mark.slow
@@ -65,7 +64,7 @@ def test_on_micropython(machine, name):
     x = input_for(name, data)
     printed = machines.run(machine, SHOW_RAW, rom={"m.tflite": data, "x.raw": x.tobytes()})
     shapes, outputs = zip(*ast.literal_eval(printed))
-    wanted = expected(name, data, x)
+    wanted = expected(data, x)
     assert list(shapes) == [y.shape for y in wanted]
     engines.assert_close(data, map(bytes.fromhex, outputs), [y.tobytes() for y in wanted])
 
