@@ -37,6 +37,8 @@ _SLICE = const(65)  # BuiltinOperator.SLICE
 _DYNAMIC_UPDATE_SLICE = const(151)  # BuiltinOperator.DYNAMIC_UPDATE_SLICE
 _RESOURCE = const(13)  # TensorType.RESOURCE
 
+_ONLY_AROUND = "slices that move with the turns may only surround a new item"
+
 
 def while_(lowering: Lowering) -> None:
     count = len(lowering.operator.inputs) or 1
@@ -202,6 +204,7 @@ class _Body:
 
             return concatenation(lowering)
         head, item, tail, y = tensors
+        require(head is not tail, _ONLY_AROUND)
         (x, before), (other, after) = self._slices.pop(head), self._slices.pop(tail)
         axis = shapes.axis_in(x.shape, lowering.option(_JOINED_AXIS))
         shapes.check_part(item.shape, x.shape, axis)
@@ -211,7 +214,7 @@ class _Body:
             end = start + length
             fits = head_spans == along(x.shape, axis, 0, 0, start)[0] and other is x
             fits = fits and tail_spans == along(x.shape, axis, end, end, x.shape[axis] - end)[0]
-            require(fits, "slices that move with the turns may only surround a new item")
+            require(fits, _ONLY_AROUND)
         self._put(y, x, 2, along(x.shape, axis, first, last, length), item)
 
     def _dynamic_update_slice(self, lowering: Lowering) -> None:
