@@ -1,5 +1,6 @@
 """Turns a user's text file into text, however an editor saved it."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -10,6 +11,8 @@ MAX_BYTES = 16 * 1024 * 1024
 # A byte order mark decides, or else the first of these that fits. A statistical guess would
 # garble some files of a few lines.
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it complains of empty files
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_BYTES) -> str:

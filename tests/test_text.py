@@ -2,6 +2,8 @@
 
 import codecs
 import itertools
+import subprocess
+import sys
 
 import pytest
 
@@ -47,3 +49,9 @@ def test_a_picture_and_a_file_past_the_limit_are_refused():
         read_text(SAMPLE_PHOTO)
     with pytest.raises(ValueError, match="limit of 100 bytes"):
         read_text(SAMPLE_PHOTO, 100)
+
+
+def test_an_empty_file_is_read_without_a_word():
+    code = "from host_sim.text import decode; print(repr(decode(b'')))"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("''\n", "")
