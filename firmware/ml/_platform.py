@@ -128,16 +128,17 @@ def free_bytes() -> int:
     return host.largest_free() if host else gc.mem_free()  # type: ignore[attr-defined]
 
 
-def tidily(function: "Any", *args: "Any") -> "Any":
+def tidily(function: "Any", *args: "Any", garbage: int = 0) -> "Any":
     """`function(*args)` with garbage collected early and often, on a board.
 
     Otherwise what it keeps ends up scattered all over the heap, and no arena fits between.
+    `garbage` is how many bytes may gather; by default, that depends on how many are free.
     """
     if host or not hasattr(gc, "threshold"):
         return function(*args)
     before = gc.threshold()
     try:
-        gc.threshold(max(free_bytes() // 8, 8192))
+        gc.threshold(garbage or max(free_bytes() // 8, 8192))
         return function(*args)
     finally:
         gc.threshold(before)

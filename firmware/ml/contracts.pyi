@@ -1,6 +1,6 @@
 """The types that the parts of `ml` agree on. Only a type checker reads this file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from ml.model import Model
@@ -50,7 +50,7 @@ class Engine(Protocol):
     def reset(self) -> None:
         """Give any state the values that it had after the load."""
 
-    def start(self, fills: Sequence[Fill], /) -> None:
+    def start(self, fills: Iterable[Fill], /) -> None:
         """Fill each input."""
 
     def advance(self) -> bool:

@@ -57,11 +57,6 @@ def shorten(x: "Exact") -> "Exact":
     return from_bits((kept << 2) | (kept & 3))
 
 
-def reported_scale(bits: int) -> float:
-    """A tensor's scale as the firmware reports it, which is 1 where there is none."""
-    return to_float(shorten(from_bits(bits))) if bits else 1.0
-
-
 def add(a: "Exact", b: "Exact", bits: int = _FLOAT32_BITS) -> "Exact":
     exponent = min(a[1], b[1])
     return _round((a[0] << (a[1] - exponent)) + (b[0] << (b[1] - exponent)), exponent, bits)

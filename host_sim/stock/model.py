@@ -61,7 +61,7 @@ def _built_in(session: "Session", path: Any) -> Any:
     """A bare name as the file that stands in for it. Scripts for 4.6 run as 4.7, and have them."""
     if session.stock not in UP_TO_4_7 or not isinstance(path, str):
         return path
-    file = session.load("ml.model.loader").path_text(path)
+    file = session.load("ml.model.options").path_text(path)
     if file != path and session.stock != "4.5":
         faults.warn(faults.BARE_NAME)
     return file

@@ -1,6 +1,6 @@
 """Our own engine. It takes a program and the weights, and C runs the program's steps."""
 
-import struct
+from struct import calcsize, pack, pack_into, unpack_from
 
 from ml import _platform
 from ml._platform import const
@@ -23,7 +23,7 @@ from ml.tensor import Tensor, count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable
     from typing import Any
 
     from ml.contracts import Fill, Kernels, Shape
@@ -108,25 +108,27 @@ class Engine:
         self._run(self._run_end, self._reset_end)
         self._is_midway = False
 
-    def start(self, fills: "Sequence[Fill]") -> None:
+    def start(self, fills: "Iterable[Fill]") -> None:
         """Fill each input by calling its function. A run that was left midway spoils the state."""
         if self._is_midway:
             self.reset()
-        for index in range(len(fills)):
-            self._fill(fills[index], index)
+        fills = iter(fills)
+        for index in range(len(self._inputs)):
+            self._fill(next(fills), index)
         self._is_midway = True
-        struct.pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, self._beginning)
+        pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, self._beginning)
 
     def advance(self) -> bool:
         """Do the next short stretch of work, and tell whether more is left."""
         status = self._execute()
         if status == PAUSED:
             return True
-        if status == WANTS_READ:
-            self._read()
-        elif status != DONE:
+        if status == DONE:
+            return False
+        if status != WANTS_READ:
             raise RuntimeError("the kernels do not know a step; run `mlcam deploy` again")
-        return status != DONE
+        self._read()
+        return True
 
     def finish(self) -> "list[Tensor]":
         """Views of the outputs, once `advance` has done all the work."""
@@ -140,7 +142,7 @@ class Engine:
         if memory != _STEPS:
             self._memories[memory] = buffer
         address = self._kernels.address(buffer) if buffer else 0
-        struct.pack_into("<Q", self._block, MEMORIES_AT + 8 * memory, address)
+        pack_into("<Q", self._block, MEMORIES_AT + 8 * memory, address)
 
     def _fill(self, fill: "Fill", index: int) -> None:
         view, shape, dtype, quantizer = self._inputs[index]
@@ -163,12 +165,12 @@ class Engine:
         self._run(first, end)
 
     def _run(self, first: int, end: int, skims: bool = False) -> None:
-        struct.pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, _cursor(first, end, skims))
+        pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, _cursor(first, end, skims))
         while self.advance():
             pass
 
     def _read(self) -> None:
-        at, place, nbytes = struct.unpack_from("<3i", self._block, READ_AT)
+        at, place, nbytes = unpack_from("<3i", self._block, READ_AT)
         offset, memory = divmod(place, len(self._memories))
         try:
             self._source.readinto(at, memoryview(self._memories[memory])[offset : offset + nbytes])
@@ -186,21 +188,21 @@ class Engine:
 def link(blobs: "list[tuple[str, int]]", kernels: "Kernels", block: bytearray) -> None:
     """Enter each blob in a block."""
     for slot, (name, fingerprint) in enumerate(blobs):
-        struct.pack_into("<2i", block, FINGERPRINT_AT, fingerprint, slot)
+        pack_into("<2i", block, FINGERPRINT_AT, fingerprint, slot)
         if kernels.load(name)(block) != DONE:
             raise ValueError(
                 "the blob %s belongs to another version; run `mlcam deploy` again" % name
             )
-    struct.pack_into("<i", block, FINGERPRINT_AT, 0)
+    pack_into("<i", block, FINGERPRINT_AT, 0)
 
 
 def _cursor(first: int, end: int, skims: bool = False) -> bytes:
     # The zeros are the tick, the position and the checksum, and then a read.
-    return struct.pack("<9i", first, end, 0, 0, 0, skims, 0, 0, 0)
+    return pack("<9i", first, end, 0, 0, 0, skims, 0, 0, 0)
 
 
 def _view_of(
     arena: bytearray, offset: int, shape: "Shape", dtype: str, quantizer: "Any"
 ) -> "tuple[memoryview, Shape, int, Any]":
-    nbytes = count(shape) * (1 if quantizer else struct.calcsize(dtype))
+    nbytes = count(shape) * (1 if quantizer else calcsize(dtype))
     return memoryview(arena)[offset : offset + nbytes], shape, ord(dtype), quantizer

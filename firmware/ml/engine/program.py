@@ -1,7 +1,8 @@
 """A program: all that the engine needs to run a model, but for the weights, as bytes.
 
 They are a header, the blobs that the steps need, the inputs and outputs, the steps that stay in
-memory, and the setup: steps that make the tables, once. Only a load imports this module.
+memory, and the setup: steps that make the tables, once. Only a load imports this module, which
+reads them; `ml.planner.assembly` writes them.
 """
 
 import struct
@@ -14,17 +15,17 @@ if TYPE_CHECKING:
 
     from ml.source import Source
 
-_MAGIC = b"MLCP"
-_VERSION = const(1)
-_MAX_RANK = const(8)
+MAGIC = b"MLCP"
+VERSION = const(1)
+MAX_RANK = const(8)
 
-_NUMBERS = (
+NUMBERS = (
     "model_bytes ram streams arena_bytes kept_bytes spare_bytes"
     " run_end reset_end steps_bytes setup_bytes black white"
 )
-_HEADER = "<4s4H12i"  # the magic, the version, the counts of blobs, inputs and outputs; _NUMBERS
-_BLOB = "<12sI"  # its name, and the fingerprint of its kinds of step
-_EDGE = "<2HIiiIi2i8i"
+HEADER = "<4s4H12i"  # the magic, the version, the counts of blobs, inputs and outputs; NUMBERS
+BLOB = "<12sI"  # its name, and the fingerprint of its kinds of step
+EDGE = "<2HIiiIi2i8i"
 
 
 class Edge:
@@ -50,13 +51,6 @@ class Edge:
         self.offset = offset
         self.quantizer = quantizer
 
-    def pack(self) -> bytes:
-        rank = len(self.shape)
-        values: tuple[int, ...]
-        values = ord(self.dtype), rank, self.scale_bits, self.zero_point, self.offset
-        values += (self.quantizer or (0, 0, 0, 0)) + self.shape + (0,) * (_MAX_RANK - rank)
-        return struct.pack(_EDGE, *values)
-
 
 class Program:
     """Reads a program's header. The steps stay where they are until the engine asks for them."""
@@ -76,10 +70,10 @@ class Program:
 
     def __init__(self, source: "Source", at: int = 0) -> None:
         self._source, self._at = source, at
-        magic, version, blobs, inputs, outputs, *numbers = self._next(_HEADER)
-        if magic != _MAGIC or version != _VERSION:
-            raise ValueError("%s holds no program of format %d" % (source.path, _VERSION))
-        for name, number in zip(_NUMBERS.split(), numbers):
+        magic, version, blobs, inputs, outputs, *numbers = self._next(HEADER)
+        if magic != MAGIC or version != VERSION:
+            raise ValueError("%s holds no program of format %d" % (source.path, VERSION))
+        for name, number in zip(NUMBERS.split(), numbers):
             setattr(self, name, number)
         self.blobs = [self._blob() for _ in range(blobs)]
         self.inputs = [self._edge() for _ in range(inputs)]
@@ -95,23 +89,13 @@ class Program:
         return struct.unpack(layout, data)
 
     def _blob(self) -> "tuple[str, int]":
-        name, fingerprint = self._next(_BLOB)
+        name, fingerprint = self._next(BLOB)
         return name.rstrip(b"\0").decode(), fingerprint
 
     def _edge(self) -> Edge:
-        dtype, rank, scale_bits, zero_point, offset, *rest = self._next(_EDGE)
-        quantizer, shape = tuple(rest[:-_MAX_RANK]), tuple(rest[-_MAX_RANK:][:rank])
+        dtype, rank, scale_bits, zero_point, offset, *rest = self._next(EDGE)
+        quantizer, shape = tuple(rest[:-MAX_RANK]), tuple(rest[-MAX_RANK:][:rank])
         is_quantized = any(quantizer)
         return Edge(
             shape, chr(dtype), scale_bits, zero_point, offset, quantizer if is_quantized else None
         )
-
-
-def head(
-    blobs: "list[tuple[str, int]]", inputs: "list[Edge]", outputs: "list[Edge]", **numbers: int
-) -> bytes:
-    """What comes before the steps. `numbers` are the attributes of a Program."""
-    values = [len(blobs), len(inputs), len(outputs)] + [numbers[each] for each in _NUMBERS.split()]
-    parts = [struct.pack(_HEADER, _MAGIC, _VERSION, *values)]
-    parts += [struct.pack(_BLOB, name.encode(), fingerprint) for name, fingerprint in blobs]
-    return b"".join(parts + [edge.pack() for edge in inputs + outputs])

@@ -111,9 +111,13 @@ class Model:
         self._facts["busy"] = True
         if not (isinstance(inputs, _SEQUENCES) and len(inputs) == len(self._inputs)):
             raise ValueError(_platform.submodule(__name__, "summary").miscount(self, inputs))
-        fills = list(map(Input.fill_for, self._inputs, inputs))
+        fills: Any = map(Input.fill_for, self._inputs, inputs)
+        if not (callback or self._facts["postprocess"]):
+            self._engine.start(fills)
+            return None
+        fills = list(fills)
         self._engine.start(fills)
-        return (callback or self._facts["postprocess"]) and list(map(_as_given, inputs, fills))
+        return list(map(_as_given, inputs, fills))
 
     def _finish(self, inputs: "list[Any] | None", callback: "Postprocessor | None") -> "Any":
         outputs = self._engine.finish()

@@ -1,10 +1,11 @@
 """Loads a model on our own engine: gets its program, and decides where its weights lie."""
 
+import struct
+
 from ml import _platform
 from ml.engine import Engine, link
 from ml.engine.format import BLOCK_BYTES
 from ml.engine.program import Program
-from ml.exact import reported_scale
 from ml.source import Source
 
 TYPE_CHECKING = False
@@ -123,3 +124,8 @@ def _plan(source: Source, streams: bool) -> bytearray:
     from ml.planner import program_for
 
     return program_for(source, streams)
+
+
+def reported_scale(bits: int) -> float:
+    """OpenMV's floats copy their last two bits from the two before. No scale at all is 1."""
+    return struct.unpack("<f", struct.pack("<I", bits & ~3 | bits >> 2 & 3))[0] if bits else 1.0

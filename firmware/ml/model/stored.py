@@ -19,8 +19,9 @@ BUILD = 0  # mlcam puts a digest of the package here as it compiles it
 
 MAGIC = b"MLPL"
 # The magic, and the checksum of all that follows. The package's version and BUILD. The model's
-# size and checksum. The firmware's `ram`, and the pixel range. Where each section starts and ends.
-HEADER = "<4s4s16sii4s3i6i"
+# size and checksum. The firmware's `ram`, and the most of ours. The pixel range. Where each
+# section starts and ends.
+HEADER = "<4s4s16sii4s4i6i"
 SUMMED_FROM = const(8)
 REFUSED = const(-1)  # in place of the firmware's `ram`
 # The sections. Ours are for weights in memory and then for streamed ones, and may be empty.
@@ -37,7 +38,8 @@ class StoredPlan:
 
     def __init__(self, source: Source, model: Source) -> None:
         fields = source.unpack(HEADER, 0)
-        magic, own_sum, version, build, model_bytes, model_sum, ram, black, white = fields[:9]
+        magic, own_sum, version, build, model_bytes, model_sum = fields[:6]
+        ram, self.most_ram, black, white = fields[6:10]
         if not (
             magic == MAGIC
             and version.rstrip(b"\0") == ml.__version__.encode()
@@ -48,7 +50,7 @@ class StoredPlan:
         ):
             raise ValueError
         source.forget()
-        self.source, self._bounds = source, fields[9:]
+        self.source, self._bounds = source, fields[10:]
         self.firmware_ram = None if ram == REFUSED else ram
         self.pixel_range = (black, white) if white else None
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # It may give a sign to an address of 2 GiB or more, which matters only in arithmetic.
 addressof = host.native.address if host else __import__("uctypes").addressof
+_entries: "dict[str, Any]" = {}
 
 
 def targets() -> "list[str]":
@@ -36,14 +37,15 @@ def load(name: str) -> "Any":
     """The entry of a blob, such as "imaging", which takes a word-aligned block."""
     if host:
         return host.native.load(name)
-    run = _import(name, targets())
+    run = _entries.get(name) or _import(name, targets())
     # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
     return lambda block: run(hash(addressof(block) >> 2))
 
 
 def bind(name: str, block: bytearray) -> "Callable[[], int]":
     """A blob's entry for one block, which the caller keeps alive. A call allocates nothing."""
-    run, argument = _import(name, targets()), hash(address(block) >> 2)
+    run = _entries.get(name) or _import(name, targets())
+    argument = hash(address(block) >> 2)
     return lambda: run(argument)
 
 
@@ -61,7 +63,8 @@ def _import(name: str, targets: "list[str]") -> "Any":
         module = "ml.blobs.%s_%s" % (name, target)
         try:
             __import__(module)
-            return sys.modules[module].run
+            _entries[name] = sys.modules[module].run
+            return _entries[name]
         except (ImportError, ValueError) as error:
             cause = str(error)
         except MemoryError:

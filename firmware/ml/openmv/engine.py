@@ -6,7 +6,7 @@ from ml.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable
     from typing import Any
 
     from ml.contracts import Array, Fill
@@ -97,10 +97,11 @@ class Engine:
                 " let go of its raw outputs, and try again" % self._path
             )
 
-    def start(self, fills: "Sequence[Fill]") -> None:
+    def start(self, fills: "Iterable[Fill]") -> None:
         """The firmware cannot pause, so this does all the work."""
         if self._model is None:
             self.reset()
+        fills = list(fills)
         try:
             self._outputs = self._model.predict(fills, callback=_raw_outputs)
             return

@@ -1,5 +1,7 @@
 """The whole plan for a model: its stages, where everything lies, and so its `ram`."""
 
+import struct
+
 from ml._platform import const
 from ml.engine import program
 from ml.engine.format import MAX_BLOBS, PROGRAM, SPARE
@@ -73,7 +75,7 @@ class Plan:
             step = self._quantizers[index]
             inputs[index].quantizer = (step.quantization or ()) + (at, at + step.nbytes)
             at += step.nbytes
-        head = program.head(
+        head = _head(
             blobs,
             inputs,
             [_edge(*pair) for pair in zip(lowering.output_tensors, self.outputs)],
@@ -160,6 +162,28 @@ class Plan:
                 self.inputs[index] = users[0].operands[0][0]
         lifted = set(self._quantizers.values())
         return [step for step in steps if step not in lifted]
+
+
+def _head(
+    blobs: "list[tuple[str, int]]",
+    inputs: "list[program.Edge]",
+    outputs: "list[program.Edge]",
+    **numbers: int,
+) -> bytes:
+    """What comes before the steps. `numbers` are the attributes of a Program."""
+    values = [len(blobs), len(inputs), len(outputs)]
+    values += [numbers[name] for name in program.NUMBERS.split()]
+    parts = [struct.pack(program.HEADER, program.MAGIC, program.VERSION, *values)]
+    for name, fingerprint in blobs:
+        parts.append(struct.pack(program.BLOB, name.encode(), fingerprint))
+    return b"".join(parts + [_packed(edge) for edge in inputs + outputs])
+
+
+def _packed(edge: program.Edge) -> bytes:
+    rank = len(edge.shape)
+    values: tuple[int, ...] = ord(edge.dtype), rank, edge.scale_bits, edge.zero_point, edge.offset
+    values += (edge.quantizer or (0, 0, 0, 0)) + edge.shape + (0,) * (program.MAX_RANK - rank)
+    return struct.pack(program.EDGE, *values)
 
 
 def _fetch(buffer: Buffer, nbytes: int) -> Step:

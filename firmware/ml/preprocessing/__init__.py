@@ -1,6 +1,7 @@
 """From a picture to a model's input. A model that is given none never imports this."""
 
-from ml import _platform, exact
+from ml import _platform
+from ml.exact import from_bits
 from ml.frame import Frame, picture_of
 from ml.model.edges import Input
 from ml.preprocessing import sampling
@@ -66,7 +67,7 @@ class Normalization:
         self, buffer: "Buffer", shape: "Shape", scale_bits: int, zero_point: int
     ) -> None:
         """Fill `buffer` with the int8 that a float input would be quantised to."""
-        self._fill(buffer, "b", (exact.from_bits(scale_bits), zero_point))
+        self._fill(buffer, "b", (from_bits(scale_bits), zero_point))
 
     def aimed_at(self, input: Input) -> "Normalization":
         """A copy for one input of a model, with the picture placed in it."""
@@ -218,7 +219,3 @@ def _largest_inside(width: int, height: int, aspect_w: int, aspect_h: int) -> "R
 
 def _ratio(numerator: int, denominator: int) -> int:
     return (numerator + denominator // 2) // denominator
-
-
-def __getattr__(name: str) -> "Any":
-    return _platform.submodule(__name__, name)

@@ -1,6 +1,6 @@
 """Where each pixel of a model's input looks in the picture, as OpenMV works it out."""
 
-from ml import exact
+from ml.exact import divide, floor, multiply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,15 +34,15 @@ def copying(w: int, h: int, width: int, height: int) -> "Sampling":
 
 
 def _copied_axis(length: int, outputs: int) -> "Axis":
-    drawn = exact.floor(exact.multiply((length, 0), exact.divide((outputs, 0), (length, 0))))
+    drawn = floor(multiply((length, 0), divide((outputs, 0), (length, 0))))
     return 0, 0x10000, 0, max(drawn - 1, 0)
 
 
 def axis(origin: int, length: int, outputs: int) -> "tuple[int, int]":
     """(start, step). The origin snaps down to a whole output pixel, all in float32."""
-    magnification = exact.divide((outputs, 0), (length, 0))
-    snapped = exact.floor(exact.multiply((origin, 0), magnification))
+    magnification = divide((outputs, 0), (length, 0))
+    snapped = floor(multiply((origin, 0), magnification))
     return (
-        exact.floor(exact.divide((snapped, 16), magnification)),
-        exact.floor(exact.divide(_ONE, magnification)),
+        floor(divide((snapped, 16), magnification)),
+        floor(divide(_ONE, magnification)),
     )

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from ml import exact
 from ml.model.choice import ENGINES, choose
+from ml.model.own_engine import reported_scale
 from ml.openmv.support import LOAD
 from ml.tflite.names import type_name
 from mlcam.analysis.layers import layers
@@ -69,7 +69,7 @@ def _tensors(subject: Subject) -> dict[str, Any]:
             f"{side}_dtype": tuple(
                 t.dtype if t.dtype in "bBhHf" else type_name(t.type) for t in tensors
             ),
-            f"{side}_scale": tuple(exact.reported_scale(t.scale_bits) for t in tensors),
+            f"{side}_scale": tuple(reported_scale(t.scale_bits) for t in tensors),
             f"{side}_zero_point": tuple(t.zero_point for t in tensors),
         }
     found = labels.for_use(graph, subject.labels_file)

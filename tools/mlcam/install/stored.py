@@ -41,6 +41,7 @@ def make(model: bytes) -> bytes | None:
         len(model),
         checksum(model),
         REFUSED if ram is None else min(ram, 2**31 - 1),
+        max((Program(Source.of(each)).ram for each in programs if each), default=0),
         *(pixel_range.wanted(graph) or (0, 0)),
         *accumulate(map(len, sections), initial=HEADER_BYTES),
     )
