@@ -92,8 +92,9 @@ class Step(Struct):
     """The start of every step. Its operands follow, with the output first, and its parameters.
 
     `blob` counts within the program's own list. The first step of a chain has the chain's length,
-    and each makes its row y at tick y * period + delay. `operator` is the model's operator that
-    the step stands for. `cost` is the time that a row takes, in int8 products.
+    and each makes its row y at tick y * period + delay. Outside a chain the period is 0.
+    `operator` is the model's operator that the step stands for. `cost` is the time that a row
+    takes, in int8 products.
     """
 
     blob: Uint8

@@ -113,10 +113,10 @@ class _Player:
             for step, rows in _calls(stage):
                 try:
                     if isinstance(step, Loop | Repeat | MovingCopy):
-                        _require(len(stage) == 1, "it is in a chain")
+                        _require(not _is_chain(stage), "it is in a chain")
                         at = self._call_in_loop(step, at, loops)
                     else:
-                        self._call(step, rows, is_chained=len(stage) > 1)
+                        self._call(step, rows, is_chained=_is_chain(stage))
                 except Unsound as error:
                     raise Unsound(f"{type(step).__name__} of operator {step.operator}: {error}")
         _require(at == end, "a step passes the end of its list")
@@ -227,9 +227,13 @@ class _Player:
         return np.ndarray(region.lengths, np.int32, rows, WORD * region.offset, strides)
 
 
+def _is_chain(stage: list[Step]) -> bool:
+    return len(stage) > 1 or bool(stage[0].period)
+
+
 def _calls(stage: list[Step]) -> list[tuple[Step, range]]:
     """The executor's calls of the kernels, in order."""
-    if len(stage) == 1:
+    if not _is_chain(stage):
         return [(stage[0], range(stage[0].rows))]
     _require(all(step.period and step.delay >= 0 for step in stage), "a chain is badly timed")
     turns = [

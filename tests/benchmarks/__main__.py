@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import costs, figures, growth, postprocessing
+from benchmarks import costs, cpus, figures, growth, postprocessing
 from benchmarks.figures import Figure
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
@@ -43,13 +43,12 @@ def shares(figure):
     return f"{figure.ours / figure.peer:.2f}", f"{figure.limit / figure.peer:.2f}"
 
 
-def other_cpus():
-    names = "m0", "rv32", "esp32s2", "esp32"
+def on_xtensa():
+    names = "esp32s2", "esp32"
     for name in names:
         need_cpu(name)
-    listing = table("M instructions without DSP", *(f">{name}" for name in names))
-    paths = [figures.BLAZEFACE, *map(figures.model_path, ("person_detect", "mlperf_kws_int8"))]
-    for path in paths:
+    listing = table("M instructions on Xtensa", *(f">{name}" for name in names))
+    for path in cpus.three_models():
         counts = (measure(path, Cpu(name)).instructions for name in names)
         listing.add_row(path.stem, *(f"{count / 1e6:.1f}" for count in counts))
     return listing
@@ -87,7 +86,10 @@ for part in (
     lambda: budgets("BlazeFace on the M7's MicroPython", figures.stages()),
     lambda: budgets("postprocessing on the M7", map(postprocessing.figure, postprocessing.SCENES)),
     models,
-    other_cpus,
+    lambda: budgets("all of those together", cpus.on_the_m7()),
+    lambda: budgets("one inference on the M55", cpus.on_the_m55()),
+    lambda: budgets("without DSP; the peer is our first release", cpus.without_dsp()),
+    on_xtensa,
     lambda: budgets("one inference on the ESP32", figures.on_esp32()),
     lambda: budgets("instructions for a tiny float model", figures.tiny_float_model()),
     growths,

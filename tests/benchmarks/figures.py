@@ -1,6 +1,7 @@
 """Takes the figures of docs/performance.md. Only those of the PC depend on the machine."""
 
 import ast
+import functools
 import io
 import json
 import statistics
@@ -49,7 +50,7 @@ OTHERS = [name for name in PEER if name not in TARGETS and PEER[name]["macs"] > 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    ours: int
+    ours: float
     limit: float
     peer: int | None = None
 
@@ -66,9 +67,14 @@ def engine_runs(name):
     return not planner.problems(tflite.read(Source.of(model_path(name).read_bytes())))
 
 
+@functools.cache
+def measured(path, cpu):
+    return measure(path, Cpu(cpu))
+
+
 def inference(name):
     """A corpus model's instructions on the M7, and its `ram`."""
-    ours, peer = measure(model_path(name), Cpu("m7")), PEER[name]
+    ours, peer = measured(model_path(name), "m7"), PEER[name]
     return [
         Figure(key, value, share * peer[key], peer[key])
         for key, value, share in zip(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import costs, figures, postprocessing
+from benchmarks import costs, cpus, figures, postprocessing
 
 pytestmark = pytest.mark.slow
 
@@ -20,6 +20,11 @@ def test_no_other_large_model_is_worse_than_on_the_peer():
     names = list(filter(figures.engine_runs, figures.OTHERS))
     assert len(names) >= 7
     assert not {name: found for name in names if (found := misses(figures.inference(name)))}
+
+
+@pytest.mark.parametrize("table", [cpus.on_the_m7, cpus.on_the_m55, cpus.without_dsp])
+def test_inference_on_arm_and_risc_v(table):
+    assert not misses(table())
 
 
 def test_inference_on_the_esp32():

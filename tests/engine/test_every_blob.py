@@ -27,6 +27,17 @@ def test_each_operator(blob):
         assert_exact(blob, lone_operator(method, seed), method)
 
 
+@every_blob
+def test_convolutions_that_pause_after_every_row(blob):
+    """Each call leaves to the next the pixels that fill no tile."""
+    native = kernels(blob)
+    for seed in range(12):
+        data = lone_operator("conv", seed)
+        inputs = engines.random_inputs(data)
+        engine = engines.load(data, native=native, budget=1)
+        assert engines.run(engine, inputs) == engines.reference(data, inputs), seed
+
+
 @pytest.mark.slow
 @every_blob
 def test_random_graphs(blob):

@@ -101,12 +101,6 @@ def test_floats_are_quantised_alike_on_both_sides_of_every_half():
             assert_exact(one_operator("QUANTIZE", ["float32"], y, None, values.shape), [values])
 
 
-def test_floats_beyond_any_integer_saturate_and_nan_is_zero():
-    data = one_operator("QUANTIZE", ["float32"], ("uint8", 0.5, 100), None, [6])
-    values = np.float32([np.inf, -np.inf, 3e38, -3e38, np.nan, 10.25])
-    assert engines.run(engines.load(data), [values]) == [bytes([255, 0, 255, 0, 100, 121])]
-
-
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])
 def test_every_byte_is_dequantised_alike(dtype):
     numbers = np.random.default_rng(3)

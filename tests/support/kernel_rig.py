@@ -17,7 +17,7 @@ from mlcam.bench.cpu import Cpu
 CONV, DEPTHWISE, ADD, MULTIPLIERS = range(4)
 CONV_FIELDS = """in_height in_width in_channels out_width out_channels kernel_height kernel_width
     stride_y stride_x dilation_y dilation_x pad_top pad_left groups in_zero_point out_zero_point
-    weight_zero_point low high per_channel slice""".split()
+    weight_zero_point low high per_channel slice rows_in_all""".split()
 SOURCES = "add channel conv depthwise entry multipliers runtime"
 CONV_BUFFERS = "weights", "bias", "multipliers", "shifts", "scratch"
 
@@ -68,7 +68,7 @@ class Rig:
     def call(self, kernel, first, end, source=None, out=None, add=(0,) * 12, b=None, **conv):
         p = self.cpu.POINTER
         block = struct.pack(
-            f"4i{p}3i0{p}{p}3i0{p}21i5{p}12i{p}3i0{p}i",
+            f"4i{p}3i0{p}{p}3i0{p}22i5{p}12i{p}3i0{p}i",
             *(0, kernel, first, end),
             *self._rows(source),
             *self._rows(out),

@@ -8,7 +8,8 @@
 //   load_window(tile, lane, from)    one pixel's values, in the form that suits its multiplications
 //   multiply(tile)                   every channel of all four pixels, given those fewest
 //   add_filter(tile, weights, sums)  or else the products of one channel, added to four sums
-//   load_adjacent(tile, from, step)  if it defines LOADS_ADJACENT: all four, if no chunk is short
+//   load_adjacent(tile, to, from, step, count)
+//                                    if it defines LOADS_ADJACENT: whole chunks of all four pixels
 //   add_span(sums, values, zero_point, a, b, c)
 //                                    for a pixel on its own: SPAN values times three filters
 #pragma once

@@ -44,8 +44,9 @@ _Static_assert(sizeof(RowOperand) == 12, "Python packs this many bytes");
 // The start of every step. Its operands follow, with the output first, and its parameters.
 //
 // `blob` counts within the program's own list. The first step of a chain has the chain's length,
-// and each makes its row y at tick y * period + delay. `operator` is the model's operator that
-// the step stands for. `cost` is the time that a row takes, in int8 products.
+// and each makes its row y at tick y * period + delay. Outside a chain the period is 0.
+// `operator` is the model's operator that the step stands for. `cost` is the time that a row
+// takes, in int8 products.
 typedef struct {
     uint8_t blob;
     uint8_t kind;

@@ -105,7 +105,7 @@ int32_t engine_entry(void *argument) {
     while (block->cursor < block->end) {
         const Step *step = (const Step *)((const int8_t *)pointer(block->steps) + block->cursor);
         if (!block->skims || (!step->blob && step->kind == FETCH)) {
-            Status status = step->chain > 1 ? run_chain(&turn, step) : run_alone(&turn, step);
+            Status status = step->period ? run_chain(&turn, step) : run_alone(&turn, step);
             if (status != DONE) return status;
         }
         for (int32_t left = step->chain; left; left--, step = after(step))

@@ -106,6 +106,11 @@ class Plan:
         for buffer in self._buffers:
             change[max(buffer.first, 0)] += buffer.nbytes
             change[buffer.last + 1] -= buffer.nbytes
+            out = buffer.partner
+            if out and out.first > buffer.first and out.offset < buffer.offset:
+                shared = min(max(out.offset + out.nbytes - buffer.offset, 0), buffer.nbytes)
+                change[out.first] -= shared
+                change[out.first + 1] += shared
         live, now = [0] * len(self._lowering.graph.operators), 0
         for time, stage in enumerate(self.stages):
             now += change[time]

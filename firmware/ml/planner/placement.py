@@ -1,4 +1,4 @@
-"""Gives each buffer an offset in the arena, so that no two in use at the same time overlap."""
+"""Gives each buffer an offset in the arena, so that none overlaps bytes that are still in use."""
 
 from ml._platform import const
 from ml.engine.format import ARENA
@@ -38,25 +38,33 @@ def set_lifetimes(
 def place(buffers: "list[Buffer]") -> int:
     """Place buffers that come in the order of first use. Returns the size of the arena."""
     size = 0
-    taken: list[tuple[int, int, int, int]] = []  # (offset, end, first, last), in order
+    taken: list[tuple[int, int, int, int, Buffer | None]] = []  # (offset, end, first, last, whose)
     for start in range(0, len(buffers), _BATCH):
         batch = buffers[start : start + _BATCH]
         taken = [span for span in taken if span[3] >= batch[0].first]
         if len(taken) > _BATCH:
-            taken = [(taken[0][0], max([s[1] for s in taken]), -1, max([s[3] for s in taken]))]
+            end, until = max([span[1] for span in taken]), max([span[3] for span in taken])
+            taken = [(taken[0][0], end, -1, until, None)]
         # The index makes the order the same everywhere: MicroPython's sort is not stable.
         for _, index in sorted([(-each.nbytes, index) for index, each in enumerate(batch)]):
             buffer = batch[index]
             nbytes, first, last = aligned(buffer.nbytes), buffer.first, buffer.last
             offset = position = 0
-            for begin, end, since, until in taken:
+            partner, lead = buffer.partner or buffer, buffer.lead
+            if partner.first > first and buffer.nbytes >= partner.nbytes:
+                offset = lead
+            for begin, end, since, until, other in taken:
                 if offset + nbytes <= begin:
                     break
+                if other is partner and since > first:
+                    end = min(begin + lead, end)
+                elif other is partner and offset + lead <= begin:
+                    continue
                 if end > offset and since <= last and first <= until:
                     offset = end
             while position < len(taken) and taken[position][0] < offset:
                 position += 1
-            taken.insert(position, (offset, offset + nbytes, first, last))
+            taken.insert(position, (offset, offset + nbytes, first, last, buffer))
             buffer.offset = offset
             size = max(size, offset + nbytes)
     return size

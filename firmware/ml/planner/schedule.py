@@ -6,7 +6,7 @@ A stage is one step, or a chain of them.
 from ml._platform import const
 from ml.engine.format import MAX_CHAIN
 from ml.planner.chain import Chain
-from ml.planner.placement import set_lifetimes
+from ml.planner.placement import aligned, set_lifetimes
 from ml.planner.steps import Buffer, Step
 
 _CACHE_BYTES = const(16384)  # a usual Cortex-M7's data cache
@@ -21,10 +21,12 @@ def stages(
     buffers = set_lifetimes((step.operands for step in steps), inputs + states, outputs + states)
     held = _held_before(buffers, len(steps))
     # Whole layers run faster, so once the peak is known, look again for the shortest stages.
-    starts = _search(steps, held, _search(steps, held, 0)[0])[1]
+    peak, starts = _search(steps, held, _search(steps, held, 0)[0])
     result = []
     end = len(steps)
     while end:
+        if starts[end] == end - 1:
+            _overlap(steps[end - 1], end - 1, peak - held[end - 1])
         result.append(_finish(steps, starts[end], end))
         end = starts[end]
     result.reverse()
@@ -85,6 +87,25 @@ def _finish(steps: "list[Step]", start: int, end: int) -> "list[Step]":
         for buffer, nbytes in chain.rings.items():
             buffer.nbytes = nbytes
     return steps[start:end]
+
+
+def _overlap(step: Step, index: int, room: int) -> None:
+    """If a step on its own fills the room under the peak, let it write over rows that it has read.
+
+    It then runs as a chain of one, a row at a time.
+    """
+    if not step.row_wise or step.window is Step.window:
+        return
+    (out, channel, pitch), (source, _, in_pitch) = step.operands[:2]
+    is_handed_on = source.last == index == out.first and not (channel or out.partner)
+    # The larger is placed first. An input must then leave a gap, which earlier steps would feel.
+    can_place = source.nbytes < out.nbytes or not index
+    if is_handed_on and can_place and room <= out.nbytes + step.scratch_bytes:
+        stride, top, _ = step.window
+        leads = [(y + 1) * pitch - max(y * stride - top, 0) * in_pitch for y in range(step.rows)]
+        source.partner, out.partner = out, source
+        source.lead = out.lead = aligned(max(leads))
+        step.timing = 1, 0
 
 
 def _share_buffers(steps: "list[Step]", outputs: "list[Buffer]") -> None:

@@ -27,6 +27,9 @@ class Buffer:
     file_bytes = 1  # how much of a table is that copy
     first = last = -1  # the steps, and later the stages, between which it is in use
     known: "bytearray | None" = None  # its bytes, if they were worked out at load
+    # An input and the output made from it may overlap, if the output starts `lead` bytes earlier.
+    partner: "Buffer | None" = None
+    lead = 0
     is_state = False  # whether it keeps its values from one run to the next
 
     def __init__(self, nbytes: int, dtype: str = "b", memory: int = ARENA) -> None:

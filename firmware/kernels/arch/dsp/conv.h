@@ -24,8 +24,8 @@ INLINE void clear_rest(int16_t *to, int32_t head) {
 
 #define LOADS_ADJACENT
 
-INLINE void load_adjacent(const Tile *tile, const int8_t *from, ptrdiff_t step) {
-    int16_t *to = tile->columns;
+INLINE void load_adjacent(const Tile *tile, int16_t *to, const int8_t *from, ptrdiff_t step,
+                          int32_t count) {
     __asm__ volatile(".macro two_pixels\n"
                      "    sxtab16 r4, %[offsets], r5\n"
                      "    sxtab16 r5, %[offsets], r5, ror #8\n"
@@ -43,7 +43,7 @@ INLINE void load_adjacent(const Tile *tile, const int8_t *from, ptrdiff_t step) 
                      "    bne     1b\n"
                      ".purgem two_pixels\n"
                      : [from] "+&r"(from), [to] "+&r"(to)
-                     : [end] "r"(from + tile->depth), [step] "r"(step),
+                     : [end] "r"(from + count), [step] "r"(step),
                        [third] "r"(2 * step - CHUNK), [fourth] "r"(3 * step - CHUNK),
                        [offsets] "r"((uint16_t)-tile->conv->in_zero_point * 0x10001u)
                      : "r4", "r5", "r6", "r8", "cc", "memory");

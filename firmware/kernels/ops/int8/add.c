@@ -24,7 +24,7 @@ typedef struct {
     int32_t a_gain, b_gain, offset;
 } Estimate;
 
-static int32_t gain(const Add *add, int32_t multiplier, int32_t shift) {
+SMALL static int32_t gain(const Add *add, int32_t multiplier, int32_t shift) {
     int32_t scaled = rescale(1 << 30, multiplier, shift);  // an input of 2^10
     return rescale(scaled, add->out_multiplier, add->out_shift + FRACTION_BITS - 10);
 }
@@ -39,7 +39,7 @@ static Estimate estimate_of(const Add *add) {
     return e;
 }
 
-__attribute__((noinline)) int8_t add_one(const Add *add, int32_t a, int32_t b) {
+SMALL __attribute__((noinline)) int8_t add_one(const Add *add, int32_t a, int32_t b) {
     a = rescale((a - add->a_zero_point) * (1 << 20), add->a_multiplier, add->a_shift);
     b = rescale((b - add->b_zero_point) * (1 << 20), add->b_multiplier, add->b_shift);
     int32_t sum = rescale(add->subtract ? a - b : a + b, add->out_multiplier, add->out_shift);
@@ -106,7 +106,7 @@ NOINLINE void sum_run(const Estimate *estimate, const int8_t *a, const int8_t *b
     for (int32_t zero = e.add->b_zero_point; rest; rest--) sum(e, low, high, *a++, zero, out++);
 }
 
-void add_rows(const Add *add, const Rows *a, const Rows *b, const Rows *out, int32_t width,
+SMALL void add_rows(const Add *add, const Rows *a, const Rows *b, const Rows *out, int32_t width,
               int32_t channels, int32_t b_channels, int32_t first, int32_t end) {
     Estimate estimate = estimate_of(add);
     bool dense = a->step == channels && b->step == channels && out->step == channels;

@@ -7,7 +7,11 @@
 // ADR counts from a word boundary, so the assembler must know where those are.
 #define ASSEMBLY static __attribute__((naked, noinline, aligned(4)))
 // Code that seldom runs is made small, since a board keeps it in its heap.
+#ifdef __clang__
+#define SMALL __attribute__((minsize))
+#else
 #define SMALL __attribute__((cold))
+#endif
 #define RARE SMALL NOINLINE __attribute__((unused))
 
 INLINE int32_t bias_of(const Conv *conv, int32_t channel) {

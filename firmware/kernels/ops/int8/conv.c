@@ -45,6 +45,11 @@ typedef struct {
     const int8_t *ring_end;
 } Band;
 
+INLINE const int8_t *row_below(const Band *band, const int8_t *at) {
+    at += band->down;
+    return at < band->ring_end ? at : at - band->ring_bytes;
+}
+
 INLINE void copy_run(int8_t *to, const int8_t *from, int32_t count) {
 #ifdef __ARM_FEATURE_MVE
     for (; count > 0; count -= 16, to += 16, from += 16) {
@@ -59,7 +64,7 @@ INLINE void copy_run(int8_t *to, const int8_t *from, int32_t count) {
 // `words` covers a run, or is 0 for one of any length.
 INLINE void copy_rows(const Band *band, const int8_t *from, int8_t *to, int32_t words) {
     const Band b = *band;
-    for (int32_t left = b.count; left; left--, to += b.run) {
+    for (int32_t left = b.count; left; left--, to += b.run, from = row_below(&b, from)) {
         if (words) {
 #pragma GCC unroll 4
             for (int32_t at = 0; at < 4 * words - 4; at += 4) __builtin_memcpy(to + at, from + at, 4);
@@ -67,8 +72,6 @@ INLINE void copy_rows(const Band *band, const int8_t *from, int8_t *to, int32_t 
         } else {
             copy_run(to, from, b.run);
         }
-        from += b.down;
-        if (from >= b.ring_end) from -= b.ring_bytes;
     }
 }
 
@@ -126,11 +129,18 @@ INLINE int8_t *after_columns(const Conv *c, int32_t depth) {
 }
 
 #ifdef LOADS_ADJACENT
-// Whole tiles of windows that need no gathering, and so are evenly spaced.
-NOINLINE void multiply_adjacent(Tile *tile, const int8_t *from, int8_t *out, int32_t pixels) {
+// Whole tiles of windows that lie within the input, and whose rows are whole chunks.
+NOINLINE void multiply_adjacent(Tile *tile, const Band *band, const int8_t *from, int8_t *out,
+                                int32_t pixels) {
     ptrdiff_t step = tile->conv->stride_x * tile->conv->in.step, out_step = tile->conv->out.step;
     for (; pixels; pixels -= TILE, from += TILE * step) {
-        load_adjacent(tile, from, step);
+        const int8_t *row = from;
+        int16_t *to = tile->columns;
+        int32_t left = band->count;
+        do {
+            load_adjacent(tile, to, row, step, band->run);
+            to += TILE * band->run, row = row_below(band, row);
+        } while (--left);
 #pragma GCC unroll 4
         for (int32_t lane = 0; lane < TILE; lane++, out += out_step) tile->outs[lane] = out;
         multiply(tile);
@@ -138,10 +148,11 @@ NOINLINE void multiply_adjacent(Tile *tile, const int8_t *from, int8_t *out, int
 }
 #endif
 
-NOINLINE void whole_windows(const Conv *c, int32_t depth, int32_t first, int32_t end) {
+// This and the next make the pixels first <= i < end, counted along the rows.
+NOINLINE void whole_windows(const Conv *c, int32_t depth, uint32_t first, uint32_t end) {
     Tile tile;
     start_tile(&tile, c, depth);
-    int32_t lane = 0, to_tile = (end - first) * c->out_width;
+    int32_t lane = 0, to_tile = end - first;
     to_tile -= to_tile % TILE == 1;
     if (depth < FEWEST_VALUES || c->out_channels < FEWEST_CHANNELS || c->weight_zero_point)
         to_tile = 0;
@@ -155,17 +166,20 @@ NOINLINE void whole_windows(const Conv *c, int32_t depth, int32_t first, int32_t
     uint32_t tops = max32(c->in_height - (c->kernel_height - 1) * c->dilation_y, 0);
     uint32_t lefts = has_runs ? max32(c->in_width - c->kernel_width + 1, 0) : 0;
 
-    for (int32_t y = first; y < end; y++) {
-        int32_t top = y * c->stride_y - c->pad_top, left = -c->pad_left;
+    while (first != end) {
+        int32_t y = first / c->out_width, column = first % c->out_width;
+        int32_t x = min32(c->out_width - column, end - first);
+        first += x;
+        int32_t top = y * c->stride_y - c->pad_top, left = column * c->stride_x - c->pad_left;
         uint32_t inner = (uint32_t)top < tops ? lefts : 0;
         const int8_t *row = inner ? row_at(&c->in, top) : NULL;
-        int8_t *out = row_at(&c->out, y);
-        for (int32_t x = c->out_width; x; x--, left += c->stride_x, out += c->out.step) {
+        int8_t *out = row_at(&c->out, y) + column * c->out.step;
+        for (; x; x--, left += c->stride_x, out += c->out.step) {
 #ifdef LOADS_ADJACENT
-            if (!lane && band.count == 1 && tile.head == CHUNK && (uint32_t)left < inner) {
+            if (!lane && band.run % CHUNK == 0 && (uint32_t)left < inner) {
                 int32_t within = (inner - 1 - left) / c->stride_x + 1;
                 int32_t pixels = max32(min32(min32(x, within), to_tile), 0) & -TILE;
-                multiply_adjacent(&tile, row + left * c->in.step, out, pixels);
+                multiply_adjacent(&tile, &band, row + left * c->in.step, out, pixels);
                 to_tile -= pixels, left += pixels * c->stride_x, out += pixels * c->out.step;
                 if (!(x -= pixels)) break;
             }
@@ -189,18 +203,18 @@ NOINLINE void whole_windows(const Conv *c, int32_t depth, int32_t first, int32_t
 }
 
 // For windows too deep to hold. The first slice is the short one, as the first chunk is.
-NOINLINE void sliced_windows(const Conv *c, int32_t depth, int32_t first, int32_t end) {
+SMALL NOINLINE void sliced_windows(const Conv *c, int32_t depth, uint32_t first, uint32_t end) {
     int8_t *window = after_columns(c, c->slice);
     uint32_t *sums = (uint32_t *)(window + c->slice);
-    uint32_t width = c->out_width, last = end * width - 1;
+    uint32_t width = c->out_width;
     Tile tile;
-    for (uint32_t pixel = first * width; pixel <= last; pixel += TILE) {
+    for (uint32_t pixel = first; pixel < end; pixel += TILE) {
         for (int32_t i = 0; i < TILE * c->out_channels; i++) sums[i] = bias_of(c, i / TILE);
         int32_t count = (uint32_t)(depth - 1) % c->slice + 1;
         for (int32_t at = 0; at < depth; at += count, count = c->slice) {
             start_tile(&tile, c, count);
             for (int32_t lane = 0; lane < TILE; lane++) {
-                uint32_t own = min32(pixel + lane, last);
+                uint32_t own = min32(pixel + lane, end - 1);
                 int32_t y = own / width, x = own % width;
                 gather(c, y * c->stride_y - c->pad_top, x * c->stride_x - c->pad_left, window, at,
                        count);
@@ -219,9 +233,14 @@ void conv_rows(const Conv *conv, int32_t first, int32_t end) {
     c.in_channels = (uint32_t)c.in_channels / c.groups;
     c.out_channels = (uint32_t)c.out_channels / c.groups;
     int32_t depth = c.kernel_height * c.kernel_width * c.in_channels;
+    uint32_t first_pixel = first * c.out_width, end_pixel = end * c.out_width;
+    if (c.rows_in_all) {
+        first_pixel &= -TILE;
+        if (end < c.rows_in_all) end_pixel &= -TILE;
+    }
     for (int32_t group = 0; group < c.groups; group++) {
-        if (c.slice) sliced_windows(&c, depth, first, end);
-        else whole_windows(&c, depth, first, end);
+        if (c.slice) sliced_windows(&c, depth, first_pixel, end_pixel);
+        else whole_windows(&c, depth, first_pixel, end_pixel);
         c.in.data += c.in_channels;
         c.out.data += c.out_channels;
         c.weights += c.out_channels * depth;
@@ -229,5 +248,7 @@ void conv_rows(const Conv *conv, int32_t first, int32_t end) {
         c.multipliers += table_index(&c, c.out_channels);
         c.shifts += table_index(&c, c.out_channels);
     }
-    narrow_rows(&conv->out, c.out_width, conv->out_channels, first, end, c.low, c.high);
+    // A row that was left unfinished is narrowed again, with the rest of its pixels.
+    narrow_rows(&conv->out, c.out_width, conv->out_channels, first_pixel / c.out_width, end, c.low,
+                c.high);
 }

@@ -53,7 +53,7 @@ static int32_t hard_swish(const HardSwishStep *p, int32_t x) {
     return shifted_down(((gate + (1 << 15)) >> 1) * x / (1 << 15), -p->to_output.shift);
 }
 
-void run_rescale(const Job *job, const RescaleStep *p) {
+SMALL void run_rescale(const Job *job, const RescaleStep *p) {
     const int8_t *in = data_of(job, p->x);
     int8_t *out = data_of(job, p->y);
     for (int32_t i = 0; i < 256; i++) {
@@ -63,7 +63,7 @@ void run_rescale(const Job *job, const RescaleStep *p) {
     }
 }
 
-NOINLINE void sigmoids(const Job *job, const SigmoidStep *p, Kind kind) {
+SMALL NOINLINE void sigmoids(const Job *job, const SigmoidStep *p, Kind kind) {
     const int8_t *in = data_of(job, p->x);
     int8_t *out = data_of(job, p->y);
     for (int32_t i = 0; i < 256; i++)
@@ -73,7 +73,7 @@ NOINLINE void sigmoids(const Job *job, const SigmoidStep *p, Kind kind) {
 void run_logistic(const Job *job, const LogisticStep *p) { sigmoids(job, p, LOGISTIC); }
 void run_tanh(const Job *job, const TanhStep *p) { sigmoids(job, p, TANH); }
 
-void run_hard_swish(const Job *job, const HardSwishStep *p) {
+SMALL void run_hard_swish(const Job *job, const HardSwishStep *p) {
     const int8_t *in = data_of(job, p->x);
     int8_t *out = data_of(job, p->y);
     for (int32_t i = 0; i < 256; i++)

@@ -33,7 +33,7 @@ typedef struct {
     Run runs[MOST_RUNS], *runs_end;
 } Row;
 
-static void list_taps(Row *row, int32_t y, int32_t end_y) {
+SMALL NOINLINE void list_taps(Row *row, int32_t y, int32_t end_y) {
     const Conv *c = row->conv;
     int32_t top = y * c->stride_y - c->pad_top, first = 0, end = c->kernel_height;
     for (; first < end && top < 0; first++) top += c->dilation_y;
@@ -55,7 +55,7 @@ static void list_taps(Row *row, int32_t y, int32_t end_y) {
 }
 
 // Lists runs from pixel x on, and returns the pixel after them.
-static int32_t list_runs(Row *row, int32_t x) {
+SMALL NOINLINE int32_t list_runs(Row *row, int32_t x) {
     const Conv *c = row->conv;
     Run *run = row->runs;
     for (; x < c->out_width && run != row->runs + MOST_RUNS; run++) {
@@ -136,7 +136,10 @@ static int32_t sweep_channels(const Row *row, int32_t channel) {
 #endif
     for (; run != runs_end; run++) {
         int32_t in = shared ? own_input : start, out = start, left = run->rows;
-        for (; sweep(&lanes, run, in, out), --left; out += c->out.pitch) in += row->down;
+        do {
+            sweep(&lanes, run, in, out);
+            in += row->down, out += c->out.pitch;
+        } while (--left);
     }
     return start + LANES;
 }

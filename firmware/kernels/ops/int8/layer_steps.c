@@ -2,7 +2,7 @@
 #include "int8.h"
 
 // Each output gathers from the inputs that the reference scatters to it.
-static int32_t transposed_sum(const Conv *c, const int8_t *weights, int32_t y, int32_t x) {
+INLINE int32_t transposed_sum(const Conv *c, const int8_t *weights, int32_t y, int32_t x) {
     uint32_t sum = 0;
     uint32_t top = y + c->pad_top, left = x + c->pad_left;
     int32_t iy = top / c->stride_y, last_x = left / c->stride_x;
@@ -20,7 +20,7 @@ static int32_t transposed_sum(const Conv *c, const int8_t *weights, int32_t y, i
     return (int32_t)sum;
 }
 
-static void find_layer(Conv *c, const Job *job, const LayerStep *p) {
+SMALL static void find_layer(Conv *c, const Job *job, const LayerStep *p) {
     const Window *w = &p->window;
     find_rows(&c->in, job, &p->x, w->in_channels);
     find_rows(&c->out, job, &p->y, p->out_step);
@@ -34,6 +34,7 @@ static void find_layer(Conv *c, const Job *job, const LayerStep *p) {
     c->in_zero_point = p->in_zero_point, c->out_zero_point = p->out_zero_point;
     c->weight_zero_point = p->weight_zero_point;
     c->slice = p->slice;
+    c->rows_in_all = p->step.period ? 0 : p->step.rows;
     c->low = p->limits.low, c->high = p->limits.high;
     c->per_channel = p->factor_count > 1;
     c->weights = data_of(job, p->weights);
@@ -69,7 +70,7 @@ void run_transpose_conv(const Job *job, const TransposeConvStep *p) {
     }
 }
 
-void run_multipliers(const Job *job, const MultipliersStep *p) {
+SMALL void run_multipliers(const Job *job, const MultipliersStep *p) {
     int32_t *table = data_of(job, p->table);
     prepare_multipliers(table, (int8_t *)(table + p->count), p->count, p->in_scale, table,
                         p->out_scale);
@@ -82,7 +83,7 @@ static void find_add(Add *add, const Sum *sum, Limits limits) {
     add->subtract = sum->subtracts;
 }
 
-void run_add_rows(const Job *job, const AddRowsStep *p) {
+SMALL void run_add_rows(const Job *job, const AddRowsStep *p) {
     Add add;
     find_add(&add, &p->sum, p->limits);
     Rows y, a, b;

@@ -22,6 +22,7 @@ typedef struct {
     int32_t low, high;          // the fused activation, within -128..127
     int32_t per_channel;        // 1: a multiplier and a shift per output channel; 0: one for all
     int32_t slice;              // 0, or how many values of a window conv_rows holds at once
+    int32_t rows_in_all;        // 0, unless nothing else runs until they are all made, in order
     const int8_t *weights;
     const void *bias;  // int32 per output channel, or NULL
     const int32_t *multipliers;  // from 2^30 up, or 0 with a shift of 0
@@ -36,7 +37,8 @@ void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, ui
                          const void *weight_scales, uint32_t out_scale);
 
 // Output rows first <= y < end, which may overlap no input row that the call reads. Pixels are
-// made four at a time, across the ends of rows.
+// made four at a time, across the ends of rows. With `rows_in_all`, those that fill no tile are
+// left to the next call.
 //
 // Scratch: 9 * depth bytes, where depth is kernel_height * kernel_width * in_channels / groups
 // rounded up to a multiple of 8. A layer whose whole output is one pixel needs only `depth`, and

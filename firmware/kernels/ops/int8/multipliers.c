@@ -1,5 +1,5 @@
 // The per-channel multipliers of a layer, from the bits of its scales and without floats.
-#include "layers.h"
+#include "channel.h"
 
 // mantissa * 2^exponent. Unless it is zero, the mantissa has its top bit at bit 47.
 typedef struct {
@@ -34,8 +34,8 @@ static int32_t quantized_quotient(Real a, Real b, int8_t *shift) {
     return (int32_t)multiplier;
 }
 
-void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count, uint32_t in_scale,
-                         const void *weight_scales, uint32_t out_scale) {
+SMALL void prepare_multipliers(int32_t *multipliers, int8_t *shifts, int32_t count,
+                               uint32_t in_scale, const void *weight_scales, uint32_t out_scale) {
     Real divisor = normalised(mantissa_of(out_scale), exponent_of(out_scale));
     for (int32_t i = 0; i < count; i++) {
         uint32_t scale = (uint32_t)load32((const uint8_t *)weight_scales + 4 * i);

@@ -91,7 +91,7 @@ void run_average_pool(const Job *job, const AveragePoolStep *p) {
     pool(job, p, data_of(job, p->scratch));
 }
 
-void run_mean(const Job *job, const MeanStep *p) {
+SMALL void run_mean(const Job *job, const MeanStep *p) {
     const int8_t *in = row_of(job, &p->x, job->first);
     int8_t *out = row_of(job, &p->y, job->first);
     int32_t *sums = data_of(job, p->scratch), inner = p->inner;
