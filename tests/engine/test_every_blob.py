@@ -65,9 +65,21 @@ def test_each_operator_gives_the_same_floats(blob):
         assert_as_on_the_pc(kernels(blob), data, method)
 
 
+def with_other_rare_blobs():
+    """Of those that run the same builds of them, only the first."""
+    firsts = {}
+    for name in EVERY_BUILD:
+        cpu = CPUS.get(name)
+        firsts.setdefault((cpu.target("general"), cpu.target("maths")) if cpu else name, name)
+    return list(firsts.values())
+
+
 @pytest.mark.slow
-@every_blob
-def test_each_rare_operator_gives_the_same_bytes(blob):
+@pytest.mark.parametrize("blob", [*with_other_rare_blobs(), "m4 with its FPU off"])
+def test_each_rare_operator_gives_the_same_bytes(blob, monkeypatch):
+    if blob not in EVERY_BUILD:
+        blob = "m4"
+        monkeypatch.setitem(CPUS, blob, replace(CPUS[blob], features=Feature.DSP))
     for seed, case in enumerate(CASES):
         assert_as_on_the_pc(kernels(blob), rare_graph(*case, seed)[0].data, case)
 
