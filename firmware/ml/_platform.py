@@ -85,6 +85,10 @@ _uctypes: "Any" = None if host else _optional("uctypes")
 _thread: "Any" = None if host else _optional("_thread")
 _lock = _thread and _thread.allocate_lock()
 _owner = None
+# Zeroed memory. The emulator charges it to the heap of the board that it plays.
+allocate: "Callable[[int], bytearray]" = host.allocate if host else bytearray
+# Room on the heap until it is dropped, or MemoryError. A PC spends no memory on it.
+reserve: "Callable[[int], object]" = host.reserve if host else bytearray
 
 
 def absolute(package_path: "Any") -> "Any":
@@ -106,16 +110,6 @@ def camera() -> "tuple[str, str]":
     return (omv.board_type() + omv.arch(), omv.version_string()) if omv else ("", "")
 
 
-def allocate(nbytes: int) -> bytearray:
-    """Zeroed memory. The emulator charges it to the heap of the board that it plays."""
-    return host.allocate(nbytes) if host else bytearray(nbytes)
-
-
-def reserve(nbytes: int) -> object:
-    """Room on the heap until this is dropped, or MemoryError. A PC spends no memory on it."""
-    return host.reserve(nbytes) if host else bytearray(nbytes)
-
-
 def collect() -> None:
     """Collect garbage on a board. A PC has freed it already."""
     if not host:
@@ -123,9 +117,9 @@ def collect() -> None:
 
 
 def free_bytes() -> int:
-    """No allocation can be larger. On a board this is all free blocks together."""
+    """All free blocks together."""
     collect()
-    return host.largest_free() if host else gc.mem_free()  # type: ignore[attr-defined]
+    return host.free_bytes() if host else gc.mem_free()  # type: ignore[attr-defined]
 
 
 def tidily(function: "Any", *args: "Any", garbage: int = 0) -> "Any":

@@ -56,9 +56,10 @@ class Host:
     @property
     def kernels(self) -> Any:
         """The x86-64 blobs. Where they cannot run, the engine does all but compute."""
-        from host_sim.backend.stand_in import IdleKernels
+        from host_sim.backend.stand_in import ChargedKernels, IdleKernels
 
-        return self.native if self.native.available() else IdleKernels()
+        kernels = self.native if self.native.available() else IdleKernels()
+        return ChargedKernels(kernels, self._session.heap) if self._session else kernels
 
     def stand_in(self, engine: Any, source: Any) -> Any:
         """The engine if its blobs give the numbers, else another runtime in its place."""
@@ -73,6 +74,10 @@ class Host:
     def reserve(self, nbytes: int) -> object:
         """Room on the board's heap with no bytes behind it, until it is dropped."""
         return self._session and self._session.heap.lease(nbytes)
+
+    def free_bytes(self) -> int:
+        """As `gc.mem_free()`."""
+        return self._session.heap.free if self._session else 1 << 31
 
     def largest_free(self) -> int:
         """The most that one allocation could have now."""

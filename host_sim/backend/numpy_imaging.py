@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from host_sim.builtin.core.array import Bytearray
 from ml import Tensor
 
 if TYPE_CHECKING:
@@ -120,6 +121,6 @@ class Converter:
 
     def copy(self) -> bytearray:
         """The elements of a model's output, in a new buffer."""
-        target = bytearray(self._like.size * np.dtype(self._dtype).itemsize)
+        target = Bytearray(self._like.size * np.dtype(self._dtype).itemsize)
         self.fill(target)
         return target

@@ -13,6 +13,7 @@ from host_sim.boards import refusals
 from host_sim.program.common import Status
 
 if TYPE_CHECKING:
+    from host_sim.emulator.heap import Heap
     from ml.engine import Engine
     from ml.source import Source
     from ml.tensor import Tensor
@@ -26,6 +27,20 @@ class IdleKernels:
     def load(self, name: str) -> Callable[[bytearray], int]:
         """An entry that does nothing."""
         return lambda block: Status.DONE
+
+
+class ChargedKernels:
+    """Blobs that take their room on a board's heap as they are loaded."""
+
+    address = staticmethod(x64.address)
+
+    def __init__(self, kernels: Any, heap: "Heap") -> None:
+        self._kernels, self._heap = kernels, heap
+
+    def load(self, name: str) -> Callable[[bytearray], int]:
+        """A blob's entry."""
+        self._heap.add_blob(name)
+        return self._kernels.load(name)
 
 
 class StandIn:

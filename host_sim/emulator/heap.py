@@ -1,12 +1,12 @@
-"""A board's memory, as far as large allocations go: models, arenas and pictures."""
+"""A board's memory, as far as large allocations go: code, models, pictures and buffers."""
 
 import gc
 import weakref
 from dataclasses import dataclass, field
 
-from host_sim.boards import Board
+from host_sim.boards import Board, footprint
 
-ENGINE_CODE = 64 * 1024  # what importing our engine and its kernels adds to the heap
+SMALLEST_CHARGED = 1024  # bytes; less is lost among the script's other objects
 
 _UNIT = 16  # the collector's smallest allocation
 _UNITS_WITH_TABLES = 131 / 128  # its tables take three bits per unit
@@ -46,7 +46,8 @@ class Heap:
         self._all_blocks = [_Block(_usable(size)) for size in board.memory.heap]
         self._growth = [_Block(_usable(size)) for size in board.memory.growth]
         self._pools = [_Block(size) for size in board.memory.pools]
-        self._has_engine = False
+        self._board = board
+        self._code: set[str] = set()
         self._scatter(board.memory.resident)
 
     @property
@@ -66,6 +67,8 @@ class Heap:
 
     def allocate(self, nbytes: int) -> bytearray:
         """Zeroed memory, charged until it is dropped. Raises MemoryError if it does not fit."""
+        if nbytes < SMALLEST_CHARGED:
+            return bytearray(nbytes)
         lease = self.lease(nbytes)
         buffer = Buffer(nbytes)
         buffer.lease = lease  # type: ignore[attr-defined]
@@ -88,11 +91,23 @@ class Heap:
             raise MemoryError(f"memory allocation failed, allocating {nbytes} bytes")
         return lease
 
-    def import_engine(self) -> None:
-        """Charge for the code of our own engine, once."""
-        if not self._has_engine:
-            self._has_engine = True
-            self._scatter(ENGINE_CODE)
+    def add_module(self, name: str) -> None:
+        """Charge for a module of `ml`, once. Raises MemoryError if it does not fit."""
+        self._add_code(name, footprint.of_module(name, self._board))
+
+    def add_blob(self, name: str) -> None:
+        """The same for a blob that a program names."""
+        self._add_code(name, footprint.of_blob(name, self._board))
+
+    def _add_code(self, name: str, nbytes: int) -> None:
+        if name in self._code:
+            return
+        if nbytes > self.free:
+            gc.collect()
+        if nbytes > self.free:
+            raise MemoryError(f"memory allocation failed, allocating {nbytes} bytes")
+        self._code.add(name)
+        self._scatter(nbytes)
 
     @property
     def _blocks(self) -> list[_Block]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from host_sim.backend.host import Host
 from host_sim.builtin import not_emulated
+from host_sim.builtin.core.array import Bytearray
 from host_sim.emulator import scripts
 from host_sim.emulator.facades import SUPPLY_IT, Facade, StandIn, StandIns
 from host_sim.emulator.release import UP_TO_4_7
@@ -26,10 +27,11 @@ def _within(package: str, names: str) -> dict[str, str]:
     return {name: f"{package}.{name}" for name in names.split()}
 
 
-_BORROWED = "array cmath collections errno hashlib heapq json math re".split()
+_BORROWED = "cmath collections errno hashlib heapq json math re".split()
+_CORE = "array binascii gc io micropython os random struct sys time"
 _EVERY_BOARD = {
     **{name: name for name in _BORROWED},
-    **_within("host_sim.builtin.core", "binascii gc io micropython os random struct sys time"),
+    **_within("host_sim.builtin.core", _CORE),
     **_within("host_sim.builtin.hardware", "machine"),
     **_within("host_sim.builtin.cameras", "mlcam_input"),
 }
@@ -78,7 +80,9 @@ class Importer:
             micropython=self._built_in("micropython"),
             **{scripts.END: EndOfRun, scripts.TURN: session.timeline.turn},
         )
+        # The package says for itself what it takes of the heap.
         self._ml_builtins = vars(self._builtins) | {"__import__": self._import_for_ml}
+        vars(self._builtins).update(bytearray=Bytearray)
 
     def run(self, source: str | bytes, filename: str) -> None:
         """Run a script as `__main__`."""
@@ -183,8 +187,7 @@ class Importer:
         file = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
         if not file.is_file():
             return None
-        if name == "ml.engine":
-            self._session.heap.import_engine()
+        self._session.heap.add_module(name)
         code = _compiled(file, file.stat().st_mtime_ns)
         names: dict[str, Any] = {"__builtins__": self._ml_builtins, "__file__": str(file)}
         return self._new_module(

@@ -49,6 +49,8 @@ def assert_agree(path, boards):
                 expected = result.at(in_rom)
                 found = emulated(path, board, expected.volume, engine)
                 case = board.name, engine, expected.volume, found
+                if expected.room and subject.size <= expected.room < expected.stored:
+                    continue  # the emulator holds only the model to the size of the flash
                 if not expected.loads:
                     assert isinstance(found, str) and "no PC can run" not in found, case
                 elif subject.compiled_as:
@@ -136,7 +138,7 @@ def test_a_compiled_model_is_told_to_use_its_original(name):
 
 
 def test_a_pico_is_not_sent_to_openmvs_engine():
-    problems = verdict(model("tflm_mnist_lstm_int8"), PICO).problems
+    problems = verdict(model("made_resnet_int16x8"), PICO).problems
     assert problems and "openmv" not in str([each.remedy for each in problems]).lower()
 
 

@@ -185,13 +185,46 @@ def test_a_silent_fault_is_a_warning(check):
     assert record["ok"] and "int32 bias gives wrong values" in record["warnings"][0]
 
 
-def test_a_tight_fit_on_our_engine_is_a_warning(mlcam):
-    def warnings(board):
-        (record,) = mlcam("check", model("edgeimpulse_speed_sign"), "--board", board, "--json")[1]
-        assert record["ok"]
-        return record["warnings"]
+def test_a_tight_fit_must_be_deployed_with_its_plan(check):
+    def notes(board):
+        record = check(model("edgeimpulse_speed_sign"), board)
+        assert record["ok"] and not record["warnings"]
+        return [note for note in record["notes"] if "copied by hand" in note]
 
-    assert "the load may fail" in warnings("pico")[0] and not warnings("pico2")
+    assert "`mlcam deploy`" in notes("pico")[0] and not notes("pico2")
+
+
+def test_outputs_that_do_not_fit_as_floats_are_a_warning(check):
+    (warning,) = check(model("blazeface_int8_unit"), "pico")["warnings"]
+    assert "60928 bytes, so predict needs a postprocessor" in warning
+    assert not check(model("blazeface_int8_unit"), "pico2")["warnings"]
+
+
+def test_the_package_and_the_plan_count_against_flash(check):
+    record = check(model("movenet_singlepose_192"), "pico2")
+    assert record["len"] < record["card"]["volume_size"] < record["card"]["stored"]
+    assert "with its stored plan and the ml package" in str(record["problems"])
+
+
+def test_a_frame_comes_off_a_stock_boards_heap(check):
+    def card(name, board, *options):
+        return check(model(name), board, *options)["card"]
+
+    without, within = card("person_detect", "pico"), card("person_detect", "pico", "--frame=96X96")
+    assert within["ok"] and without["free"] - within["free"] == within["frame"] == 96 * 96 * 2
+    (problem,) = card("person_detect", "pico", "--frame", "320x200")["problems"]
+    assert "beside a frame of 128000" in problem and "bytes smaller" in problem
+    assert "smaller frame" in card("person_detect", "pico2", "--frame", "640x480")["problems"][0]
+    assert card("person_detect", "openmv-h7", "--frame=640x480") == card(
+        "person_detect", "openmv-h7"
+    )
+
+
+@pytest.mark.parametrize("size", ["QVGA", "320", "0x240", "320x-1", "1x2x3", "9" * 20 + "x1"])
+def test_a_frame_needs_a_width_and_a_height(size, capsys):
+    with pytest.raises(SystemExit) as caught:
+        main(["check", "m.tflite", f"--frame={size}"])
+    assert caught.value.code == 2 and "as in 320x240" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("shape", [(1, 8, 8, 3, 6), ()])
@@ -257,8 +290,8 @@ def test_many_small_operators_need_room_to_plan(check, tmp_path, arch, heap):
     board.write_text(f"format=1\nfirmware='micropython'\nmpy_arch='{arch}'\nromfs.size='1M'\n")
     with board.open("a") as file:
         file.write(f"memory.heap='{heap}'")
-    assert "the load may fail" in check(long_model("line", 400), board)["warnings"][0]
-    assert not check(long_model("line", 100), board)["warnings"]
+    assert "so it may fail" in check(long_model("line", 400), board)["notes"][0]
+    assert "so it may fail" not in str(check(long_model("line", 100), board)["notes"])
 
 
 def test_the_plot_marks_the_peak_and_the_limit(mlcam, tmp_path):

@@ -7,7 +7,10 @@ import pytest
 from host_sim.boards import load_board
 from host_sim.emulator.heap import Heap
 from host_sim.emulator.session import Session
+from ml.model.loader import plan_path
+from mlcam.analysis import notes
 from mlcam.commands.check import verdict
+from mlcam.install import stored
 from support import corpus
 from support.machines import run
 
@@ -94,10 +97,12 @@ except ValueError:
 """
 
 
-def on_an_h7s_heap(path, engine, ram, held, more=0):
+def on_an_h7s_heap(path, engine, ram, held, more=0, planned=False):
     """The engine that loads a model on the M7, with `more` KB of heap and `held` KB in use."""
     volume, name = path.strip("/").split("/")
     files = {volume: {name: corpus(f"models/{name}")}}
+    if planned:
+        files[volume][plan_path(name)] = stored.make(files[volume][name].read_bytes())
     script = ON_BOARD % ((path, engine, ram, held),)
     return run("m7", script, heap=(64 + 264 + more) * KB, **files).strip()
 
@@ -109,6 +114,14 @@ def test_a_real_heap_keeps_the_margin():
         on_an_h7s_heap(f"/rom/{FOMO}", None, FOMO_RAM, 0, more) for more in range(-10, 61, 10)
     ]
     assert (engines[0], engines[-1]) == ("mlcam", "openmv")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("held", [0, 8])
+def test_with_its_plan_fomo_runs_on_an_h7s_firmware_as_check_says(held):
+    result = verdict(corpus(f"models/{FOMO}"), load_board("openmv-h7"))
+    assert on_an_h7s_heap(f"/rom/{FOMO}", None, FOMO_RAM, held, planned=True) == result.engine
+    assert result.engine == "openmv" and "copied by hand" in notes.board_notes(result)[0]
 
 
 @pytest.mark.slow

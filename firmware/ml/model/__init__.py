@@ -45,7 +45,7 @@ class Model:
     output_zero_point: "tuple[int, ...]" = _read_only("output_zero_point")
     labels: "list[str] | None"
     _engine: "Engine"
-    _facts: "dict[str, Any]"  # the read-only attributes, and "busy"
+    _facts: "dict[str, Any]"  # the read-only attributes, "busy" and "copied"
     _inputs: "list[Input]"
     _outputs: "list[Output]"
 
@@ -60,6 +60,8 @@ class Model:
         **keywords: "Any",
     ) -> None:
         _platform.alone(_load, self, path, postprocess, layout, engine, stream, keywords)
+        if "copied" not in self._facts:  # else there is room enough, and this would take long
+            _platform.collect()  # so that what comes next fills the load's gaps, and makes no more
 
     def predict(
         self, inputs: "Sequence[Any]", *, callback: "Postprocessor | None" = None
@@ -76,6 +78,8 @@ class Model:
             while self._engine.advance():
                 pass
             return self._finish(inputs, callback)
+        except MemoryError as error:
+            raise _explained(error, self._facts)
         finally:
             self._facts["busy"] = False
 
@@ -93,6 +97,8 @@ class Model:
             while self._engine.advance():
                 await sleep(0)
             return self._finish(inputs, callback)
+        except MemoryError as error:
+            raise _explained(error, self._facts)
         finally:
             self._facts["busy"] = False
 
@@ -139,6 +145,10 @@ def _as_array(raw: "Array") -> "Array":
 def _as_given(value: "Any", fill: "Fill") -> "Any":
     """A picture stands as its Normalization, which tells a postprocessor where it lies."""
     return fill if hasattr(fill, "aimed_at") else value
+
+
+def _explained(error: MemoryError, facts: "dict[str, Any]") -> MemoryError:
+    return _platform.submodule(__name__, "shortage").in_predict(error, facts.get("copied", 0))
 
 
 def _load(model: Model, *options: "Any") -> None:

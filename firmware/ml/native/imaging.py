@@ -7,7 +7,7 @@ host_sim.backend.numpy_imaging offers the same functions.
 from struct import calcsize, pack, pack_into, unpack_from
 
 from ml import _platform, native
-from ml._platform import const
+from ml._platform import allocate, const
 from ml.native import addressof
 
 TYPE_CHECKING = False
@@ -87,7 +87,7 @@ class Converter:
 
     def copy(self) -> bytearray:
         """The elements of a model's output, in a new buffer."""
-        target = bytearray(self._nbytes)
+        target = allocate(self._nbytes)
         pack_into("<Q", self._block, _TARGET_AT, addressof(target))
         self._call()
         pack_into("<Q", self._block, _TARGET_AT, 0)

@@ -130,7 +130,9 @@ def _failure(plan: "StoredPlan | None", ram: "int | None") -> Refusal:
     cause = plan and plan.firmware_cause()
     if cause:
         return Refusal("%s: %s" % (_FAILED, cause))
-    return Refusal(_FAILED, room.largest_free(), ram)
+    from ml.model.shortage import largest_free
+
+    return Refusal(_FAILED, largest_free(), ram)
 
 
 def arena_bytes(graph: "Graph") -> "int | None":

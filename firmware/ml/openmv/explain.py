@@ -1,7 +1,8 @@
 """Finds the cause behind the firmware's "Failed to allocate tensors". Imported only then."""
 
 from ml import _platform
-from ml.openmv.room import SPARE_BYTES, largest_free
+from ml.model.shortage import largest_free
+from ml.openmv.room import SPARE_BYTES
 from ml.openmv.support import LOAD, RUN, Problem, assess
 from ml.source import Source
 from ml.tflite import FLOAT32, Graph
@@ -58,10 +59,10 @@ def lack_of_memory(
         cause += ", but the firmware can crash with less than %d to spare" % SPARE_BYTES
     if ram + SPARE_BYTES <= free:
         return Problem("memory", cause, "put the model in /rom, where it needs no copy")
-    return Problem("memory", cause, _shrink(graph, live))
+    return Problem("memory", cause, shrink(graph, live))
 
 
-def _shrink(graph: Graph, live: "Sequence[int]") -> str:
+def shrink(graph: Graph, live: "Sequence[int]") -> str:
     """How to lower the memory peak, given the bytes in use at each operator."""
     if not live:
         return "use a smaller input"

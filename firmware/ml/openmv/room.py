@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 # The firmware plans in the largest free block, frees it, and only then destroys its trial
 # interpreter. With less than about 6 KB to spare, that has been overwritten, and the CPU faults.
 SPARE_BYTES = const(16 * 1024)
-_BLOCK_BYTES = const(16)  # the unit of MicroPython's heap
 
 
 def fits(ram: int, copied: int, reserve: "Callable[[int], object]") -> bool:
@@ -39,18 +38,3 @@ def fits_now(ram: int, copied: int) -> bool:
     answer = fits(ram, copied, _platform.reserve)
     _platform.collect()
     return answer
-
-
-def largest_free() -> int:
-    """The largest free block. MicroPython tells only the total, so this tries sizes, to 1%."""
-    low = 0
-    size = high = _platform.free_bytes()
-    while high - low > _BLOCK_BYTES + high // 100:
-        try:
-            _platform.reserve(size)
-            low = size
-        except MemoryError:
-            high = size
-        _platform.collect()
-        size = (low + high) // 2
-    return low

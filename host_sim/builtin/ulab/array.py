@@ -27,13 +27,12 @@ from host_sim.builtin.ulab.dtypes import (
     operand,
 )
 from host_sim.emulator.context import current
+from host_sim.emulator.heap import SMALLEST_CHARGED
 from host_sim.emulator.release import is_before_4_8, written_for
 
 # Scripts hand arrays to `bytes`, `struct` and `uart.write`, and before Python 3.12 a class can
 # lend its memory only by inheritance. All else that NumPy's class offers is hidden, below.
 _Memory: Any = object if TYPE_CHECKING else np.ndarray
-
-_SMALLEST_CHARGED = 1024  # bytes; less is lost among the script's other objects
 
 
 def wrap(array: np.ndarray) -> "ndarray":
@@ -69,7 +68,7 @@ def _for_script(result: Any) -> Any:
     if not isinstance(result, np.ndarray) or result.ndim == 0:
         return result.item()
     result = np.ascontiguousarray(result)  # NumPy would keep the order of the operands
-    if result.base is None and result.nbytes >= _SMALLEST_CHARGED and (session := current()):
+    if result.base is None and result.nbytes >= SMALLEST_CHARGED and (session := current()):
         weakref.finalize(
             result, id, session.heap.lease(result.nbytes)
         )  # holds the lease till then

@@ -1,6 +1,7 @@
 """What is worth knowing about a model on a board, whether it runs or not."""
 
 from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 
 from host_sim.boards.refusals import compiler
@@ -21,6 +22,8 @@ _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
 _PICTURE_ASPECTS = ((1, 1), (4, 3), (3, 2), (8, 5), (16, 9))
 _MOST_LISTED = 12
 # The most that was seen, in loads on the emulated Cortex-M7. Where pointers have 64 bits, twice.
+_PLANNER_BYTES = 48 * 1024
+_JUDGING_BYTES = 64 * 1024  # to find the firmware's `ram`, with the margin that it is left
 _PLANNING_BYTES_PER_TENSOR = 450
 _PLANNING_BYTES_PER_OPERATOR = 700
 
@@ -50,7 +53,7 @@ def board_notes(verdict: Verdict) -> list[str]:
             "it is not a .tflite file, so it is taken for a network compiled for the NPU; "
             "nothing inside it was checked"
         ]
-    notes = []
+    notes = list(_without_a_plan(verdict)) if verdict.ok else []
     if verdict.ok and board.is_openmv:
         if reasons := needs_package(verdict):
             notes.append(f"it needs mlcam's ml package on the camera, for {' and '.join(reasons)}")
@@ -86,21 +89,44 @@ def warnings(verdict: Verdict, way: Outcome) -> list[str]:
     crowding = []
     if way.engine == "mlcam":
         wrong = [each for each in wrong if each.kind == "scale"]  # it has TFLite Micro's numbers
-        crowding = list(_crowding(verdict, way))
+        crowding = list(_crowding(verdict, way)) if way.ok else []
     return [*crowding, *(f"with no error, {each}" for each in wrong)]
 
 
 def _crowding(verdict: Verdict, way: Outcome) -> Iterator[str]:
+    if not way.returns_floats:
+        nbytes = sum(4 * prod(shape) for shape in verdict.subject.output_shapes)
+        yield (
+            f"there is no room for its outputs as floats, {nbytes} bytes, so predict needs a"
+            " postprocessor or a callback, which reads them where they lie"
+        )
+    if not way.has_plan and (lack := _lack_of_room_to_plan(verdict, way)):
+        yield f"{way.volume} has no room for its stored plan, and {lack}"
+
+
+def _lack_of_room_to_plan(verdict: Verdict, way: Outcome) -> str:
     graph = verdict.subject.graph
     spare = way.free - (way.ram or 0)
-    planning = (2 if verdict.board.mpy_arch == "x64" else 1) * max(
+    planning = _PLANNER_BYTES + max(
         _PLANNING_BYTES_PER_TENSOR * len(graph.tensors),
         _PLANNING_BYTES_PER_OPERATOR * len(graph.operators),
     )
-    if way.ok and spare < planning:
+    planning *= 2 if verdict.board.mpy_arch == "x64" else 1
+    if spare >= planning:
+        return ""
+    return (
+        f"planning on the board can take {planning} bytes where {spare} are left, so it may fail"
+    )
+
+
+def _without_a_plan(verdict: Verdict) -> Iterator[str]:
+    way, advice = verdict.best, "install it with `mlcam deploy`, which stores its plan"
+    if way.engine == "mlcam" and way.has_plan and (lack := _lack_of_room_to_plan(verdict, way)):
+        yield f"{advice}: a file that is copied by hand has none, and {lack}"
+    elif way.engine == "openmv" and way.ram and way.free - way.ram - way.copied < _JUDGING_BYTES:
         yield (
-            f"it leaves {spare} bytes, and planning can cut up as many as {planning}, so the "
-            "load may fail; load it before anything else, and confirm with mlcam verify"
+            f"{advice}: mlcam's ml must read a file that is copied by hand, which may leave the"
+            " firmware too little room, so that the mlcam engine runs it instead"
         )
 
 

@@ -61,7 +61,7 @@ def details(result: Verdict, model_notes: list[str], runs_on: list[str]) -> list
             _yes(attempt.ok),
             _number(attempt.ram),
             "streamed" if attempt.streamed else _number(attempt.copied or None),
-            *map(_number, (attempt.free, subject.size, attempt.room)),
+            *map(_number, (attempt.free, attempt.stored, attempt.room)),
         )
     remarks = table("", "")
     for engine in result.engines:
@@ -111,6 +111,8 @@ def _outcome(result: Verdict, in_rom: bool) -> dict[str, Any]:
         "streamed": outcome.streamed,
         "free": outcome.free,
         "volume_size": outcome.room,
+        "stored": outcome.stored,
+        "frame": outcome.frame,
         **_problems(outcome.problems),
     }
 

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ml import tflite
+from ml.engine.program import Program
+from ml.model.edges import infer_layout
 from ml.openmv.arena import Arena
 from ml.openmv.support import Problem, assess
+from ml.source import Source
 from ml.tflite import sniff
 from ml.tflite.refusal import ACCELERATORS, Refusal
 from mlcam.formats.models import open_source
@@ -26,6 +30,11 @@ class Needs:
     live: tuple[int, ...] = ()  # bytes in use while each operator runs
     program_bytes: int = 0  # on our engine, `ram` is mostly these two allocations
     arena_bytes: int = 0
+    blobs: tuple[str, ...] = ()  # those that its program names
+    stored_bytes: int = 0  # of that program, in a stored plan
+    float_bytes: int = (
+        0  # of the buffer in which floats wait to be quantised; a picture needs none
+    )
 
 
 class Subject:
@@ -109,7 +118,19 @@ class Subject:
 
     @staticmethod
     def _needs(plan: "Plan") -> Needs:
-        return Needs([], plan.ram, tuple(plan.live()), plan.program_bytes, plan.arena_bytes)
+        data = plan.program()
+        program = Program(Source.of(data))
+        quantized = [each.shape for each in program.inputs if each.quantizer]
+        return Needs(
+            [],
+            plan.ram,
+            tuple(plan.live()),
+            plan.program_bytes,
+            plan.arena_bytes,
+            blobs=tuple(name for name, _ in program.blobs),
+            stored_bytes=len(data),
+            float_bytes=max((4 * prod(s) for s in quantized if not infer_layout(s)), default=0),
+        )
 
 
 def _grouped(refusals: list[Refusal]) -> list[Problem]:

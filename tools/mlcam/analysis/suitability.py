@@ -1,6 +1,7 @@
 """Whether a model that is about to be deployed will run on the board."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from host_sim.boards import Board
@@ -18,7 +19,8 @@ def verdict(model: Item, board: Board, in_rom: bool, why_no_package: str | None)
         if path.read_bytes() != model.data:  # compiled, or taken out of a C array
             path = Path(folder, Path(model.name).name)
             path.write_bytes(model.data)
-        result = check.verdict(path, board)
+        # A deploy counts the flash for itself, from what is really free.
+        result = check.verdict(path, replace(board, flash_size=None))
     outcome = result.at(in_rom)
     reason = str(outcome.problems[0]) if outcome.problems else ""
     if outcome.ok and outcome.engine == "mlcam" and why_no_package:

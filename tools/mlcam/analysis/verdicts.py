@@ -5,19 +5,24 @@ Loading is played out on the emulator's own heap, so `mlcam run` comes to the sa
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import prod
 from os import PathLike
 
-from host_sim.boards import Board
+from host_sim.boards import Board, footprint
 from host_sim.boards.cpus import families
 from host_sim.boards.refusals import ethos_u, lack_of_kernels, loads_only_networks
-from host_sim.emulator.heap import Heap
+from host_sim.emulator.heap import SMALLEST_CHARGED, Heap, Lease
 from ml.model.choice import choose, engines_to_try
-from ml.openmv.explain import lack_of_memory
+from ml.model.own_engine import room_to_leave
+from ml.openmv.explain import lack_of_memory, shrink
 from ml.openmv.room import SPARE_BYTES, fits
-from ml.openmv.support import LOAD, WRONG, Problem
+from ml.openmv.support import LOAD, RUN, WRONG, Problem
 from ml.tflite.refusal import remedy_for
+from mlcam.analysis import flash
 from mlcam.analysis.subject import Needs, Subject
 from mlcam.install.npu import stedgeai_advice
+
+_FRAME_PIXEL_BYTES = 2  # RGB565
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,11 @@ class Outcome:
     copied: int = 0  # bytes of the file that are on the heap as well
     free: int = 0  # the largest free block beforehand
     room: int | None = None  # the volume's size, where it is known
+    stored: int = 0  # what it takes of the volume, with the plan and package that our engine needs
+    frame: int = 0  # the bytes of a frame that the script holds on the heap
     streamed: bool = False
+    returns_floats: bool = True  # whether there is room for them, without a postprocessor
+    has_plan: bool = True  # whether the volume has room for one
     live: tuple[int, ...] = ()
     problems: list[Problem] = field(default_factory=list)
 
@@ -101,9 +110,15 @@ class Verdict:
 
 
 def verdict(
-    model: str | PathLike[str] | Subject, board: Board, engine: str | None = None
+    model: str | PathLike[str] | Subject,
+    board: Board,
+    engine: str | None = None,
+    frame: tuple[int, int] | None = None,
 ) -> Verdict:
-    """Try a model on a board. Raises ValueError or OSError if the file is not a model."""
+    """Try a model on a board. Raises ValueError or OSError if the file is not a model.
+
+    `frame` is the width and height of the script's own frame buffer. OpenMV's is not on the heap.
+    """
     subject = model if isinstance(model, Subject) else Subject(model)
     engines = engines_to_try(engine, board.is_openmv)
     if subject.is_opaque:
@@ -115,12 +130,14 @@ def verdict(
         engines = ("openmv",)
     volumes: dict[str, int | None] = {"/rom": board.romfs.size} if board.romfs else {}
     volumes |= {"/sdcard": None} if board.sdcard else {"/flash": board.flash_size}
+    frame_bytes = _FRAME_PIXEL_BYTES * prod(frame) if frame and not board.is_openmv else 0
     attempts = []
     for name in engines:
         for volume, room in volumes.items():
             attempt = _try_firmware if name == "openmv" else _try_ours
-            outcome = attempt(subject, board, Outcome(name, volume, room=room))
-            if room is not None and subject.size > room:
+            start = Outcome(name, volume, room=room, stored=subject.size, frame=frame_bytes)
+            outcome = attempt(subject, board, start)
+            if room is not None and outcome.stored > room:
                 problem = _no_room(subject, outcome, volumes)
                 outcome = replace(outcome, problems=[*outcome.problems, problem])
             attempts.append(outcome)
@@ -162,22 +179,62 @@ def _try_firmware(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
 
 
 def _try_ours(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
-    heap = Heap(board)
-    heap.import_engine()
-    outcome = _with(replace(outcome, free=heap.largest_free), subject.ours)
+    outcome = _with(outcome, subject.ours)
     if cause := lack_of_kernels(board):
         outcome.problems.append(Problem("engine", cause, f"use a {families()} board"))
+    heap, held = Heap(board), []
+    try:
+        held += _take(heap, outcome.frame)
+        heap.add_module(footprint.ENGINE)
+        for name in subject.ours.blobs:
+            heap.add_blob(name)
+    except MemoryError:
+        outcome = replace(outcome, free=Heap(board).largest_free)
+        return replace(outcome, problems=[*outcome.problems, _no_start(outcome)])
+    outcome = replace(outcome, free=heap.largest_free)
     if outcome.ram is None:
         return outcome
-    needs = subject.ours
+    outcome, needs = _store(subject, board, outcome), subject.ours
     if outcome.volume != "/rom":
-        if _fits(heap, needs, copied=subject.size):
-            return replace(outcome, copied=subject.size)
-        needs = subject.streamed
-        outcome = _with(replace(outcome, streamed=True), needs)
-    if outcome.ram and not _fits(heap, needs):
-        outcome.problems.append(_lack(subject, board, outcome))
-    return outcome
+        room = room_to_leave(subject.size, subject.output_shapes)
+        if _fits(heap, *_allocations(needs, subject.size), room):
+            outcome = replace(outcome, copied=subject.size)
+        else:
+            needs = subject.streamed
+            outcome = _with(replace(outcome, streamed=True), needs)
+    try:
+        held += _take(heap, *_allocations(needs, outcome.copied))
+    except MemoryError:
+        outcome.problems.append(_lack_of_ours(subject, outcome, 0))
+        return outcome
+    return _predict(subject, board, outcome, heap, needs)
+
+
+def _predict(
+    subject: Subject, board: Board, outcome: Outcome, heap: Heap, needs: Needs
+) -> Outcome:
+    """A result needs room either for the outputs as floats, or for a postprocessor's code."""
+    floats = [4 * prod(shape) for shape in subject.output_shapes]
+    code = footprint.of_module(footprint.POSTPROCESSING, board)
+    if _fits(heap, needs.float_bytes, *floats):
+        return outcome
+    if not _fits(heap, needs.float_bytes, code):
+        more = needs.float_bytes + min(code, sum(floats))
+        outcome.problems.append(_lack_of_ours(subject, outcome, more))
+    return replace(outcome, returns_floats=False)
+
+
+def _store(subject: Subject, board: Board, outcome: Outcome) -> Outcome:
+    """With what `mlcam deploy` puts on the volume beside the file."""
+    if outcome.room is None or outcome.problems:
+        return outcome
+    plan = subject.ours.stored_bytes + subject.streamed.stored_bytes
+    if outcome.volume != "/rom":
+        stored = flash.with_package(board, [subject.size, plan], frozenset(subject.ours.blobs))
+        return replace(outcome, stored=stored)
+    if subject.size + plan > outcome.room:
+        return replace(outcome, has_plan=False)
+    return replace(outcome, stored=subject.size + plan)
 
 
 def _with(outcome: Outcome, needs: Needs) -> Outcome:
@@ -185,13 +242,42 @@ def _with(outcome: Outcome, needs: Needs) -> Outcome:
     return replace(outcome, ram=needs.ram, live=needs.live, problems=problems)
 
 
-def _fits(heap: Heap, needs: Needs, copied: int = 0) -> bool:
-    """In our engine's own order, since each allocation may go to another block."""
-    sizes = [needs.program_bytes, *sorted([needs.arena_bytes, copied], reverse=True)]
+def _allocations(needs: Needs, copied: int) -> list[int]:
+    """In our engine's own order, since each may go to another block."""
+    return [needs.program_bytes, *sorted([needs.arena_bytes, copied], reverse=True)]
+
+
+def _take(heap: Heap, *sizes: int) -> list[Lease]:
+    return [heap.lease(size, collect=False) for size in sizes if size >= SMALLEST_CHARGED]
+
+
+def _fits(heap: Heap, *sizes: int) -> bool:
     try:
-        return all([heap.lease(size, collect=False) for size in sizes if size])  # noqa: C419
+        _take(heap, *sizes)
     except MemoryError:
         return False
+    return True
+
+
+def _no_start(outcome: Outcome) -> Problem:
+    cause = f"a free block of {outcome.free} bytes is too small for the engine's code"
+    if outcome.frame:
+        return Problem("memory", f"{cause} and a frame of {outcome.frame}", "use a smaller frame")
+    return Problem("memory", cause, "use a board with more memory")
+
+
+def _lack_of_ours(subject: Subject, outcome: Outcome, to_predict: int) -> Problem:
+    needed = (outcome.ram or 0) + to_predict
+    cause = f"it needs {needed} bytes"
+    if to_predict:
+        cause += f", of which {to_predict} in predict"
+    cause += f", and the largest free block has {outcome.free}"
+    remedy = shrink(subject.graph, outcome.live)
+    if outcome.frame:
+        cause += f" beside a frame of {outcome.frame}"
+        if needed < outcome.free + outcome.frame:
+            remedy = f"use a frame that is {needed - outcome.free} bytes smaller, or {remedy}"
+    return Problem("memory", cause, remedy, RUN if to_predict else LOAD)
 
 
 def _lack(subject: Subject, board: Board, outcome: Outcome) -> Problem:
@@ -217,8 +303,11 @@ def _or_our_engine(remedy: str, subject: Subject, board: Board) -> str:
 
 
 def _no_room(subject: Subject, outcome: Outcome, volumes: dict[str, int | None]) -> Problem:
-    cause = f"its file has {subject.size} bytes, and {outcome.volume} holds {outcome.room}"
-    larger = [name for name, room in volumes.items() if room is None or subject.size <= room]
+    cause = f"its file has {subject.size} bytes"
+    if outcome.stored > subject.size:
+        cause += f", or about {outcome.stored} with its stored plan and the ml package"
+    cause += f", and {outcome.volume} holds {outcome.room}"
+    larger = [name for name, room in volumes.items() if room is None or outcome.stored <= room]
     remedy = "use a model with fewer weights"
     return Problem("flash", cause, f"put it in {larger[0]}, or {remedy}" if larger else remedy)
 

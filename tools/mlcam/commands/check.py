@@ -1,8 +1,9 @@
 """`mlcam check`: whether a model runs on a board, and if not, why."""
 
 import json
+import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from host_sim.boards import DEFAULT_BOARD, Board, all_boards, load_board
@@ -24,6 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"a name or a TOML file; by default a table of all, then {DEFAULT_BOARD} in full",
     )
     parser.add_argument("--engine", choices=ENGINES, help="judge this engine alone")
+    parser.add_argument(
+        "--frame",
+        type=_frame_size,
+        metavar="WxH",
+        help="count an RGB565 frame of this size, which a script holds on a stock board's heap",
+    )
     parser.add_argument("--json", action="store_true", help="print an object per model and board")
     parser.add_argument("--plot", metavar="FILE", help="draw memory against layers")
     add_labels_option(parser)
@@ -39,7 +46,7 @@ def run(args: Namespace) -> int:
     records: list[dict[str, Any]] = []
     for path in args.models:
         try:
-            result = verdict(Subject(path, args.labels), board, args.engine)
+            result = verdict(Subject(path, args.labels), board, args.engine, args.frame)
         except (OSError, ValueError) as error:  # the other models still get their answers
             problem = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
             print(f"mlcam: {problem}", file=sys.stderr)
@@ -47,7 +54,7 @@ def run(args: Namespace) -> int:
             continue
         subject = result.subject
         wanted = args.json or not (args.board and result.ok)
-        everywhere = _on_all_boards(subject, args.engine) if wanted else []
+        everywhere = _on_all_boards(subject, args) if wanted else []
         runs_on = [each.board.name for each in everywhere if each.ok]
         model_notes = notes.model_notes(subject)
         if args.json:
@@ -64,6 +71,13 @@ def run(args: Namespace) -> int:
     return int(len(results) < len(args.models) or not all(each.ok for each in results))
 
 
-def _on_all_boards(subject: Subject, engine: str | None) -> list[Verdict]:
+def _on_all_boards(subject: Subject, args: Namespace) -> list[Verdict]:
     boards: list[Board] = [] if subject.is_opaque else all_boards()
-    return [verdict(subject, board, engine) for board in boards]
+    return [verdict(subject, board, args.engine, args.frame) for board in boards]
+
+
+def _frame_size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*([1-9][0-9]{0,4})\s*[xX\u00d7]\s*([1-9][0-9]{0,4})\s*", text)
+    if not found:
+        raise ArgumentTypeError(f"{text!r} is no size; give a width and a height, as in 320x240")
+    return int(found[1]), int(found[2])
