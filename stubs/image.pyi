@@ -83,6 +83,10 @@ class Image:
         """Each channel, from 0 to 1, becomes `value ** (1 / gamma) * contrast + brightness`."""
     def gaussian(self, size: int, unsharp: bool = False, mul: float | None = None, add: float = 0, threshold: bool = False, offset: int = 0, invert: bool = False, mask: Image | None = None) -> Self:
         """Blur with binomial weights, or with `unsharp` sharpen by them."""
+    def get_hist(self, *, thresholds: Sequence[tuple[int, ...]] | None = None, invert: bool = False, roi: tuple[int, int, int, int] | None = None, **others: Any) -> Any:
+        """The levels of the pixels inside the thresholds, or of them all."""
+    def get_histogram(self, *, thresholds: Sequence[tuple[int, ...]] | None = None, invert: bool = False, roi: tuple[int, int, int, int] | None = None, **others: Any) -> Any:
+        """The levels of the pixels inside the thresholds, or of them all."""
     def get_pixel(self, point: tuple[int, ...], rgbtuple: bool | None = None) -> Any:
         """(r, g, b) for a colour image and an int for any other; None outside the image."""
     def get_statistics(self, *, thresholds: Sequence[tuple[int, ...]] | None = None, invert: bool = False, roi: tuple[int, int, int, int] | None = None, **others: Any) -> Statistics:
@@ -93,6 +97,8 @@ class Image:
         """In pixels."""
     def histeq(self, adaptive: bool = False, clip_limit: float = -1, mask: Image | None = None) -> Self:
         """Spread the brightness evenly. It is over the whole image, even if `adaptive`."""
+    def histogram(self, *, thresholds: Sequence[tuple[int, ...]] | None = None, invert: bool = False, roi: tuple[int, int, int, int] | None = None, **others: Any) -> Any:
+        """The levels of the pixels inside the thresholds, or of them all."""
     def invert(self) -> Self:
         """Turn black to white, and each colour to its opposite."""
     def laplacian(self, size: int, sharpen: bool = False, mul: float | None = None, add: float = 0, threshold: bool = False, offset: int = 0, invert: bool = False, mask: Image | None = None) -> Self:
@@ -165,6 +171,9 @@ VFLIP: int
 YUV422: int
 class Blob:
     """What `find_blobs` reports of a region."""
+    min_corners: tuple
+    major_axis_line: tuple
+    minor_axis_line: tuple
     x: int
     y: int
     w: int

@@ -17,6 +17,7 @@ def init(
     frequency: int = 16000,
     samples: int = 512,
     gain_db: float = 24,
+    gain: float = 24,  # its name in older firmware
     highpass: float = 0.9883,
     buffers: int = 16,
     overflow: bool = True,

@@ -10,6 +10,7 @@ from host_sim.builtin.image import Image
 from host_sim.builtin.image.creation import blank
 from host_sim.emulator.context import running
 from host_sim.emulator.image_sensor import SENSOR_ONLY_SIZES, constant
+from host_sim.emulator.release import heeded
 
 _PLAIN = "reset snapshot width height sleep shutdown flush ioctl __write_reg __read_reg".split()
 _SETTINGS = """
@@ -28,7 +29,7 @@ def _function(name: str) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def function(*args: Any, **keywords: Any) -> Any:
-        return method(CSI(), *args, **keywords)
+        return method(CSI(), *args, **heeded(method, keywords))
 
     signature = inspect.signature(method)
     without_self = list(signature.parameters.values())[1:]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from host_sim.emulator.timeline import MILLISECOND, SECOND
+from host_sim.media import USUAL_RATE
 from host_sim.media.stills import fill
 
 if TYPE_CHECKING:
@@ -58,8 +59,6 @@ SENSOR_ONLY_SIZES = {
 ALL_SIZES = FRAME_SIZES | SENSOR_ONLY_SIZES
 FORMATS = ("BINARY", "GRAYSCALE", "RGB565", "BAYER", "YUV422", "JPEG")
 
-_USUAL_RATE = 30
-
 
 @dataclass
 class Settings:
@@ -99,7 +98,7 @@ class Imager:
     @property
     def rate(self) -> float:
         """Frames per second."""
-        return self.settings.framerate or self._session.footage.rate or _USUAL_RATE
+        return self.settings.framerate or self._session.footage.rate or USUAL_RATE
 
     def set_pixformat(self, pixformat: int) -> None:
         """Choose among the formats of the `image` module."""

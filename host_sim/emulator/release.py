@@ -1,8 +1,11 @@
 """Which firmware release the emulated libraries follow."""
 
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from host_sim.emulator.context import current
+from host_sim.emulator.context import current, running
 
 STOCK_VERSIONS = ("5.0", "4.7", "4.5")
 UP_TO_4_7 = ("4.7", "4.5")
@@ -21,3 +24,19 @@ def written_for(version: str, error: _Error) -> _Error:
     """Mark an error that the script would not have met on that firmware, for the hint."""
     vars(error)["written_for"] = version
     return error
+
+
+def heeded(function: Callable[..., object], keywords: Mapping[str, object]) -> dict[str, object]:
+    """Older firmware passes over a keyword that it does not know, so working scripts have them."""
+    if not (keywords and is_before_4_8()):
+        return dict(keywords)
+    known = _parameters(function)
+    for name in keywords:
+        if name not in known and keywords[name]:
+            running().warn(f"the {name}= of {function.__name__} is ignored")
+    return {name: value for name, value in keywords.items() if name in known}
+
+
+@functools.cache
+def _parameters(function: Callable[..., object]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import tempfile
 import unicodedata
 import weakref
@@ -12,6 +13,7 @@ from typing import IO, Any
 
 from host_sim.boards import Board, all_boards
 from host_sim.builtin import Emulated, stream_bytes
+from host_sim.emulator.release import written_for
 from host_sim.paths import MODELS
 
 Folder = str | os.PathLike[str]
@@ -153,7 +155,9 @@ class Files:
         if not parts:
             raise os_error(errno.EISDIR, "/")
         if not self.exists(path):
-            raise os_error(errno.ENOENT, path + self._advice(parts))
+            error = os_error(errno.ENOENT, path + self._advice(parts))
+            is_old_path = self._board.is_openmv and parts[0] not in _VOLUMES
+            raise written_for("4.5", error) if is_old_path else error
         return self._locate(parts)
 
     def names(self, path: str) -> list[str]:
@@ -187,6 +191,8 @@ class Files:
         if not isinstance(path, str):
             raise TypeError(f"can't convert '{type(path).__name__}' object to str implicitly")
         if self.root_is_boot_volume and path[:1] == "/" and path.split("/")[1] not in _VOLUMES:
+            if self._board.is_openmv:  # OpenART, a relative of the older cameras, says /sd
+                path = re.sub(r"^/sd(?=/|$)", "", path)
             path = self.boot_volume + path
         parts: list[str] = []
         for part in (path if path.startswith("/") else f"{self.cwd}/{path}").split("/"):

@@ -41,7 +41,7 @@ def hint(error: BaseException, session: "Session") -> str | None:
         return "only mlcam's own ml has that; leave out --stock"
     if version == "5.0":
         return "this script seems to need a firmware after 4.7; try --stock 5.0, or no --stock"
-    if version == "4.5" and stock:
+    if version == "4.5" and stock and not any(isinstance(link, OSError) for link in chain(error)):
         return "the tf API ended with firmware 4.5.5; try --stock 4.5, or no --stock"
     return f"this script seems to be written for OpenMV firmware {version}; try --stock {version}"
 

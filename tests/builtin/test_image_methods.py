@@ -6,6 +6,7 @@ import pytest
 from PIL import ImageChops, ImageFilter
 
 from host_sim.builtin import image
+from host_sim.builtin.image import formats
 
 RANDOM = np.random.default_rng(4)
 GREY, OTHER = RANDOM.integers(0, 256, (2, 9, 12), np.uint8)
@@ -158,3 +159,29 @@ def test_a_compressed_image_and_a_huge_window_are_refused():
         made(GREY).to_jpeg(copy=True).negate()
     with pytest.raises(ValueError, match="from 0 to 15"):
         made(GREY).mean(1000)
+
+
+def test_a_histogram_has_numpys_shares_and_percentiles():
+    histogram = image.from_rgb(GREY[..., None].repeat(3, 2), image.GRAYSCALE).get_histogram()
+    np.testing.assert_allclose(histogram.bins(), np.histogram(GREY, 256, (0, 256))[0] / GREY.size)
+    for share in (0, 0.1, 0.5, 0.99, 1):
+        wanted = np.quantile(GREY, share, method="inverted_cdf")
+        assert histogram.get_percentile(share).value == wanted
+    assert histogram.get_statistics().max == GREY.max()
+
+
+def test_a_histograms_threshold_leaves_the_least_variance_to_each_side():
+    picture = image.from_rgb(COLOURS, image.RGB565)
+    lab = formats.lab(formats.narrow(COLOURS)).reshape(-1, 3)
+    for found, levels in zip(picture.get_histogram().get_threshold()[:], lab.T, strict=True):
+        sides = {
+            cut: (levels[levels <= cut], levels[levels > cut]) for cut in np.unique(levels)[:-1]
+        }
+        assert found == min(sides, key=lambda cut: sum(len(s) * s.var() for s in sides[cut]))
+
+
+def test_a_blobs_axes_run_along_it_and_across_it():
+    picture = image.Image(40, 40, image.GRAYSCALE).draw_rectangle((10, 4, 5, 21), fill=True)
+    (blob,) = picture.find_blobs([(128, 255)])
+    assert set(blob.min_corners) == {(10, 4), (14, 4), (14, 24), (10, 24)}
+    assert (blob.major_axis_line, blob.minor_axis_line) == ((12, 4, 12, 24), (14, 14, 10, 14))

@@ -9,7 +9,7 @@ from host_sim.builtin.core.time import sleep_us as udelay
 from host_sim.builtin.core.time import ticks_diff
 from host_sim.builtin.core.time import ticks_ms as millis
 from host_sim.builtin.core.time import ticks_us as micros
-from host_sim.builtin.hardware import clocks
+from host_sim.builtin.hardware import clocks, machine
 from host_sim.builtin.hardware.buses import I2C, SPI
 from host_sim.builtin.hardware.clocks import RTC
 from host_sim.builtin.hardware.machine import deepsleep as standby
@@ -25,7 +25,7 @@ from host_sim.emulator.timeline import SECOND
 __all__ = ["ADC", "DAC", "I2C", "LED", "RTC", "SPI", "UART", "USB_VCP", "ExtInt", "Pin", "Servo"]
 __all__ += ["Timer", "delay", "elapsed_micros", "elapsed_millis", "micros", "millis", "udelay"]
 __all__ += ["disable_irq", "enable_irq", "hard_reset", "rng", "standby", "unique_id", "usb_mode"]
-__all__ += ["stop", "wfi"]
+__all__ += ["freq", "stop", "wfi"]
 
 _TIMER_HZ = 240_000_000  # what an STM32H7's timers count
 _TIMER_COUNTS = 1 << 16
@@ -47,6 +47,11 @@ def stop() -> None:
     timeline = running().timeline
     before = timeline.interrupts
     timeline.wait(lambda: timeline.interrupts > before)
+
+
+def freq() -> tuple[int | None, ...]:
+    """The clocks of the processor, its bus, and the two buses of its peripherals, in Hz."""
+    return machine.freq(), _TIMER_HZ, _TIMER_HZ // 2, _TIMER_HZ // 2
 
 
 def rng() -> int:

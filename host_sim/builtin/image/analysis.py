@@ -68,20 +68,24 @@ def _sequence(value: Any) -> Any:
     return value
 
 
-def statistics(pixels: np.ndarray, thresholds: Any, invert: bool) -> Statistics:
-    """Of the pixels inside any threshold, or of them all."""
+def samples(pixels: np.ndarray, thresholds: Any, invert: bool) -> np.ndarray:
+    """The (count, channels) values of the pixels inside any threshold, or of them all."""
     values = channels(pixels)
     masks = [] if thresholds is None else passing(values, thresholds, invert)
-    chosen = values[np.any(masks, axis=0)] if masks else values.reshape(-1, values.shape[2])
+    return values[np.any(masks, axis=0)] if masks else values.reshape(-1, values.shape[2])
+
+
+def statistics(chosen: np.ndarray) -> Statistics:
+    """Of what `samples` gave."""
     fields = dict.fromkeys(Statistics.ITEMS, 0)
     for channel, column in zip("lab", chosen.T if len(chosen) else ()):
         fields |= {f"{channel}_{name}": n for name, n in zip(_MEASURES, _measures(column))}
     return Statistics(**fields, **{name: fields[f"l_{name}"] for name in _MEASURES})
 
 
-def _measures(samples: np.ndarray) -> list[int]:
-    low, high, count = int(samples.min()), int(samples.max()), len(samples)
-    histogram = np.bincount(samples.astype(np.intp) - low)
+def _measures(column: np.ndarray) -> list[int]:
+    low, high, count = int(column.min()), int(column.max()), len(column)
+    histogram = np.bincount(column.astype(np.intp) - low)
     levels = np.arange(low, high + 1)
     total, squares = int(histogram @ levels), int(histogram @ levels**2)
     stdev = math.isqrt((squares * count - total**2) // count**2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from host_sim.builtin.image import formats
 from host_sim.builtin.ulab.dtypes import integer
-from host_sim.emulator.release import is_before_4_8, written_for
+from host_sim.emulator.release import heeded, is_before_4_8, written_for
 
 Rect = tuple[int, int, int, int]
 Numbers = tuple[int, ...]
@@ -36,7 +36,7 @@ def coordinates(count: int) -> Callable[[Callable[..., Any]], Callable[..., Any]
                     message = f"{method.__name__} takes its {count} coordinates as one tuple"
                     raise written_for("4.7", TypeError(message))
                 first, rest = (first, *rest[: count - 1]), rest[count - 1 :]
-            return method(self, integers(first, count), *rest, **keywords)
+            return method(self, integers(first, count), *rest, **heeded(method, keywords))
 
         return checked
 
@@ -53,7 +53,11 @@ def loosely(*names: str, after: int = 0) -> Callable[[Method], Method]:
                 if not is_before_4_8():
                     message = f"{method.__qualname__} takes {names[0]}= only as a keyword"
                     raise written_for("4.7", TypeError(message))
-                return method(self, *args[:after], **dict(zip(names, args[after:])), **keywords)
+                loose = args[after:]
+                if names[0] == "x_scale" and isinstance(loose[0], tuple | list):
+                    # The oldest firmware has the rectangle first, as in copy(blob.rect()).
+                    return method(self, *args[:after], roi=loose[0], **keywords)
+                return method(self, *args[:after], **dict(zip(names, loose)), **keywords)
             return method(self, *args, **keywords)
 
         return cast(Method, named)

@@ -51,6 +51,7 @@ class Region:
         spread = math.hypot(2 * xy, xx - yy)
         roundness = (xx + yy - spread) / (xx + yy + spread) if spread else 1.0
         return Blob(
+            **self._axes(rotation),
             x=x,
             y=y,
             w=right - x,
@@ -71,6 +72,23 @@ class Region:
             code=self.code,
             count=self.count,
         )
+
+    def _axes(self, rotation: float) -> dict[str, tuple[object, ...]]:
+        """The rectangle that holds the region and lies along it, and that rectangle's axes."""
+        ends = np.array([(x, y) for y, start, end in self.runs for x in (start, end - 1)])
+        cos, sin = math.cos(rotation), math.sin(rotation)
+        turn = np.array([[cos, -sin], [sin, cos]])
+        (first, top), (last, bottom) = (ends @ turn).min(axis=0), (ends @ turn).max(axis=0)
+        along, across = (first + last) / 2, (top + bottom) / 2
+
+        def points(*turned: tuple[float, float]) -> tuple[tuple[int, ...], ...]:
+            return tuple(map(tuple, np.rint(np.array(turned) @ turn.T).astype(int).tolist()))
+
+        return {
+            "min_corners": points((first, top), (last, top), (last, bottom), (first, bottom)),
+            "major_axis_line": sum(points((first, across), (last, across)), ()),
+            "minor_axis_line": sum(points((along, top), (along, bottom)), ()),
+        }
 
 
 def regions(

@@ -16,6 +16,7 @@ from host_sim.builtin.image.arguments import (
     refuse_others,
 )
 from host_sim.builtin.image.formats import BINARY, GRAYSCALE, JPEG, PNG, RGB565
+from host_sim.builtin.image.histogram import Histogram
 from host_sim.builtin.image.methods.arithmetic import Arithmetic
 from host_sim.builtin.image.methods.base import Colour
 from host_sim.builtin.image.methods.filters import Filters
@@ -279,9 +280,25 @@ class Image(Marks, Arithmetic, Filters):
         """The mean, median and more of the pixels inside the thresholds, or of them all."""
         refuse_others("get_statistics", others)
         with self._storage:
-            return analysis.statistics(self._within(roi), thresholds, invert)
+            return analysis.statistics(analysis.samples(self._within(roi), thresholds, invert))
 
     get_stats = statistics = get_statistics
+
+    @loosely("thresholds", "invert", "roi")
+    def get_histogram(
+        self,
+        *,
+        thresholds: Thresholds | None = None,
+        invert: bool = False,
+        roi: Rect | None = None,
+        **others: Any,
+    ) -> Histogram:
+        """The levels of the pixels inside the thresholds, or of them all."""
+        refuse_others("get_histogram", others)
+        with self._storage:
+            return Histogram(analysis.samples(self._within(roi), thresholds, invert))
+
+    get_hist = histogram = get_histogram
 
     def __bytes__(self) -> bytes:
         return bytes(self._storage.buffer)

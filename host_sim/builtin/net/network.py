@@ -5,7 +5,9 @@ from typing import Any
 
 from host_sim.builtin import Emulated
 from host_sim.builtin.net import link_is_up
+from host_sim.builtin.net.lines import CLIENT
 from host_sim.emulator.context import running
+from host_sim.emulator.timeline import MILLISECOND
 
 __all__ = ["AP_IF", "LAN", "STA_IF", "WINC", "WLAN", "country", "hostname"]
 __all__ += ["STAT_CONNECTING", "STAT_GOT_IP", "STAT_IDLE"]
@@ -17,6 +19,7 @@ STAT_CONNECT_FAIL, STAT_NO_AP_FOUND, STAT_WRONG_PASSWORD = -1, -2, -3
 
 _MAC = bytes.fromhex("020000000001")  # a locally administered one
 _RSSI = -50  # dBm
+_WINC_VERSIONS = (19, 7, 6, 19, 3, 0, 0)
 _ADDRESS, _MASK, _ROUTER = "192.168.1.100", "255.255.255.0", "192.168.1.1"
 
 
@@ -130,6 +133,23 @@ class WINC(WLAN):
     def rssi(self) -> int:
         """The signal's strength."""
         return _RSSI
+
+    def netinfo(self) -> list[object]:
+        """The signal's strength, the security, the network's name, and the two addresses."""
+        return [_RSSI, self.WPA_PSK, self.config("ssid"), _MAC.hex(":"), self.ifconfig()[0]]
+
+    def fw_version(self) -> tuple[int, ...]:
+        """Of the shield's firmware, of its driver and of its chip."""
+        return _WINC_VERSIONS
+
+    def connected_sta(self) -> list[str]:
+        """The address of an access point's client, who is there while the link is up."""
+        return [CLIENT[0]] if link_is_up() else []
+
+    def wait_for_sta(self, timeout: int) -> list[str]:
+        """As `connected_sta`, waiting up to so many ms; with -1, for ever."""
+        running().timeline.wait(link_is_up, None if timeout < 0 else timeout * MILLISECOND)
+        return self.connected_sta()
 
 
 def hostname(name: str | None = None) -> str:

@@ -2,15 +2,16 @@
 
 import base64
 import io
-import json as jsonlib
 from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from json import loads
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from host_sim.builtin import Emulated, stream_bytes
+from host_sim.builtin.core.json import dumps
 from host_sim.builtin.net.socket import socket
 from host_sim.builtin.net.ssl import wrap_socket
 
@@ -50,7 +51,7 @@ class Response(Emulated):
 
     def json(self) -> Any:
         """The body, parsed."""
-        return jsonlib.loads(self.content)
+        return loads(self.content)
 
     def close(self) -> None:
         """Hang up."""
@@ -155,7 +156,7 @@ def _body(
 ) -> tuple[bytes | None, str | None]:
     """What to send, and its content type if that follows from it."""
     if json is not None:
-        return jsonlib.dumps(json).encode(), "application/json"
+        return dumps(json).encode(), "application/json"
     if files:
         body = b""
         for field, (filename, file, *_) in files.items():

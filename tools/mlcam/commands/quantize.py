@@ -21,7 +21,7 @@ from mlcam.errors import CommandError
 from mlcam.formats import c_array, labels
 from mlcam.formats.models import read_graph
 from mlcam.quantizing import samples
-from mlcam.scoring.options import add_pixel_options, normalization_keywords
+from mlcam.scoring.options import add_pixel_options, is_range_given, normalization_keywords
 from mlcam.terminal import printable, show, table, warn
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _samples(graph: Graph, args: Namespace) -> list[samples.Samples]:
     if len(args.data) != len(shapes):
         raise CommandError(f"{args.model} has the inputs {shapes}; give --data once for each")
     given = normalization_keywords(args)
-    is_given = given.keys() != {"fit"}
+    is_given = is_range_given(given)
     if is_given and not any(map(samples.takes_pictures, shapes)):
         raise CommandError(
             f"--scale, --mean and --stdev are for pictures, and {args.model} takes {shapes[0]};"

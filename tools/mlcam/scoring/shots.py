@@ -7,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from host_sim.media import sinks, video
+from host_sim.media import USUAL_RATE, sinks, video
 from host_sim.media.sources import Clip, open_name
 from host_sim.media.stills import open_picture
 from mlcam.errors import CommandError
 from mlcam.scoring.pictures import is_picture, list_pictures
 from mlcam.terminal import warn
-
-_USUAL_RATE = 30
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Saver:
             self._stem = self._free(str(source.short_path.with_suffix("")))
         number = f"_{shot.frame:06d}" if shot.frame else ""
         self._next = self._target / f"{self._stem}{number}.png"
-        self._sink.write(drawn, (source.clip and source.clip.rate) or _USUAL_RATE)
+        self._sink.write(drawn, (source.clip and source.clip.rate) or USUAL_RATE)
         self.count += 1
 
     def close(self) -> None:
