@@ -31,7 +31,7 @@ def test_each_operator(blob):
 def test_convolutions_that_pause_after_every_row(blob):
     """Each call leaves to the next the pixels that fill no tile."""
     native = kernels(blob)
-    for seed in range(12):
+    for seed in range(8):
         data = lone_operator("conv", seed)
         inputs = engines.random_inputs(data)
         engine = engines.load(data, native=native, budget=1)

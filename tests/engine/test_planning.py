@@ -202,6 +202,7 @@ def test_a_pc_that_cannot_run_the_kernels_gives_the_same_ram_and_numbers(monkeyp
     assert open_runtime(BLAZEFACE.read_bytes()).name == "kernels"
 
     monkeypatch.setattr(x64, "available", lambda: False)
+    monkeypatch.setattr(_platform, "_imaging", None)  # which is chosen only once
     monkeypatch.setattr(x64, "load", x64.load.__wrapped__)
     without = ml.Model(BLAZEFACE, engine="mlcam")
     assert (without.engine, without.ram) == ("mlcam", with_kernels.ram)
