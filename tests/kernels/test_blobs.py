@@ -9,6 +9,8 @@ import pytest
 import build_blobs
 from host_sim.boards import cpus, mpy
 from host_sim.boards.cpus import Feature
+from mlcam.bench.cpu import Cpu
+from support.cpus import need_cpu
 
 
 @pytest.mark.slow
@@ -104,3 +106,12 @@ def test_a_blob_is_compiled_again_only_when_a_header_changes(blob_of, tmp_path, 
         assert build_blobs.cached_code(blob) == first
     (tmp_path / "answer.h").write_text("#define ANSWER 2")
     assert first != build_blobs.cached_code(blob) == build_blobs.machine_code(blob)
+
+
+def test_the_probe_finds_helium_on_an_m55_and_the_loader_then_takes_it():
+    need_cpu("m55")
+    found = Feature(Cpu("m55").function(mpy.code_of("probe", "m0"))(bytearray(4)))
+    assert found == Feature.DSP | Feature.FPU | Feature.HELIUM
+    for blob in "int8", "imaging":
+        assert cpus.choose(blob, "armv7emdp", found).name == "mve"
+        assert cpus.choose(blob, "armv7emdp", found & ~Feature.HELIUM).name == "m4"
