@@ -107,6 +107,10 @@ class Image:
         """Straighten the lines that a wide lens bends. The centre moves by shares of the size."""
     def mean(self, size: int, threshold: bool = False, offset: int = 0, invert: bool = False, mask: Image | None = None) -> Self:
         """Blur with the mean of each window."""
+    def mean_pool(self, x_div: int, y_div: int) -> Image:
+        """Shrink in place, by the mean of each block of so many pixels."""
+    def mean_pooled(self, x_div: int, y_div: int) -> Image:
+        """As `mean_pool`, on a copy."""
     def median(self, size: int, percentile: float = 0.5, threshold: bool = False, offset: int = 0, invert: bool = False, mask: Image | None = None) -> Self:
         """Take the middle value of each window, or another percentile from 0 to 1."""
     def midpoint(self, size: int, bias: float = 0.5, threshold: bool = False, offset: int = 0, invert: bool = False, mask: Image | None = None) -> Self:

@@ -27,8 +27,8 @@ def _within(package: str, names: str) -> dict[str, str]:
     return {name: f"{package}.{name}" for name in names.split()}
 
 
-_BORROWED = "cmath collections errno hashlib heapq json math re".split()
-_CORE = "array binascii gc io micropython os random struct sys time"
+_BORROWED = "cmath collections errno hashlib heapq math re".split()
+_CORE = "array binascii gc io json micropython os random struct sys time"
 _EVERY_BOARD = {
     **{name: name for name in _BORROWED},
     **_within("host_sim.builtin.core", _CORE),
@@ -43,7 +43,7 @@ _OPENMV = {
 _LIBRARIES = {
     **_within("host_sim.builtin", "asyncio"),
     **_within("host_sim.builtin.core", "select"),
-    **_within("host_sim.builtin.frozen", "logging pid rpc vl53l1x"),
+    **_within("host_sim.builtin.frozen", "logging micro_speech pid rpc vl53l1x"),
     **_within("host_sim.builtin.net", "mqtt network ntptime requests socket ssl umqtt"),
     **_within("host_sim.builtin.output", "display gif lcd mjpeg"),
 }

@@ -8,7 +8,7 @@ from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from host_sim.emulator.release import UP_TO_4_7
+from host_sim.emulator.release import UP_TO_4_7, UP_TO_4_8
 from host_sim.stock.hints import hint
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ __all__ = ["hint", "install"]
 
 def install(session: "Session") -> None:
     """Make a session's `ml` behave as the firmware's of version `session.stock`."""
-    from host_sim.stock import boxes, detectors, firmware_4_7, model, normalization
+    from host_sim.stock import boxes, detectors, firmware_4_7, firmware_4_8, model, normalization
 
     ml = session.load("ml")
     own = type("Normalization", (normalization.Normalization,), {})  # a script may change it
@@ -34,6 +34,8 @@ def install(session: "Session") -> None:
     )  # edges cut labels
     boxes.install(session)
     detectors.install(session)
+    if session.stock in UP_TO_4_8:
+        firmware_4_8.install(session)
     if session.stock in UP_TO_4_7:
         firmware_4_7.install(session)
     if session.stock == "4.5":

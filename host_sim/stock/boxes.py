@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from host_sim.emulator.release import is_before_4_8, written_for
+from host_sim.emulator.release import UP_TO_4_7, is_before_5_0, written_for
 
 if TYPE_CHECKING:
     from host_sim.emulator.session import Session
@@ -46,7 +46,7 @@ def install(session: "Session") -> None:
 
     @override(nms, "add_bounding_box")
     def add_bounding_box(ours: Any, self: Any, *box: Any, **keywords: Any) -> None:
-        if is_before_4_8() and (box[6:] or keywords.get("keypoints") is not None):
+        if session.stock in UP_TO_4_7 and (box[6:] or keywords.get("keypoints") is not None):
             raise written_for("5.0", TypeError("add_bounding_box takes no keypoints"))
         ours(self, *box, **keywords)
 
@@ -65,7 +65,7 @@ def install(session: "Session") -> None:
     def mapping(_: Any, self: Any) -> tuple[float, ...]:
         left, top, width, height = self.roi
         across, down = short(width / self.width), short(height / self.height)
-        if is_before_4_8():  # one scale, about the centre, which undoes the crop
+        if is_before_5_0():  # one scale, about the centre, which undoes the crop
             across = down = min(across, down)
             left = short(left + short(width - short(self.width * across)) / 2)
             top = short(top + short(height - short(self.height * down)) / 2)

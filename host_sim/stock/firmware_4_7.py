@@ -1,10 +1,7 @@
-"""How the `ml` of firmware 4.7 differs from that of 5.0.
-
-Its centre crop is in `normalization` and `boxes`. `image` and `ulab` ask for the version too.
-"""
+"""How the `ml` of firmware 4.7 differs from that of 4.8."""
 
 import math
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from host_sim.builtin import uml
@@ -29,12 +26,12 @@ class ml_model(uml.Model):
 
 
 def install(session: "Session") -> None:
-    """Patch a session that already has the `ml` of 5.0."""
+    """Patch a session that already has the `ml` of 4.8."""
     session.load("uml").Model = ml_model
     utils = session.load("ml.utils")
     darknet = session.load("ml.postprocessing.darknet")
     ultralytics = session.load("ml.postprocessing.ultralytics")
-    _replace(session, "utils", NMS=utils.NMS, draw_predictions=_drawing(utils.draw_predictions))
+    _replace(session, "utils", NMS=utils.NMS, draw_predictions=utils.draw_predictions)
     _replace(
         session,
         "postprocessing",
@@ -54,29 +51,6 @@ def _replace(session: "Session", leaf: str, **names: Any) -> None:
     modules[name] = ModuleType(name)
     vars(modules[name]).update(names)
     setattr(modules["ml"], leaf, modules[name])
-
-
-def _drawing(ours: Any) -> Any:
-    def draw_predictions(
-        image: Any,
-        boxes: Any,
-        labels: Any,
-        colors: Any,
-        format: str | None = "pascal_voc",
-        font_width: int = 8,
-        font_height: int = 10,
-        text_color: Any = (255, 255, 255),
-    ) -> None:
-        if format == "pascal_voc":
-            sizes = (image.width(), image.height()) * 2
-            corners = [[int(edge * size) for edge, size in zip(box, sizes)] for box in boxes]
-            boxes = [(x, y, right - x, bottom - y) for x, y, right, bottom in corners]
-        # Lines and text do not grow with the image, so ours is told of a tiny one.
-        tiny = SimpleNamespace(width=lambda: 1, height=lambda: 1)
-        tiny.draw_rectangle, tiny.draw_string = image.draw_rectangle, image.draw_string
-        ours(tiny, boxes, labels, colors, None, None, font_width, font_height, text_color)
-
-    return draw_predictions
 
 
 def _fomo(nms_class: type) -> type:

@@ -4,7 +4,7 @@ import re
 import traceback
 from typing import TYPE_CHECKING
 
-from host_sim.emulator.release import OURS, UP_TO_4_7
+from host_sim.emulator.release import OURS, UP_TO_4_7, UP_TO_4_8
 from host_sim.emulator.scripts import chain
 
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ def hint(error: BaseException, session: "Session") -> str | None:
     """
     stock = session.stock
     version = next(filter(None, (_version_wanted(link, stock) for link in chain(error))), None)
-    if version == "4.7" and stock is None and "tf" in session.importer.modules:
+    if version == "4.7" and "csi" in session.importer.modules:
+        version = "4.8"  # the last with loose coordinates, and the first with csi
+    elif version == "4.7" and stock is None and "tf" in session.importer.modules:
         version = "4.5"  # which takes the same arguments, and also has tf
     if version is None or version == (stock or OURS) or (version == "4.7" and stock in UP_TO_4_7):
         return None
@@ -48,7 +50,7 @@ def hint(error: BaseException, session: "Session") -> str | None:
 
 def _version_wanted(error: BaseException, stock: str | None) -> str | None:
     if version := vars(error).get("written_for"):
-        return None if version == "5.0" and stock not in UP_TO_4_7 else version
+        return None if version == "5.0" and stock not in UP_TO_4_8 else version
     message = str(error)
     if isinstance(error, ImportError | AttributeError):
         if re.search(_OLD_POSTPROCESSOR, message):
@@ -57,13 +59,13 @@ def _version_wanted(error: BaseException, stock: str | None) -> str | None:
             return "4.5"
     if stock and re.search(_ONLY_OURS, message):
         return OURS
-    if stock in UP_TO_4_7 and re.search(_AFTER_4_7, message):
+    if stock in UP_TO_4_8 and re.search(_AFTER_4_7, message):
         return "5.0"
     if not isinstance(error, TypeError):
         return None
     lines = "\n".join(frame.line or "" for frame in traceback.extract_tb(error.__traceback__))
     if re.match(r"'(int|float|tuple)' object is not callable", message):
         return "4.7" if re.search(_FIELD + r"\(\)", lines) else None
-    if stock in UP_TO_4_7 and "function" in message and re.search(_FIELD + r"(?!\()", lines):
+    if stock in UP_TO_4_8 and "function" in message and re.search(_FIELD + r"(?!\()", lines):
         return "5.0"
     return None

@@ -18,7 +18,7 @@ from host_sim.builtin.image import (
 from host_sim.builtin.image.arguments import region
 from host_sim.builtin.image.picture import pixels_for
 from host_sim.builtin.image.scaling import Placement
-from host_sim.emulator.release import OURS, is_before_4_8, written_for
+from host_sim.emulator.release import OURS, is_before_5_0, written_for
 from host_sim.stock import faults
 from ml.model.edges import Input, infer_layout
 
@@ -74,7 +74,7 @@ class Normalization:
         if clipped != tuple(self.roi):
             faults.warn(faults.OVERHANG)
         hint = (
-            BILINEAR | CENTER | (SCALE_ASPECT_EXPAND if is_before_4_8() else SCALE_ASPECT_IGNORE)
+            BILINEAR | CENTER | (SCALE_ASPECT_EXPAND if is_before_5_0() else SCALE_ASPECT_IGNORE)
         )
         placement = Placement(clipped, None, None, hint, (width, height))
         if placement.size[0] < width or placement.size[1] < height:

@@ -185,3 +185,10 @@ def test_a_blobs_axes_run_along_it_and_across_it():
     (blob,) = picture.find_blobs([(128, 255)])
     assert set(blob.min_corners) == {(10, 4), (14, 4), (14, 24), (10, 24)}
     assert (blob.major_axis_line, blob.minor_axis_line) == ((12, 4, 12, 24), (14, 14, 10, 14))
+
+
+def test_pooling_is_pillows_reduction_to_within_rounding():
+    picture = image.from_rgb(GREY[..., None].repeat(3, 2), image.GRAYSCALE)
+    pooled = image.to_rgb(picture.mean_pooled(4, 3))[..., 0]
+    np.testing.assert_allclose(pooled, np.int16(PIL.Image.fromarray(GREY).reduce((4, 3))), atol=1)
+    assert picture.width() == 12 and picture.mean_pool(5, 2).size() == 2 * 4

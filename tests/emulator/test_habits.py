@@ -1,16 +1,18 @@
 """What people's scripts do that a board lets pass, and CPython would not."""
 
 import pytest
+import soundfile
 
-from support import machines
+from support import corpus, machines, speech
 
 LENIENT = """
-import struct
+import json, struct
 print(struct.pack("<bbB", 0xAA, 300, -1), struct.pack(">2h2x3sI", 7, 70000, "ab", -2))
 print(struct.pack("<hh", 1), struct.pack("<h", 1, 2), struct.unpack("<h", b"abc"))
 room = bytearray(4)
 struct.pack_into("<b", room, 1, 0xB3)
-print(list(room), struct.pack("<f", 2))
+print(list(room), struct.pack("<f", 2), list(bytearray([0x2C, 300, -1])))
+print(json.dumps({"a": [b"x\\n", 2]}))
 """
 
 
@@ -67,3 +69,24 @@ def test_the_wifi_shield_waits_for_a_client(camera):
     """
     run = camera.drop_link(for_ms=700).run_source(script)
     assert run.lines == ["[] ['192.168.1.2'] 700", "cam"]
+
+
+def test_the_old_keyword_spotter_hears_what_the_new_one_does(camera, tmp_path):
+    soundfile.write(tmp_path / "s.wav", speech.signal(), 16000)
+    old = """
+    import audio, micro_speech, tf
+    speech = micro_speech.MicroSpeech()
+    audio.init(channels=1, frequency=16000, gain=24)
+    audio.start_streaming(speech.audio_callback)
+    print(speech.listen(tf.load("micro_speech"), timeout=0, threshold=0.1, filter=[1, 2, 3]))
+    """
+    new = """
+    from ml.apps import MicroSpeech
+    speech = MicroSpeech()
+    print(speech.labels.index(speech.listen(threshold=0.1, filter=speech.labels[1:])[0]))
+    """
+    heard = [
+        camera.feed(tmp_path / "s.wav").run_source(script, rom=corpus("models")).lines
+        for script in (old, new)
+    ]
+    assert heard[0] == heard[1] != []

@@ -155,6 +155,8 @@ BLOB = "import image\nblob = image.Image(9, 9, image.GRAYSCALE).find_blobs([(0, 
         ("from ml.utils import draw_keypoints", "4.7", "--stock 5.0", "5.0"),
         ("import ml.utils\nml.utils.sigmoid(1)", "4.7", "--stock 5.0", "5.0"),
         ("import csi", "4.7", "--stock 5.0", "5.0"),
+        (BLOB + "import csi\nblob.cx()", None, "--stock 4.8", "4.8"),
+        (BLOB + "blob.cx + 1", "4.8", "--stock 5.0", "5.0"),
         ("import ml\nml.Normalization(fit='crop')", "5.0", "leave out --stock", None),
         ("import ml\nml.Tensor", "4.7", "leave out --stock", None),
         ("from ml.postprocessing import Classify", "5.0", "leave out --stock", None),
@@ -191,3 +193,19 @@ def test_stock_leaves_no_trace_in_the_next_run(camera):
     script = "import ml, ml.utils\nprint(hasattr(ml, 'Frame'), hasattr(ml.utils, 'sigmoid'))"
     outputs = [camera.run_source(script, stock=stock).output for stock in ("4.7", "5.0", None)]
     assert outputs == ["False False\n", "False True\n", "True True\n"]
+
+
+def test_4_8_has_the_postprocessors_of_5_0_and_the_crop_of_4_7(camera):
+    script = """
+    import csi, ml
+    from ml.postprocessing.mediapipe import BlazeFace
+    cam = csi.CSI(); cam.reset(); cam.pixformat(csi.RGB565); cam.framesize((240, 320))
+    model = ml.Model("/rom/blazeface_front_128.tflite", postprocess=BlazeFace())
+    img = cam.snapshot()
+    (box, score, points), = model.predict([%s])
+    ml.utils.draw_predictions(img, [box], ["face"], [(0, 0, 255)], %s)
+    print(*box, *points[0])
+    """
+    old = camera.run_source(script % ("img", "None"), stock="4.8")
+    ours = camera.run_source(script % ("ml.Normalization(fit='crop')(img)", "format=None"))
+    np.testing.assert_allclose(*(np.float64(run.output.split()) for run in (old, ours)), atol=2)

@@ -1,6 +1,7 @@
 """A script's `bytearray` and `array`, which take room on the board's heap once they are large."""
 
 import array as host_array
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -57,6 +58,8 @@ def _charged(base: Any) -> Any:
         if base is bytearray:
             if args and isinstance(args[0], int):
                 _room(args[0])  # fail before the PC finds the memory
+            elif args and isinstance(args[0], list | tuple):
+                args = ([operator.index(value) & 0xFF for value in args[0]],)  # as on a board
             base.__init__(self, *args, **keywords)
         _charge(self)
 

@@ -8,7 +8,7 @@ import numpy as np
 from host_sim.builtin import not_emulated
 from host_sim.builtin.image import formats
 from host_sim.builtin.ulab.dtypes import integer
-from host_sim.emulator.release import is_before_4_8
+from host_sim.emulator.release import is_before_5_0
 
 _MEASURES = ("mean", "median", "mode", "stdev", "min", "max", "lq", "uq")
 
@@ -25,7 +25,7 @@ class Record:
         if name not in vars(self).get("fields", ()):
             raise AttributeError(not_emulated(type(self).__name__, name))
         value = self.fields[name]
-        return (lambda: value) if is_before_4_8() else value
+        return (lambda: value) if is_before_5_0() else value
 
     def __getitem__(self, index: Any) -> Any:
         return tuple(self.fields[name] for name in self.ITEMS)[index]

@@ -8,7 +8,7 @@ import numpy as np
 
 from host_sim.builtin.image import formats
 from host_sim.builtin.ulab.dtypes import integer
-from host_sim.emulator.release import heeded, is_before_4_8, written_for
+from host_sim.emulator.release import heeded, is_before_5_0, written_for
 
 Rect = tuple[int, int, int, int]
 Numbers = tuple[int, ...]
@@ -32,7 +32,7 @@ def coordinates(count: int) -> Callable[[Callable[..., Any]], Callable[..., Any]
         @functools.wraps(method)
         def checked(self: Any, first: Any, /, *rest: Any, **keywords: Any) -> Any:
             if isinstance(first, int | float) and len(rest) >= count - 1:
-                if not is_before_4_8():
+                if not is_before_5_0():
                     message = f"{method.__name__} takes its {count} coordinates as one tuple"
                     raise written_for("4.7", TypeError(message))
                 first, rest = (first, *rest[: count - 1]), rest[count - 1 :]
@@ -44,13 +44,13 @@ def coordinates(count: int) -> Callable[[Callable[..., Any]], Callable[..., Any]
 
 
 def loosely(*names: str, after: int = 0) -> Callable[[Method], Method]:
-    """Up to firmware 4.7, take these keywords by position too, `after` so many arguments."""
+    """Before firmware 5.0, take these keywords by position too, `after` so many arguments."""
 
     def decorate(method: Method) -> Method:
         @functools.wraps(method)
         def named(self: Any, *args: Any, **keywords: Any) -> Any:
             if after < len(args) <= after + len(names):
-                if not is_before_4_8():
+                if not is_before_5_0():
                     message = f"{method.__qualname__} takes {names[0]}= only as a keyword"
                     raise written_for("4.7", TypeError(message))
                 loose = args[after:]

@@ -26,7 +26,7 @@ from host_sim.builtin.image.storage import Storage
 from host_sim.builtin.ulab import ndarray, unwrap, wrap
 from host_sim.builtin.ulab.dtypes import integer
 from host_sim.emulator.context import current
-from host_sim.emulator.release import is_before_4_8
+from host_sim.emulator.release import is_before_5_0
 
 _CONVERTS = "Crop to `roi`, scale and convert: in place, unless `copy` is true."
 _LARGEST_RESULT = 1 << 26  # pixels; far beyond any camera's memory
@@ -153,6 +153,19 @@ class Image(Marks, Arithmetic, Filters):
     compress = _conversion("compress", JPEG)
     compressed = _conversion("compressed", JPEG)
     to_png = _conversion("to_png", PNG)
+
+    def mean_pool(self, x_div: int, y_div: int) -> "Image":
+        """Shrink in place, by the mean of each block of so many pixels."""
+        width, height = self.width() // x_div, self.height() // y_div
+        blocks = formats.fields(self._mutable())[: height * y_div, : width * x_div]
+        means = blocks.reshape(height, y_div, width, x_div, -1).mean(axis=(1, 3))
+        pooled = formats.like(self._mutable(), means)
+        self._storage.replace(Storage.of(pooled, in_frame_buffer=True))
+        return self
+
+    def mean_pooled(self, x_div: int, y_div: int) -> "Image":
+        """As `mean_pool`, on a copy."""
+        return self.copy().mean_pool(x_div, y_div)
 
     def replace(
         self,
@@ -347,7 +360,7 @@ def pixels_for(
     if not -1 <= integer(rgb_channel) <= 2:
         raise ValueError("RGB channel can be 0, 1, or 2")
     develops = image.format() in raw.DTYPES and pixformat in formats.DTYPES
-    if develops and placement.is_unscaled and not is_before_4_8():  # it was seen on 5.0 alone
+    if develops and placement.is_unscaled and not is_before_5_0():  # it was seen on 5.0 alone
         raise RuntimeError(
             f"converting a {formats.NAMES[image.format()]} image without scaling it locks a "
             "camera up; scale it in the same call, or capture RGB565 or GRAYSCALE"

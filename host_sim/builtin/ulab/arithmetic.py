@@ -6,7 +6,7 @@ import numpy as np
 
 from host_sim.builtin.ulab.dtypes import BOOL, FLOAT, INT16, numeric, promote
 from host_sim.emulator.context import current
-from host_sim.emulator.release import is_before_4_8, written_for
+from host_sim.emulator.release import is_before_5_0, written_for
 
 Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -70,7 +70,7 @@ minimum = _wrapping(lambda left, right: np.where(left < right, left, right), pro
 
 def modulo(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The remainder, with the sign of the dividend."""
-    if is_before_4_8():
+    if is_before_5_0():
         raise written_for("5.0", TypeError("unsupported types for __mod__: 'ndarray'"))
     return _wrapping(np.fmod)(left, right)
 

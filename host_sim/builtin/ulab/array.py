@@ -28,7 +28,7 @@ from host_sim.builtin.ulab.dtypes import (
 )
 from host_sim.emulator.context import current
 from host_sim.emulator.heap import SMALLEST_CHARGED
-from host_sim.emulator.release import is_before_4_8, written_for
+from host_sim.emulator.release import is_before_5_0, written_for
 
 # Scripts hand arrays to `bytes`, `struct` and `uart.write`, and before Python 3.12 a class can
 # lend its memory only by inheritance. All else that NumPy's class offers is hidden, below.
@@ -165,7 +165,7 @@ class ndarray(_Memory, metaclass=Sealed):
     @property
     def ndim(self) -> int:
         """The number of axes."""
-        if is_before_4_8():
+        if is_before_5_0():
             raise written_for("5.0", AttributeError("'ndarray' object has no attribute 'ndim'"))
         return unwrap(self).ndim
 
@@ -207,7 +207,7 @@ class ndarray(_Memory, metaclass=Sealed):
         """A view with the axes reversed, or in the order of a tuple."""
         if axes is None:
             return self.T
-        if is_before_4_8():
+        if is_before_5_0():
             raise written_for("5.0", TypeError("transpose takes no axes"))
         if not isinstance(axes, tuple):
             raise TypeError("keyword argument must be tuple of integers")

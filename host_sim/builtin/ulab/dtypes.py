@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from host_sim.emulator.release import is_before_4_8
+from host_sim.emulator.release import is_before_5_0
 
 MAX_DIMENSIONS = 4
 UINT8, INT8, UINT16, INT16, FLOAT, BOOL = (np.dtype(letter) for letter in "BbHhf?")
@@ -75,7 +75,7 @@ def operand(value: Any, beside: np.dtype | None = None) -> np.ndarray:
         return np.array([float(value)], FLOAT)
     number = int(value)
     if number < 0:
-        dtype = INT8 if number >= (-127 if is_before_4_8() else -128) else INT16
+        dtype = INT8 if number >= (-127 if is_before_5_0() else -128) else INT16
     elif beside is not None and beside.kind == "i" and not isinstance(value, bool):
         dtype = INT8 if number < 128 else INT16
     else:
