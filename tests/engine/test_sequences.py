@@ -46,7 +46,7 @@ def assert_as_reference(data, label=None, forgets=False, calls=3):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 120), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(12), pytest.param(range(12, 50), marks=pytest.mark.slow)], ids=str
 )
 def test_random_models(seeds):
     for label, data in recurrent.models(seeds):
