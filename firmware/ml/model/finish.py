@@ -1,17 +1,20 @@
 """The last part of a load, whichever engine it was on: the model's edges and its labels."""
 
+import math
 import os
 
 from ml import _platform
-from ml.exact import from_float
+from ml._platform import const
 from ml.model.edges import Input, Output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ml.contracts import Quantization
+    from ml.contracts import Exact, Quantization
     from ml.model import Model
+
+_FLOAT32_BITS = const(24)
 
 
 def finish(model: "Model", path: str, layout: "str | None") -> None:
@@ -35,9 +38,15 @@ def finish(model: "Model", path: str, layout: "str | None") -> None:
 def _quantizations(facts: "dict[str, Any]", side: str) -> "list[Quantization]":
     edges = zip(facts[side + "dtype"], facts[side + "scale"], facts[side + "zero_point"])
     return [
-        ((1, 0), 0) if dtype == "f" else (from_float(scale), zero_point)
+        ((1, 0), 0) if dtype == "f" else (_exact(scale), zero_point)
         for dtype, scale, zero_point in edges
     ]
+
+
+def _exact(scale: float) -> "Exact":
+    """The value of `exact.from_float`, which would cost every load the import of that module."""
+    fraction, exponent = math.frexp(scale)
+    return int(fraction * (1 << _FLOAT32_BITS)), exponent - _FLOAT32_BITS
 
 
 def _labels(model: "Model", path: str) -> "list[str] | None":

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ml.model.stored import StoredPlan
 
 _AMPLE_BYTES = const(64 * 1024)
-_TIGHT_GARBAGE_BYTES = const(1024)
+_TIGHT_GARBAGE_BYTES = const(512)
 _FOR_ENGINES = const(
     "engine.program model.choice model.own_engine model.shortage model.stored tflite"
 )
@@ -37,6 +37,9 @@ def load(
         plan = _part("stored").read(plan_path(path), path)
     arguments = model, path, name, uml, stream, bool(keywords.get("load_to_fb")), plan, layout
     if plan and _is_roomy(plan):
+        # An import is quicker before the large buffers, which each of its allocations must pass.
+        _part("finish")
+        _platform.imaging()
         _load(*arguments)
     else:
         _platform.tidily(_load, *arguments, garbage=_TIGHT_GARBAGE_BYTES if plan else 0)

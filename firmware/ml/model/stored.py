@@ -29,7 +29,8 @@ _PROGRAMS = const(0)
 _REFUSALS = const(2)
 _FIRMWARE_CAUSE = const(4)
 
-_READ_BYTES = const(2048)
+_READ_BYTES = const(2048)  # at a time, or of a large file four times as many
+_LARGE_FILE_BYTES = const(256 * 1024)
 _MAPPED_BYTES = const(512 * 1024)  # as much as one call into C may take
 
 
@@ -93,7 +94,8 @@ def _checksum(source: Source, first: int) -> bytes:
     block = bytearray(BLOCK_BYTES)
     execute = native.bind("engine", block)
     is_mapped = source.buffer is not None
-    piece = _MAPPED_BYTES if is_mapped else _READ_BYTES
+    piece = _READ_BYTES if source.size < _LARGE_FILE_BYTES else 4 * _READ_BYTES
+    piece = _MAPPED_BYTES if is_mapped else piece
     memory = source.buffer if is_mapped else bytearray(piece)
     struct.pack_into("<Q", block, MEMORIES_AT, native.address(memory))
     for at in range(first, source.size, piece):
