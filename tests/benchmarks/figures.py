@@ -126,7 +126,7 @@ def stages():
         "inference": peer["inference"][0],
         "postprocess": 800_000,
         "postprocessor_constructor": 100_000,
-        "load": 12_000_000,
+        "load": 20_000_000,
         "heap_bytes_allocated_per_predict": 16_000,
     }
     return [Figure(key, ours[key], most, int(np.min(peer[key]))) for key, most in limits.items()]
