@@ -132,7 +132,7 @@ def test_a_character_that_the_console_lacks_does_not_stop_the_script(monkeypatch
 
 def test_a_script_for_an_older_firmware_gets_a_hint(capfd):
     assert main(arguments(CAMERA + "cam.snapshot().draw_rectangle(1, 2, 3, 4)")) == 1
-    assert "--stock 4.7" in capfd.readouterr().err.splitlines()[-1]
+    assert "--stock 4.8" in capfd.readouterr().err.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
