@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from host_sim.boards.cpus import USE_FLOATS
 from host_sim.program import common
 from host_sim.program.common import Block, Limit, Memory, Role, RowOperand, Status, Step, Use
 from host_sim.program.kinds import blobs, fingerprint, kinds_of
@@ -135,8 +136,9 @@ def _dispatcher(blob: str) -> str:
         lines += [f"    case {_snake(kind).upper()}:", f"        {call}", "        return DONE;"]
     lines += ["    default:", "        return UNKNOWN_STEP;", "    }", "}\n"]
     if blob != EXECUTOR:
-        entry = f"int32_t {blob}_entry(void *block)"
-        lines.append(f"{entry} {{ return enlist(block, FINGERPRINT, run_step); }}\n")
+        dearness = "FLOAT_DEARNESS" if blob in USE_FLOATS else "0"
+        lines.append(f"int32_t {blob}_entry(void *block) {{")
+        lines += [f"    return enlist(block, FINGERPRINT, run_step, {dearness});", "}\n"]
     return "\n".join(lines)
 
 

@@ -75,7 +75,7 @@ _MVE = f"{_M55} {_THUMB} -mfloat-abi=softfp"
 # A jump table would hold addresses.
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
-_USE_FLOATS = ("detection", "float32", "maths", "postprocess")
+USE_FLOATS = ("detection", "float32", "maths", "postprocess")
 _LX6 = "-O2 -DMAC16 -DXTENSA_FPU"  # the same chips have both
 _MAC16_FPU = Feature.MAC16 | Feature.FPU
 
@@ -84,11 +84,11 @@ _TARGETS = (
     Target(
         "mve", CORTEX_M, "armv7m", _MVE, Feature.DSP | Feature.HELIUM, only=("int8", "imaging")
     ),
-    Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=_USE_FLOATS),
+    Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=USE_FLOATS),
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),
-    Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=("int8", *_USE_FLOATS)),
+    Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=("int8", *USE_FLOATS)),
     Target("xtensa", XTENSA, "xtensawin", "-O2"),
     Target("avx2", X86_64, "x64", f"{_X64} -mavx2", Feature.AVX2),
     # Few PCs lack AVX2. This one is made small, for a virtual board with a real one's flash.

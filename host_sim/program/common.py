@@ -202,7 +202,8 @@ class Block(Struct):
     `skims`, it only reads. On its next call after a read, it adds those bytes to `checksum`.
 
     A blob that is called with a `fingerprint` compares that with its own, and enters itself in
-    `kernels` at `slot`.
+    `kernels` at `slot`. There in `dearness` it says how often the cost of its steps is to be
+    doubled, as it must be for floats on a CPU with no FPU.
     """
 
     operator: Uint32
@@ -219,3 +220,4 @@ class Block(Struct):
     steps: Address
     memories: Annotated[list[Address], Array(len(Memory))]
     kernels: Annotated[list[Address], Array(Limit.MAX_BLOBS)]
+    dearness: Annotated[list[Uint16], Array(Limit.MAX_BLOBS)]

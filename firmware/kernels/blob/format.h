@@ -123,7 +123,8 @@ _Static_assert(sizeof(Read) == 12, "Python packs this many bytes");
 // `skims`, it only reads. On its next call after a read, it adds those bytes to `checksum`.
 //
 // A blob that is called with a `fingerprint` compares that with its own, and enters itself in
-// `kernels` at `slot`.
+// `kernels` at `slot`. There in `dearness` it says how often the cost of its steps is to be
+// doubled, as it must be for floats on a CPU with no FPU.
 typedef struct {
     uint32_t operator;
     int32_t budget;
@@ -139,5 +140,6 @@ typedef struct {
     Address steps;
     Address memories[4];
     Address kernels[6];
+    uint16_t dearness[6];
 } Block;
-_Static_assert(sizeof(Block) == 140, "Python packs this many bytes");
+_Static_assert(sizeof(Block) == 152, "Python packs this many bytes");

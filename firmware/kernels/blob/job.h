@@ -48,10 +48,17 @@ void start_walk(Walk *walk, const Job *job, const RowOperand *y, int32_t inputs,
                 const Axis *axes);
 bool next_run(Walk *walk);
 
+#if defined(__ARM_FP) || defined(__x86_64__) || defined(XTENSA_FPU)
+enum { FLOAT_DEARNESS = 0 };
+#else
+enum { FLOAT_DEARNESS = 3 };
+#endif
+
 // The whole entry of a blob of kernels: it tells the executor where its dispatcher lies.
-INLINE Status enlist(Block *block, uint32_t fingerprint, Kernels kernels) {
+INLINE Status enlist(Block *block, uint32_t fingerprint, Kernels kernels, int dearness) {
     if (block->fingerprint != fingerprint) return OTHER_FORMAT;
     uint64_t address = (uintptr_t)kernels;
     block->kernels[block->slot] = (Address){(uint32_t)address, (uint32_t)(address >> 32)};
+    block->dearness[block->slot] = dearness;
     return DONE;
 }

@@ -9,8 +9,6 @@
 enum { USUAL_BUDGET = 2000000 };
 #elif defined(__ARM_FEATURE_DSP)
 enum { USUAL_BUDGET = 600000 };
-#elif defined(__XTENSA__)
-enum { USUAL_BUDGET = 360000 };
 #else
 enum { USUAL_BUDGET = 220000 };
 #endif
@@ -28,10 +26,14 @@ static const Step *after(const Step *step) {
     return (const Step *)((const int32_t *)step + step->words);
 }
 
+static int32_t row_cost(const Turn *turn, const Step *step) {
+    return step->cost << turn->job.block->dearness[step->blob];
+}
+
 // How many of a step's rows the budget allows. Any turn makes one at least. The number is even if
 // it can be, because convolutions make pixels in fours, across the ends of rows.
 static int32_t affordable(const Turn *turn, const Step *step) {
-    int32_t rows = (uint32_t)max32(turn->budget - turn->spent, 0) / (uint32_t)step->cost;
+    int32_t rows = (uint32_t)max32(turn->budget - turn->spent, 0) / (uint32_t)row_cost(turn, step);
     return rows > 1 ? rows & -2 : !turn->spent;
 }
 
@@ -40,7 +42,7 @@ static Status run_rows(Turn *turn, const Step *step, int32_t first, int32_t coun
     *(volatile uint32_t *)&block->operator = step->operator;
     turn->job.first = first;
     turn->job.end = first + count;
-    turn->spent += count * step->cost;
+    turn->spent += count * row_cost(turn, step);
     if (!step->blob) return run_step(&turn->job, step);
     return ((Kernels)pointer(block->kernels[step->blob]))(&turn->job, step);
 }
@@ -72,7 +74,7 @@ static Status run_chain(Turn *turn, const Step *head) {
         for (int32_t i = 0; i < length; i++, step = after(step)) {
             int32_t due = done[i] * step->period + step->delay;
             if (due == tick && done[i] < step->rows) {
-                if (turn->spent && turn->spent + step->cost > turn->budget) {
+                if (turn->spent && turn->spent + row_cost(turn, step) > turn->budget) {
                     block->tick = tick, block->position = i;
                     return PAUSED;
                 }

@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x115332e9 };
+enum { FINGERPRINT = 0x15d3479f };
 
 typedef enum {
     FETCH,

@@ -1,6 +1,8 @@
 // Quantises and dequantises arrays, exactly and with integers alone.
 #include "imaging.h"
 
+enum { STRETCH = 6000 };  // elements in one call
+
 // mantissa * 2^exponent, with a mantissa of exactly 24 bits, or 0.
 typedef struct {
     uint32_t mantissa;
@@ -70,12 +72,13 @@ INLINE int32_t dequantize(int32_t element, int32_t dtype, int32_t zero_point, Ma
     return (int32_t)(sign | product_bits(element < 0 ? -element : element, scale));
 }
 
-static APART uint8_t *convert_row(const Convert *job, const uint8_t *from, uint8_t *to) {
+static APART void convert_row(const Convert *job, const uint8_t *from, int32_t count) {
     const int negative = job->scale_mantissa < 0, wide = job->to == 'h' || job->to == 'H';
     const Magnitude scale =
         magnitude(negative ? -job->scale_mantissa : job->scale_mantissa, job->scale_exponent);
     const int32_t low = job->to == 'b' ? -128 : job->to == 'h' ? -32768 : 0;
-    for (int32_t i = 0; i < job->shape[3]; i++) {
+    uint8_t *to = job->target.bytes + (job->done << (job->to == 'f' ? 2 : wide));
+    for (int32_t i = 0; i < count; i++) {
         int32_t value = load_element(from + i * job->strides[3], job->from);
         if (job->to == 'f') {
             store32(to, dequantize(value, job->from, job->zero_point, scale, negative));
@@ -88,17 +91,18 @@ static APART uint8_t *convert_row(const Convert *job, const uint8_t *from, uint8
             if (wide) *to++ = (uint8_t)(value >> 8);
         }
     }
-    return to;
 }
 
-void convert(const Convert *job) {
-    const int32_t *strides = job->strides;
-    uint8_t *to = job->target.bytes;
-    for (int32_t i = 0; i < job->shape[0]; i++) {
-        for (int32_t j = 0; j < job->shape[1]; j++) {
-            const uint8_t *plane = job->source.bytes + (i * strides[0] + j * strides[1]);
-            for (int32_t k = 0; k < job->shape[2]; k++)
-                to = convert_row(job, plane + k * strides[2], to);
-        }
+int32_t convert(Convert *job) {
+    int32_t *at = job->at, *shape = job->shape, left = STRETCH;
+    if (!job->done) at[0] = at[1] = at[2] = at[3] = 0;
+    while (at[0] < shape[0] && left) {
+        int32_t offset = 0, count = clamp(shape[3] - at[3], 0, left);
+        for (int32_t axis = 0; axis < 4; axis++) offset += at[axis] * job->strides[axis];
+        convert_row(job, job->source.bytes + offset, count);
+        job->done += count, at[3] += count, left -= count;
+        for (int32_t axis = 3; axis && at[axis] == shape[axis]; axis--)
+            at[axis] = 0, at[axis - 1]++;
     }
+    return at[0] < shape[0];
 }

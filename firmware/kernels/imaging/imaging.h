@@ -23,15 +23,20 @@ typedef struct {
     int32_t itemsize, height, width, channels, row_step, pixel_step, channel_step;
     Pointer tables;        // from a channel's 256 values to the tensor's elements
     int32_t table_stride;  // 0 if the channels share one
+    int32_t column, row;   // where to go on
 } Resample;
 
 typedef struct {
     int32_t job;
-    Pointer source, target;
+    Pointer source;
+    int32_t done;  // the count of elements; 0 starts afresh
+    Pointer target;
     int32_t from, to;  // the letters of their types
     int32_t scale_mantissa, scale_exponent, zero_point;
     int32_t shape[4], strides[4];  // of the source. The target is contiguous
+    int32_t at[4];                 // the indices of the next element
 } Convert;
 
-void resample(const Resample *job);
-void convert(const Convert *job);
+// Each does a short stretch of its job, and tells whether more is left.
+int32_t resample(Resample *job);
+int32_t convert(Convert *job);

@@ -2,6 +2,7 @@
 #include "lanes.h"
 
 enum { STRIP = 64 };  // columns done together, so that their taps are worked out only once
+enum { STRETCH = 80 };  // rows of a strip in one call
 
 // The two source pixels that an output pixel blends on one axis, and the second one's weight.
 typedef struct {
@@ -137,16 +138,21 @@ static APART void write_strip(const Resample *job, const uint32_t *pixels, int32
     else write_run(job, pixels, count, to, job->itemsize, job->channels);
 }
 
-void resample(const Resample *job) {
+int32_t resample(Resample *job) {
+    int32_t left = STRETCH;
     const uint8_t *source = job->source.bytes;
     Taps across[STRIP], down;
     Lanes pixels[STRIP / LANE_COUNT];
-    for (int32_t x = 0; x < job->width; x += STRIP) {
+    for (int32_t x = job->column; x < job->width; x += STRIP, job->row = 0) {
         int32_t count = job->width - x < STRIP ? job->width - x : STRIP;
         // Lanes past the last column repeat it.
         for (int32_t i = 0; i < count || i % LANE_COUNT; i++)
             find_taps(&across[i], &job->x, x + min32(i, count - 1), job->blend);
-        for (int32_t y = 0; y < job->height; y++) {
+        for (int32_t y = job->row; y < job->height; y++) {
+            if (!left--) {
+                job->column = x, job->row = y;
+                return 1;
+            }
             find_taps(&down, &job->y, y, job->blend);
             TwoRows rows = {source + down.first * job->stride, source + down.second * job->stride,
                             down.weight};
@@ -155,4 +161,5 @@ void resample(const Resample *job) {
                         job->target.bytes + (y * job->row_step + x * job->pixel_step));
         }
     }
+    return 0;
 }

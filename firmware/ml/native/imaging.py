@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _RESAMPLE = const(0)
 _CONVERT = const(1)
 _SOURCE_AT = const(4)  # in a `Convert`
-_TARGET_AT = const(12)
+_DONE_AT = const(12)  # zeroed with either of its neighbours, since Ctrl-C may leave it midway
+_TARGET_AT = const(16)
 _RANK = const(4)  # of every array that C converts
 
 _call = native.load("imaging")
@@ -39,7 +40,9 @@ def resample(
     into = (_writable(target), target.itemsize) + target.shape + target.strides
     through = _start(tables), tables.strides[0] if tables.shape[0] > 1 else 0
     fields = source + x_axis + y_axis + (blend,) + into + through
-    _call(pack("<iQ2i4i4iiQ7iQi", _RESAMPLE, *fields))
+    block = bytearray(pack("<iQ2i4i4iiQ7iQi2i", _RESAMPLE, *fields + (0, 0)))
+    while _call(block):
+        pass
 
 
 class Converter:
@@ -59,7 +62,8 @@ class Converter:
             raise ValueError("flatten an array of %d axes first" % len(shape))
         outer = (1,) * (_RANK - len(shape))  # an axis of length 1 may have any stride
         fields = (ord(like.dtype), ord(dtype)) + scale + (zero_point,) + outer + shape
-        self._block = bytearray(pack("<i2Q2i3i4i4i", _CONVERT, 0, 0, *fields + outer + strides))
+        fields += outer + strides + (0,) * _RANK
+        self._block = bytearray(pack("<iQiQ2i3i12i", _CONVERT, 0, 0, 0, *fields))
         self._call = _platform.bind(native, "imaging", self._block)
         self._offset, self._end = like.offset, 0 if is_empty else like.check()
         self._nbytes = like.size * calcsize(dtype)
@@ -70,7 +74,7 @@ class Converter:
         """Name the buffer that holds the array."""
         unpack_from("", source, self._end)  # raises if it is too short
         at = native.address(source, self._offset) if self._offset else addressof(source)
-        pack_into("<Q", self._block, _SOURCE_AT, at)
+        pack_into("<Qi", self._block, _SOURCE_AT, at, 0)
         self._source: Any = source
 
     def fill(self, target: "Any", shape: object = None, dtype: object = None) -> None:
@@ -81,15 +85,17 @@ class Converter:
             self._target = target
         if self._source is None:
             raise ValueError("an array fills an input only once")
-        self._call()
+        while self._call():
+            pass
         self._source = None
         pack_into("<Q", self._block, _SOURCE_AT, 0)
 
     def copy(self) -> bytearray:
         """The elements of a model's output, in a new buffer."""
         target = allocate(self._nbytes)
-        pack_into("<Q", self._block, _TARGET_AT, addressof(target))
-        self._call()
+        pack_into("<iQ", self._block, _DONE_AT, 0, addressof(target))
+        while self._call():
+            pass
         pack_into("<Q", self._block, _TARGET_AT, 0)
         return target
 

@@ -24,6 +24,7 @@ _INPUT_BYTES = const(320)
 _OUTPUT_BYTES = const(192)
 _OPEN_FILE_BYTES = const(128)
 _HEAP_BLOCK = const(16)
+_SETUP_WORK = const(1 << 20)  # making a table is slow, so the executor pauses after each
 
 
 class Plan:
@@ -138,6 +139,7 @@ class Plan:
             if table.file_at:
                 yield _fetch(table, table.file_bytes), 1, None
         for step in lowering.setup:
+            step.work = _SETUP_WORK
             yield step, 1, None
 
     def _operands(self, time: int) -> "list[Operand]":

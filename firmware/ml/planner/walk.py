@@ -1,5 +1,6 @@
 """Steps that walk over their operands by strides: copies, and work element by element."""
 
+from ml._platform import const
 from ml.engine.format import MAX_AXES
 from ml.planner.checks import require
 from ml.planner.kinds.engine import COPY, FILL, Axis
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     View = tuple[Buffer, int, Sequence[int]]  # with an offset and strides, in bytes
 
 _OPERANDS = ("y", "a", "b")
+_LONGEST_ROW = const(2048)  # elements
 
 
 def full_view(buffer: Buffer, shape: "Shape") -> "View":
@@ -24,6 +26,18 @@ def full_view(buffer: Buffer, shape: "Shape") -> "View":
 def rows_of(shape: "Shape") -> int:
     """An image has rows. Any other tensor is one row."""
     return shape[1] if len(shape) == 4 and shape[0] == 1 else 1
+
+
+def pieces(size: int, length: int) -> int:
+    """The rows into which to cut `size` elements that have none, so that their step can pause.
+
+    It divides `length`, that of their outermost axis.
+    """
+    fewest = min((size - 1) // _LONGEST_ROW + 1, length)
+    for rows in range(max(fewest, 1), min(4 * fewest, length) + 1):
+        if length % rows == 0:
+            return rows
+    return 1
 
 
 def copy(lowering: Lowering, shape: "Shape", y: "View", x: "View") -> None:
@@ -60,13 +74,31 @@ def walking_step(kind: Kind, shape: "Shape", views: "list[View]", **fields: obje
     rows = rows_of(shape)
     if rows > 1 and not all(_keeps_to_rows(shape, view) for view in views):
         rows = 1
-    for name, (buffer, offset, strides) in zip(_OPERANDS, views):
-        fields[name] = buffer, offset, strides[1] if rows > 1 else 0
     axes = _axes(shape, views, 2 if rows > 1 else 0)
     require(len(axes) <= MAX_AXES, "it has too many axes")
+    is_image = rows > 1
+    if is_image:
+        pitches = [strides[1] for _, _, strides in views]
+    else:
+        rows, pitches = _cut(axes, views, count(shape))
+    for name, (buffer, offset, _), pitch in zip(_OPERANDS, views, pitches):
+        fields[name] = buffer, offset, pitch
     step = Step(kind, rows, rank=len(axes), axes=axes, **fields)
-    step.row_wise = rows > 1
+    step.row_wise = is_image
     return step
+
+
+def _cut(axes: "list[Axis]", views: "list[View]", size: int) -> "tuple[int, list[int]]":
+    """Make rows of the outermost axis, if it can be done. Returns their count and pitches."""
+    outer = axes[-1]
+    rows = pieces(size, outer.length)
+    length = outer.length // rows
+    pitches = [length * stride for stride in (outer.y, outer.a, outer.b)]
+    # A buffer with too few bytes for all its rows would be taken for a ring.
+    if rows == 1 or not all(0 <= rows * p <= view[0].nbytes for p, view in zip(pitches, views)):
+        return 1, [0] * len(views)
+    axes[-1] = Axis(length, outer.y, outer.a, outer.b)
+    return rows, pitches
 
 
 def _axes(shape: "Shape", views: "list[View]", outermost: int) -> "list[Axis]":

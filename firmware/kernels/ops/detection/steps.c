@@ -11,4 +11,6 @@ Status run_step(const Job *job, const Step *step) {
     }
 }
 
-int32_t detection_entry(void *block) { return enlist(block, FINGERPRINT, run_step); }
+int32_t detection_entry(void *block) {
+    return enlist(block, FINGERPRINT, run_step, FLOAT_DEARNESS);
+}

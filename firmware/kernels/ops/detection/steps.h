@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x27e4dd3 };
+enum { FINGERPRINT = 0x10dcbcbb };
 
 typedef enum {
     DETECT,

@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x172d7d03 };
+enum { FINGERPRINT = 0x18b851bb };
 
 typedef enum {
     WIDEN,

@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0xbddb7b7 };
+enum { FINGERPRINT = 0x1fb7360d };
 
 typedef enum {
     CALCULATE,

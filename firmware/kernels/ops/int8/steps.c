@@ -74,4 +74,6 @@ Status run_step(const Job *job, const Step *step) {
     }
 }
 
-int32_t int8_entry(void *block) { return enlist(block, FINGERPRINT, run_step); }
+int32_t int8_entry(void *block) {
+    return enlist(block, FINGERPRINT, run_step, 0);
+}

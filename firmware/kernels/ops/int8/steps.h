@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x178a53d9 };
+enum { FINGERPRINT = 0x551c395 };
 
 typedef enum {
     CONV,

@@ -38,4 +38,6 @@ Status run_step(const Job *job, const Step *step) {
     }
 }
 
-int32_t maths_entry(void *block) { return enlist(block, FINGERPRINT, run_step); }
+int32_t maths_entry(void *block) {
+    return enlist(block, FINGERPRINT, run_step, FLOAT_DEARNESS);
+}

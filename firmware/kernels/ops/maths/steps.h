@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x811dedd };
+enum { FINGERPRINT = 0x1fede0bd };
 
 typedef enum {
     UNARY,

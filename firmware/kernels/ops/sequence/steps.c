@@ -23,4 +23,6 @@ Status run_step(const Job *job, const Step *step) {
     }
 }
 
-int32_t sequence_entry(void *block) { return enlist(block, FINGERPRINT, run_step); }
+int32_t sequence_entry(void *block) {
+    return enlist(block, FINGERPRINT, run_step, 0);
+}

@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0xc2338db };
+enum { FINGERPRINT = 0x1b957c33 };
 
 typedef enum {
     LOOP,

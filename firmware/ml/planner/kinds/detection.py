@@ -2,7 +2,7 @@
 
 from ml.planner.steps import Kind
 
-BLOB = "detection", 0x27E4DD3
+BLOB = "detection", 0x10DCBCBB
 
 DETECT = Kind(
     BLOB,

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "engine", 0x115332E9
+BLOB = "engine", 0x15D3479F
 
 Window = namedtuple(
     "Window",

@@ -2,7 +2,7 @@
 
 from ml.planner.steps import Kind
 
-BLOB = "general", 0xBDDB7B7
+BLOB = "general", 0x1FB7360D
 
 CALCULATE = Kind(BLOB, 0, 20, "y: a: b:", "", "operation:h dtype:h rank:i axes:iiii*")
 COMPARE = Kind(

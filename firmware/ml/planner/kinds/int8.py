@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "int8", 0x178A53D9
+BLOB = "int8", 0x551C395
 
 Sum = namedtuple(
     "Sum", "a_zero_point a_factor b_zero_point b_factor out_zero_point out_factor subtracts"

@@ -3,7 +3,7 @@
 from ml.planner.checks import checked_size, quantized, require, shaped, typed
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Step
-from ml.planner.walk import rows_of
+from ml.planner.walk import pieces, rows_of
 from ml.tflite import FLOAT16, FLOAT32, INT8, UINT8, TensorInfo
 
 
@@ -52,7 +52,8 @@ def _convert(lowering: Lowering, x: TensorInfo, y: TensorInfo) -> Step:
         from ml.planner.ops.float32.operands import aligned
 
         source = aligned(lowering, source)
-    rows = rows_of(x.shape)
+    is_image = rows_of(x.shape) > 1
+    rows = x.shape[1] if is_image else pieces(x.size, x.size)
     step = Step(
         kind,
         rows,
@@ -63,7 +64,7 @@ def _convert(lowering: Lowering, x: TensorInfo, y: TensorInfo) -> Step:
         zero_point=integer.zero_point,
         limits=limits,
     )
-    step.row_wise = rows > 1
+    step.row_wise = is_image
     return lowering.emit(step, x.size)
 
 

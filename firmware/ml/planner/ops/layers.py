@@ -5,8 +5,8 @@ from ml.planner.checks import require, shaped
 from ml.planner.kinds.engine import Window
 from ml.planner.lowering import Lowering
 from ml.planner.ops.windows import images, moved, take_padding, window_of
-from ml.planner.steps import Buffer
-from ml.tflite import TensorInfo
+from ml.planner.steps import Buffer, Kind
+from ml.tflite import FLOAT32, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,12 @@ _TRANSPOSED_OPTIONS = const(49)  # BuiltinOptions.TransposeConvOptions
 _TRANSPOSED_ACTIVATION = const(3)  # TransposeConvOptions.fused_activation_function
 
 _STREAMED_BYTES = const(16384)  # the weights of a larger layer are streamed in parts
+# The executor cannot pause within a row, so a dense layer with more products than this is cut up.
+_MOST_PRODUCTS = const(192 * 1024)
+_MOST_FLOAT_PRODUCTS = const(12 * 1024)  # for a CPU with no FPU
+_FINISHING_COST = const(16)  # of an output, in int8 products
+_MOST_PARTS = const(64)
+_TILE_PIXELS = const(4)  # that the kernels make at once
 
 
 class Layer:
@@ -35,6 +41,7 @@ class Layer:
 
     groups = 1
     is_divisible = False  # whether a step can make only some of its channels
+    is_dense = False
     source: Buffer
     window: Window
 
@@ -42,6 +49,7 @@ class Layer:
         self.x, self.weights, self.bias, self.y = tensors
         self.activation_field = activation_field
         self.shape: Sequence[int] = self.y.shape
+        self.most_products = _MOST_FLOAT_PRODUCTS if self.x.type == FLOAT32 else _MOST_PRODUCTS
 
     def parts(self, lowering: Lowering, weight_bytes: int) -> "Iterator[tuple[int, int]]":
         """The first channel that each step makes, and how many. `weight_bytes`: all there are."""
@@ -49,10 +57,18 @@ class Layer:
         require(not self.bias or self.bias.size == channels, "its bias does not suit its channels")
         if lowering.stream and self.is_divisible:
             # Each part takes memory to plan, so a large file has larger ones.
-            room = max(_STREAMED_BYTES, lowering.graph.source.size // 64)
+            room = max(_STREAMED_BYTES, lowering.graph.source.size // _MOST_PARTS)
             part = (room // (weight_bytes // channels)) & -4 or 1
+        if self.is_divisible and self.shape[1] * self.shape[2] == 1:
+            short = self.most_products // (self.weights.size // channels)
+            part = min(part, max(short, channels // _MOST_PARTS) & -4 or 4)
         for first in range(0, channels, part):
             yield first, min(part, channels - first)
+
+
+def work(kind: Kind, channels: int, depth: int) -> int:
+    """That of one pixel, whose channels each take `depth` products."""
+    return channels * (depth + _FINISHING_COST // kind.effort)
 
 
 def conv_2d(lowering: Lowering) -> Layer:
@@ -75,7 +91,7 @@ def depthwise_conv_2d(lowering: Lowering) -> Layer:
 
 
 def fully_connected(lowering: Lowering) -> Layer:
-    """A 1x1 convolution of one row of pixels, which are the batch."""
+    """A 1x1 convolution of pixels, which are the batch."""
     x, weights, _, y = tensors = lowering.operands(2, 1, _DENSE_OPTIONS)
     layer = Layer(tensors, _DENSE_ACTIVATION)
     require(not lowering.option(_WEIGHTS_FORMAT, "b"), "shuffled weights are not supported")
@@ -87,9 +103,11 @@ def fully_connected(lowering: Lowering) -> Layer:
         shaped(y, (x.shape[:-1] if keeps else (batch,)) + (channels,))
     agree = x.size == batch * depth and y.size == batch * channels and y.shape[-1:] == (channels,)
     require(agree, "its weights do not suit its input and output")
-    layer.window = Window(1, batch, depth, batch, 1, 1, 1, 1, 1, 1, pad_top=0, pad_left=0)
-    layer.source, layer.shape = lowering.read(x), (1, 1, batch, channels)
-    layer.is_divisible = True
+    is_cut = batch * weights.size > layer.most_products and batch % _TILE_PIXELS == 0
+    rows, width = (batch // _TILE_PIXELS, _TILE_PIXELS) if is_cut else (1, batch)
+    layer.window = Window(rows, width, depth, width, 1, 1, 1, 1, 1, 1, pad_top=0, pad_left=0)
+    layer.source, layer.shape = lowering.read(x), (1, rows, width, channels)
+    layer.is_divisible = layer.is_dense = True
     return layer
 
 

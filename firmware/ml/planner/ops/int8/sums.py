@@ -6,7 +6,7 @@ from ml.planner.factors import ONE, factor
 from ml.planner.kinds.int8 import ADD, ADD_ROWS, Sum
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Step
-from ml.planner.walk import rows_of
+from ml.planner.walk import pieces, rows_of
 from ml.tflite import TensorInfo
 
 _ADD_OPTIONS = const(11)  # BuiltinOptions.AddOptions
@@ -56,9 +56,9 @@ def _add_rows(
 ) -> None:
     """The fast kernel, for inputs of one shape. It needs no PAD of the second's channels."""
     a, b, y = tensors
-    rows = rows_of(y.shape)
+    extra, is_image = _extra_channels(lowering, b), rows_of(y.shape) > 1
+    rows = y.shape[1] if is_image else pieces(y.size, y.size // y.shape[-1] if extra else y.size)
     pitch = y.size // rows
-    extra = _extra_channels(lowering, b)
     channels = y.shape[-1] if extra else pitch
     width = pitch // channels
     second = lowering.deferred[b].source if extra else lowering.read(b)
@@ -74,7 +74,7 @@ def _add_rows(
         sum=parameters,
         limits=limits,
     )
-    step.in_place, step.row_wise = 2, rows > 1
+    step.in_place, step.row_wise = 2, is_image
     lowering.emit(step, y.size)
 
 
