@@ -11,7 +11,8 @@ INLINE void load_window(const Tile *tile, int32_t lane, const int8_t *from) {
     int8_t *to = (int8_t *)tile->columns + lane * CHUNK;
     int32_t later = tile->chunks - 1, head = tile->head;
     vstrbq_s8(to, vldrbq_z_s8(from, vctp8q(head)));
-    for (from += head; later; later--, from += CHUNK) vstrbq_s8(to += TILE * CHUNK, vldrbq_s8(from));
+    for (from += head; later; later--, from += CHUNK)
+        vstrbq_s8(to += TILE * CHUNK, vldrbq_s8(from));
 }
 
 INLINE void add_span(uint32_t sums[3], const int8_t *values, int32_t zero_point, const int8_t *a,

@@ -67,7 +67,8 @@ INLINE void copy_rows(const Band *band, const int8_t *from, int8_t *to, int32_t 
     for (int32_t left = b.count; left; left--, to += b.run, from = row_below(&b, from)) {
         if (words) {
 #pragma GCC unroll 4
-            for (int32_t at = 0; at < 4 * words - 4; at += 4) __builtin_memcpy(to + at, from + at, 4);
+            for (int32_t at = 0; at < 4 * words - 4; at += 4)
+                __builtin_memcpy(to + at, from + at, 4);
             __builtin_memcpy(to + b.run - 4, from + b.run - 4, 4);
         } else {
             copy_run(to, from, b.run);
