@@ -14,7 +14,7 @@ REAL_COMPILE = package.compile_for
 VALUES = [index / 9 - 1 for index in range(24)]
 # The planner is unloaded after its work, so this bars the way to it beforehand.
 WITHOUT_PLANNER = """import sys, ml
-sys.modules["ml.planner"] = sys.modules["ml.tflite"] = ml.planner = ml.tflite = "barred"
+sys.modules["ml.planner"] = sys.modules["ml.tflite"] = ml.planner = ml.tflite = sys
 """
 
 

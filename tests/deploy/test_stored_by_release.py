@@ -35,7 +35,9 @@ def test_a_board_is_upgraded_and_then_cleared(old, mlcam):
     after = board.files()
     installed = {path.partition("/ml/")[2] for path in after if "/ml/" in path and after[path]}
     assert {
-        name for name in installed ^ set(package.compile_for("x64")) if "openmv/" not in name
+        name
+        for name in installed ^ set(package.compile_for("x64"))
+        if not name.startswith(("openmv/", "model/choice", "frame/images"))
     } == set()
     models = [path for path in before if path.endswith(".tflite")]
     assert models and all(path.replace(".tflite", ".plan") in after for path in models)

@@ -14,6 +14,7 @@ USUAL_SCRIPT = b"edgeimpulse"  # stands in where there is none: every camera com
 
 _BLOB = re.compile(r"blobs/([a-z]\w*)_([a-z0-9]+)\.mpy")
 _PROBE = "probe"
+_FOR_OPENMV = re.compile(r"openmv/|model/choice\.|frame/images\.")
 # What a stored plan stands in for. The numbers of the format are compiled into their users.
 _FOR_PLANNING = re.compile(
     r"planner/|tflite/|engine/format|openmv/(arena|explain|greedy|operands|support)\."
@@ -39,7 +40,7 @@ def for_board(files: Files, board: Board) -> Files:
     is_known = cpu and cpu.is_called(board.arch, board.cpu)
     if cpu and is_known:
         files = _one_build(files, cpus.targets_for(board.mpy_arch, cpu.features))
-    return {name: files[name] for name in files if board.is_openmv or "openmv/" not in name}
+    return {name: files[name] for name in files if board.is_openmv or not _FOR_OPENMV.match(name)}
 
 
 def runtime(files: Files, arch: str, blobs: set[str], scripts: Iterable[bytes] | None) -> Files:
