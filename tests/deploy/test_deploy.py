@@ -397,7 +397,7 @@ def test_a_damaged_record_claims_nothing(text):
 def test_mip_installs_a_bundle(board, mlcam):
     mlcam("bundle", "--board", "pico2", "-o", "out")
     blobs = sorted(path.name for path in Path("out/ml/blobs").iterdir())
-    assert {"engine_m4.mpy", "imaging_m4.mpy", "postprocess_m4.mpy", "probe_m0.mpy"} < set(blobs)
+    assert {"engine_m4.mpy", "imaging_m4.mpy", "postprocess_fpu.mpy", "probe_m0.mpy"} < set(blobs)
     assert not [name for name in blobs if name.endswith(("_x64.mpy", "_rv32.mpy", "8_m0.mpy"))]
 
     mlcam("bundle", "--board", "unix", "-o", "out")
