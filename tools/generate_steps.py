@@ -23,7 +23,7 @@ EXECUTOR = "engine"
 _NOTICE = "Made by tools/generate_steps.py from host_sim/program. Do not edit."
 _WIDTH = 99
 # The block's fields that Python reads or writes.
-_BLOCK_FIELDS = "cursor checksum budget read fingerprint steps memories".split()
+_BLOCK_FIELDS = "cursor checksum budget read fingerprint memories".split()
 
 
 def files() -> dict[Path, str]:

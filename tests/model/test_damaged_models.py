@@ -25,7 +25,7 @@ def read(g):
 def test_the_undamaged_chain_is_read():
     graph = read(chain())
     assert [operator.inputs for operator in graph.operators] == [(0, 3), (1, 3)]
-    assert graph.values(graph.tensors[3]) == (1, 2, 3, 4) and graph.tensor_name(2) == "t2"
+    assert graph.values(graph.tensors[3]) == (1, 2, 3, 4)
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,20 @@ _HEADER_BYTES = const(2048)  # room for a BMP's palette, or a PPM's comments
 _FILE_HEADER = const(14)  # a BMP's own header follows it
 _OS2_HEADER = const(12)
 _LONGEST_HEADER = const(124)
+_PIXELS_START_AT = const(10)
+_MASKS_AT = const(54)
+_UNCOMPRESSED = const(0)
+_BIT_FIELDS = const(3)  # in place of a compression: masks say where the colours lie
 _MASKS_565 = (0xF800, 0x07E0, 0x001F)
 _MASKS_888 = (0xFF0000, 0xFF00, 0xFF)
+
+# Characters in a PPM's text.
+_LINE_FEED = const(10)
+_RETURN = const(13)
+_SPACE = const(32)
+_HASH = const(35)
+_ZERO = const(48)
+_MOST_DIGITS = const(9)
 
 
 def load(path: str) -> Frame:
@@ -50,7 +62,7 @@ def _check(source: Source, width: int, height: int, end: int) -> None:
 def _bmp(source: Source, head: bytes) -> Frame:
     if len(head) < _FILE_HEADER + _OS2_HEADER:
         raise ValueError("it is truncated to %d bytes" % len(head))
-    start, header = struct.unpack_from("<II", head, 10)
+    start, header = struct.unpack_from("<II", head, _PIXELS_START_AT)
     if not _OS2_HEADER <= header <= _LONGEST_HEADER:
         raise ValueError("it is damaged: no kind of BMP has a header of %d bytes" % header)
     if len(head) < _FILE_HEADER + header:
@@ -59,11 +71,12 @@ def _bmp(source: Source, head: bytes) -> Frame:
     fields, entry_bytes = ("<IHHHHI", 3) if header == _OS2_HEADER else ("<IiiHHI", 4)
     given = head[_FILE_HEADER : _FILE_HEADER + header] + bytes(struct.calcsize(fields))
     _, width, height, _, bits, compression = struct.unpack_from(fields, given)
-    masks = source.unpack("<III", 54) if compression == 3 else None
-    if compression not in (0, 3) or (
-        (bits, masks) not in ((16, _MASKS_565), (32, _MASKS_888))
-        and (masks or bits not in (1, 4, 8, 24, 32))
-    ):
+    if compression == _BIT_FIELDS:
+        masks = source.unpack("<III", _MASKS_AT)
+        is_known = (bits, masks) in ((16, _MASKS_565), (32, _MASKS_888))
+    else:
+        is_known = compression == _UNCOMPRESSED and bits in (1, 4, 8, 24, 32)
+    if not is_known:
         raise ValueError("this kind of %d-bit BMP is not supported; save it with 24 bits" % bits)
     rows, padded = abs(height), (width * bits + 31) // 32 * 4
     _check(source, width, rows, start + padded * (rows - 1) + (width * bits + 7) // 8)
@@ -118,12 +131,12 @@ def _pnm(source: Source, head: bytes) -> Frame:
 def _number(data: bytes, at: int) -> "tuple[int, int]":
     """The next number of a PPM's text, and where it ends."""
     comment = False
-    while at < len(data) and (comment or data[at] <= 32 or data[at] == 35):
-        comment = data[at] == 35 or (comment and data[at] not in (10, 13))
+    while at < len(data) and (comment or data[at] <= _SPACE or data[at] == _HASH):
+        comment = data[at] == _HASH or (comment and data[at] not in (_LINE_FEED, _RETURN))
         at += 1
     end = at
-    while end < len(data) and 48 <= data[end] <= 57:
+    while end < len(data) and _ZERO <= data[end] <= _ZERO + 9:
         end += 1
-    if not 0 < end - at < 10:
+    if not 0 < end - at <= _MOST_DIGITS:
         raise ValueError("it is truncated or damaged where a number should be")
     return int(data[at:end].decode()), end

@@ -8,7 +8,17 @@ import struct
 from ml._platform import const
 from ml.openmv import operands
 from ml.openmv.arena import Arena
-from ml.tflite import FIRMWARE_EDGE_TYPES, FLOAT32, INT8, INT16, INT32, UINT8, Graph, Operator
+from ml.tflite import (
+    FIRMWARE_EDGE_TYPES,
+    FLOAT16,
+    FLOAT32,
+    INT8,
+    INT16,
+    INT32,
+    UINT8,
+    Graph,
+    Operator,
+)
 from ml.tflite.names import type_name
 from ml.tflite.refusal import ACCELERATORS, REPLACE, SAME_SCALE, TO_INT8, remedy_for
 
@@ -21,7 +31,6 @@ if TYPE_CHECKING:
 # When a problem shows: as the model loads, in `predict`, or only as a wrong result.
 LOAD, RUN, WRONG = "load", "run", "wrong"
 
-_FLOAT16 = const(1)  # TensorType.FLOAT16
 _MOST_JOINED = const(10)
 _MOST_AXES = {"STRIDED_SLICE": 4, "SLICE": 5}
 _DATA_INPUT = {"TRANSPOSE_CONV": 2, "SPLIT": 1}  # in the others, the data comes first
@@ -223,7 +232,7 @@ def _faults(
     cell = cells[_TRIED.index(x.type)] if x.type in _TRIED else "."
     if cell != ".":
         yield _wrong_type(name, x.type, cells, LOAD if cell == "L" else RUN)
-    if any(tensor.type == _FLOAT16 for tensor in inputs):
+    if any(tensor.type == FLOAT16 for tensor in inputs):
         yield Problem("float16", "it has float16 weights, which the firmware refuses", TO_INT8)
     if any(tensor.sparse for tensor in inputs):
         yield Problem("weights", name + " has sparse weights", remedy_for("DENSIFY"))
@@ -264,7 +273,7 @@ def _wrong_type(name: str, type: int, cells: str, when: str) -> Problem:
 
 def _weight_faults(name: str, x: "TensorInfo", inputs: "list[TensorInfo]") -> "Iterator[Problem]":
     weights = inputs[1] if len(inputs) > 1 else x
-    if x.type == FLOAT32 and weights.type not in (FLOAT32, _FLOAT16):
+    if x.type == FLOAT32 and weights.type not in (FLOAT32, FLOAT16):
         cause = "%s is hybrid: float32 data with %s weights" % (name, type_name(weights.type))
         yield Problem("hybrid", cause, TO_INT8)
     elif name == "FULLY_CONNECTED" and weights.scale_count > 1:

@@ -20,10 +20,6 @@ from ml._platform import const
 from ml.engine.format import MAX_CHAIN
 from ml.planner.steps import Buffer, Step
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _MAX_PERIOD = const(0xFFFF)
 _MAX_TICK = const(1 << 28)
 
@@ -44,10 +40,10 @@ class Chain:
         self.start = self.end = start
         self.nbytes = self._scratch_bytes = 0
         self.rings: dict[Buffer, int] = {}  # the bytes of each
-        self._lines: dict[Buffer, Any] = {}  # None for a buffer that is only read
+        self._lines: dict[Buffer, list[int] | None] = {}  # None for a buffer that is only read
         self._timing = 1, 0
 
-    def grow(self) -> "Any":
+    def grow(self) -> "tuple[int, int] | None":
         """Take the next step and return its (period, delay), or None if it cannot join."""
         index, lines = self.end, self._lines
         if index == len(self._steps):
@@ -81,7 +77,7 @@ class Chain:
         self.end += 1
         return timing
 
-    def _earliest(self, step: Step) -> "Any":
+    def _earliest(self, step: Step) -> "tuple[int, int] | None":
         previous = self._steps[self.end - 1]
         if not (step.row_wise and previous.row_wise) or self.end - self.start == MAX_CHAIN:
             return None

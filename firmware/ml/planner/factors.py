@@ -4,6 +4,7 @@ from ml import exact
 from ml._platform import const
 
 ONE = 0x3F800000  # the bits of 1.0
+_DOUBLE_BITS = const(53)
 
 _NONE = const(0)  # ActivationFunctionType.NONE
 _RELU = const(1)  # ActivationFunctionType.RELU
@@ -12,14 +13,14 @@ RELU6 = const(3)  # ActivationFunctionType.RELU6
 
 def factor(a: int, b: int, over: int, exponent: int = 0) -> "tuple[int, int]":
     """a * b / over * 2**exponent in doubles, as (multiplier, shift). Each is a float's bits."""
-    product = exact.multiply(exact.from_bits(a), exact.from_bits(b), 53)
-    return fixed(exact.divide(product, exact.from_bits(over), 53), exponent)
+    product = exact.multiply(exact.from_bits(a), exact.from_bits(b), _DOUBLE_BITS)
+    return fixed(exact.divide(product, exact.from_bits(over), _DOUBLE_BITS), exponent)
 
 
 def fixed(number: "tuple[int, int]", exponent: int = 0) -> "tuple[int, int]":
     """An exact number, times 2**exponent, as (multiplier, shift)."""
     mantissa, scale = number
-    length = len(bin(abs(mantissa))) - 2
+    length = len(bin(abs(mantissa))) - len("0b")
     multiplier, shift = exact.nearest((mantissa, 31 - length)), length + scale + exponent
     if multiplier < 0:
         multiplier += 1  # the reference adds a half and truncates, which is towards zero

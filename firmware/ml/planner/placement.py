@@ -7,14 +7,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ml.planner.steps import Buffer
+    from ml.planner.steps import Buffer, Operand
+
+    # Bytes that are in use: their offset and end, their first and last time, and whose they are.
+    Taken = tuple[int, int, int, int, Buffer | None]
 
 # Largest first packs best, but its time grows with the square. So it takes this many at a time.
 _BATCH = const(256)
 
 
 def set_lifetimes(
-    times: "Iterable[Iterable[tuple[Buffer, int, int]]]",
+    times: "Iterable[Iterable[Operand]]",
     inputs: "Sequence[Buffer]",
     outputs: "Sequence[Buffer]",
 ) -> "list[Buffer]":
@@ -38,13 +41,10 @@ def set_lifetimes(
 def place(buffers: "list[Buffer]") -> int:
     """Place buffers that come in the order of first use. Returns the size of the arena."""
     size = 0
-    taken: list[tuple[int, int, int, int, Buffer | None]] = []  # (offset, end, first, last, whose)
+    taken: list[Taken] = []
     for start in range(0, len(buffers), _BATCH):
         batch = buffers[start : start + _BATCH]
-        taken = [span for span in taken if span[3] >= batch[0].first]
-        if len(taken) > _BATCH:
-            end, until = max([span[1] for span in taken]), max([span[3] for span in taken])
-            taken = [(taken[0][0], end, -1, until, None)]
+        taken = _still_taken(taken, batch[0].first)
         # The index makes the order the same everywhere: MicroPython's sort is not stable.
         for _, index in sorted([(-each.nbytes, index) for index, each in enumerate(batch)]):
             buffer = batch[index]
@@ -68,6 +68,16 @@ def place(buffers: "list[Buffer]") -> int:
             buffer.offset = offset
             size = max(size, offset + nbytes)
     return size
+
+
+def _still_taken(taken: "list[Taken]", time: int) -> "list[Taken]":
+    """Those in use at this time or later. Too many to search become one that covers them all."""
+    lasts = [last for _, _, _, last, _ in taken]
+    taken = [span for span, last in zip(taken, lasts) if last >= time]
+    if len(taken) <= _BATCH:
+        return taken
+    begin, end = taken[0][0], max([end for _, end, _, _, _ in taken])
+    return [(begin, end, -1, max(lasts), None)]
 
 
 def aligned(nbytes: int) -> int:

@@ -83,7 +83,7 @@ def _finish(steps: "list[Step]", start: int, end: int) -> "list[Step]":
         chain = Chain(steps, start)
         while chain.end < end:
             step = steps[chain.end]
-            step.timing = chain.grow()
+            step.timing = chain.grow() or step.timing
         for buffer, nbytes in chain.rings.items():
             buffer.nbytes = nbytes
     return steps[start:end]

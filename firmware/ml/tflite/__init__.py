@@ -194,7 +194,6 @@ class Graph:
 
     def __init__(self, reader: "_Reader", table: Table) -> None:
         self.source = table.source
-        self._table = table
         table.vector(_GRAPH_NAME, 1)
         tensors = reader.tables(table, _GRAPH_TENSORS, "tensors")
         self.tensors = [reader.tensor(each) for each in tensors]
@@ -203,10 +202,6 @@ class Graph:
         operators = reader.tables(table, _GRAPH_OPERATORS, "operators")
         self.operators = [reader.operator(each, self.tensors) for each in operators]
         self._check_order()
-
-    def tensor_name(self, index: int) -> str:
-        first, _ = self._table.vector(_GRAPH_TENSORS)
-        return Table(self.source, first + 4 * index).text(_TENSOR_NAME)
 
     def values(self, tensor: TensorInfo) -> "tuple[Any, ...]":
         """The elements of a small constant, such as a shape or a list of axes."""

@@ -11,6 +11,9 @@ _FLOAT = const(3)
 _MAP = const(9)
 _BOOL = const(26)
 
+_FRACTION_BITS = const(52)  # of a double
+_EXPONENT_BITS = const(11)
+_EXPONENT_BIAS = const(1023)
 _MOST_ENTRIES = const(64)
 _LONGEST_KEY = const(64)
 _LETTERS = {1: "<B", 2: "<H", 4: "<I", 8: "<Q"}
@@ -51,6 +54,7 @@ def numbers(source: Source, at: int, nbytes: int) -> "dict[bytes, tuple[int, int
 
 
 def _double(bits: int) -> "tuple[int, int]":
-    stored = bits >> 52 & 0x7FF
-    mantissa = bits % (1 << 52) + (1 << 52) if stored else 0
-    return -mantissa if bits >> 63 else mantissa, stored - 1075
+    head, fraction = divmod(bits, 1 << _FRACTION_BITS)
+    sign, stored = divmod(head, 1 << _EXPONENT_BITS)
+    mantissa = fraction + (1 << _FRACTION_BITS) if stored else 0
+    return -mantissa if sign else mantissa, stored - _EXPONENT_BIAS - _FRACTION_BITS

@@ -1,7 +1,7 @@
 """The range of pixels that a float input was trained on, where the first layer shows it."""
 
 from ml._platform import const
-from ml.tflite import Graph, Operator, TensorInfo
+from ml.tflite import FLOAT16, Graph, Operator, TensorInfo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ _DIV = const(42)  # BuiltinOperator.DIV
 _SHAPE = const(77)  # BuiltinOperator.SHAPE
 _QUANTIZE = const(114)  # BuiltinOperator.QUANTIZE
 
-_FLOAT16 = const(1)  # TensorType.FLOAT16
 _MOST_SAMPLED = const(251)  # a prime, so that the samples do not keep to one channel
 
 _BYTES = (0, 255)
@@ -113,7 +112,7 @@ def _sample(graph: Graph, index: int) -> "list[float]":
         if operator.code == _DEQUANTIZE and operator.inputs and index in operator.outputs:
             index = operator.inputs[0]
     tensor = graph.tensors[index]
-    layout = "<f" if tensor.dtype == "f" else "<e" if tensor.type == _FLOAT16 else None
+    layout = "<f" if tensor.dtype == "f" else "<e" if tensor.type == FLOAT16 else None
     if index < 0 or not (layout and tensor.data_at and tensor.size) or tensor.sparse:
         return []
     count, itemsize = min(tensor.size, _MOST_SAMPLED), tensor.nbytes // tensor.size

@@ -1,10 +1,14 @@
 """QUANTIZE and DEQUANTIZE, between float32, uint8 and int8, and from float16 constants."""
 
+from ml._platform import const
 from ml.planner.checks import checked_size, quantized, require, shaped, typed
 from ml.planner.lowering import Lowering
 from ml.planner.steps import Step
 from ml.planner.walk import pieces, rows_of
 from ml.tflite import FLOAT16, FLOAT32, INT8, UINT8, TensorInfo
+
+_FRACTION_BITS = const(23)  # of a float32
+_EXPONENT_BIAS = const(127)
 
 
 def quantize(lowering: Lowering) -> None:
@@ -46,7 +50,8 @@ def _convert(lowering: Lowering, x: TensorInfo, y: TensorInfo) -> Step:
     kind, integer = (QUANTIZE, y) if x.type == FLOAT32 else (DEQUANTIZE, x)
     limits = _limits(integer)
     shaped(y, x.shape)
-    require(abs((integer.scale_bits >> 23) - 127) < 100, "its scale is beyond 2**-100 to 2**100")
+    power = (integer.scale_bits >> _FRACTION_BITS) - _EXPONENT_BIAS
+    require(abs(power) < 100, "its scale is beyond 2**-100 to 2**100")
     source = lowering.read(x)
     if kind is QUANTIZE and source.file_at:
         from ml.planner.ops.float32.operands import aligned

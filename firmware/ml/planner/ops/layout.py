@@ -131,7 +131,8 @@ def _join(
     shaped(y, first[:axis] + (sum([shape[axis] for shape in sizes]),) + first[axis + 1 :])
     alike(y, *parts)
     # Some converters upsample by joining a tensor to itself along a new axis.
-    if first[axis] == 1 < len(parts) == parts.count(parts[0]) and not lowering.knows(parts[0]):
+    is_repeated = len(parts) > 1 and parts.count(parts[0]) == len(parts)
+    if is_repeated and first[axis] == 1 and not lowering.knows(parts[0]):
         from ml.planner.ops.moving.views import spread
 
         return spread(lowering, parts[0], first, y)

@@ -11,6 +11,7 @@ _POOL_OPTIONS = const(5)  # BuiltinOptions.Pool2DOptions
 _WIDTH = const(3)  # Pool2DOptions.filter_width
 _HEIGHT = const(4)  # Pool2DOptions.filter_height
 _ACTIVATION = const(5)  # Pool2DOptions.fused_activation_function
+_MAX_AREA = const(1 << 23)  # so that a window's sum fits an int32
 
 
 def operands(lowering: Lowering) -> "list[TensorInfo]":
@@ -26,7 +27,7 @@ def pool(
     size, channels = (lowering.option(_HEIGHT), lowering.option(_WIDTH)), x.shape[3]
     window = window_of(lowering, x, y, size, channels)
     area = min(window.height, window.in_height) * min(window.width, window.in_width)
-    require(area < 1 << 23, "its window is too large")
+    require(area < _MAX_AREA, "its window is too large")
     slide(
         lowering,
         kind,

@@ -16,7 +16,6 @@ from ml.tflite import TensorInfo
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
     from ml.planner.walk import Shape, View
 
@@ -45,10 +44,11 @@ def offsets(shape: "Shape", strides: "Sequence[int]", first: int = 0) -> "list[i
 
 
 def copy_now(lowering: Lowering, shape: "Shape", y: "View", x: "View") -> None:
-    target: Any = y[0].known
-    source, size = x[0], x[0].itemsize
+    """Copy at load, into a buffer that is known."""
+    (out, out_offset, out_strides), (source, offset, strides) = y, x
+    target, size = out.known or bytearray(), source.itemsize
     require(count(shape) * size <= len(target), "it reaches outside a tensor")
-    for to, at in zip(offsets(shape, y[2], y[1]), offsets(shape, x[2], x[1])):
+    for to, at in zip(offsets(shape, out_strides, out_offset), offsets(shape, strides, offset)):
         if source.known:
             target[to : to + size] = source.known[at : at + size]
         else:

@@ -21,13 +21,13 @@ _ACTIVATION = const(0)  # DivOptions.fused_activation_function
 _UNLIMITED = 0, 0
 
 
-def abs(lowering: Lowering) -> None:
+def _of_one(lowering: Lowering) -> None:
     x, y = lowering.operands(1)
     unary(lowering, lowering.operator.code, x, y)
 
 
-neg = square = sqrt = rsqrt = exp = log = sin = cos = floor = ceil = round = sign = abs
-elu = relu_0_to_1 = relu_n1_to_1 = abs
+abs = neg = square = sqrt = rsqrt = exp = log = sin = cos = floor = ceil = round = sign = _of_one
+elu = relu_0_to_1 = relu_n1_to_1 = _of_one
 
 
 def gelu(lowering: Lowering) -> None:
@@ -35,11 +35,11 @@ def gelu(lowering: Lowering) -> None:
     unary(lowering, lowering.operator.code, x, y, lowering.option(_APPROXIMATES, "B"))
 
 
-def pow(lowering: Lowering) -> None:
+def _of_two(lowering: Lowering) -> None:
     _binary(lowering, lowering.operator.code, lowering.operands(2))
 
 
-squared_difference = floor_div = floor_mod = pow
+pow = squared_difference = floor_div = floor_mod = _of_two
 
 
 def div(lowering: Lowering) -> None:

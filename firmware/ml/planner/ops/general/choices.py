@@ -47,7 +47,7 @@ def not_equal(lowering: Lowering) -> None:
 def select(lowering: Lowering) -> None:
     """In this older form, a list of conditions goes along the first axis."""
     condition, a, b, y = lowering.operands(3)
-    if len(condition.shape) == 1 < len(a.shape):
+    if len(condition.shape) == 1 and len(a.shape) > 1:
         condition = _reshaped(lowering, condition, condition.shape + (1,) * (len(a.shape) - 1))
     _select(lowering, [condition, a, b, y])
 

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _LEAKY_RELU_OPTIONS = const(75)  # BuiltinOptions.LeakyReluOptions
 _ALPHA = const(0)  # LeakyReluOptions.alpha
 
-_THREE = 0x40400000
+_THREE = 0x40400000  # the bits of 3.0
+_INFINITY = 0x7F800000
 _FRACTION_BITS = const(27)  # of a sigmoid's input, which leaves 4 before the point
 
 
@@ -34,7 +35,7 @@ def relu6(lowering: Lowering) -> None:
 def leaky_relu(lowering: Lowering) -> None:
     x, y = _operands(lowering, _LEAKY_RELU_OPTIONS)
     alpha = lowering.option(_ALPHA, "I")
-    require(alpha >> 23 & 0xFF != 0xFF, "its alpha is not finite")
+    require(alpha & _INFINITY != _INFINITY, "its alpha is not finite")
     rescale(lowering, x, y, y, (-128, 127), alpha)
 
 

@@ -21,16 +21,18 @@ _DIV_OPTIONS = const(29)  # BuiltinOptions.DivOptions
 _ACTIVATION = const(0)  # DivOptions.fused_activation_function
 _RELU_N1_TO_1 = const(2)  # ActivationFunctionType.RELU_N1_TO_1
 
+_DOUBLE_BITS = const(53)
+_SPARE_BITS = const(7)
 _ROOT_BITS = const(32)  # more than enough to round a float by
 _EVERY_BYTE = -128, 127
 
 
-def exp(lowering: Lowering) -> None:
+def _by_table(lowering: Lowering) -> None:
     x, y = _operands(lowering)
     _tabulate(lowering, x, y)
 
 
-square = sqrt = log = sin = cos = floor = ceil = round = sign = elu = exp
+exp = square = sqrt = log = sin = cos = floor = ceil = round = sign = elu = _by_table
 
 
 def gelu(lowering: Lowering) -> None:
@@ -71,7 +73,8 @@ def div(lowering: Lowering) -> None:
 
     tensors = a, b, y = lowering.operands(2, options=_DIV_OPTIONS)
     quantized(*tensors)
-    ratio = exact.divide(_scale(a), exact.multiply(_scale(b), _scale(y), 53), 53)
+    divisor = exact.multiply(_scale(b), _scale(y), _DOUBLE_BITS)
+    ratio = exact.divide(_scale(a), divisor, _DOUBLE_BITS)
     binary(
         lowering,
         DIVIDE,
@@ -85,7 +88,7 @@ def div(lowering: Lowering) -> None:
 
 
 def squared_difference(lowering: Lowering) -> None:
-    """Both inputs go to a common scale, twice the larger of theirs, with 7 bits to spare."""
+    """Both inputs go to a common scale, twice the larger of theirs, with bits to spare."""
     from ml.planner.kinds.general import SQUARED_DIFFERENCE
 
     tensors = a, b, y = lowering.operands(2)
@@ -100,7 +103,7 @@ def squared_difference(lowering: Lowering) -> None:
         a_factor=factor(a.scale_bits, ONE, larger, -1),
         b_factor=factor(b.scale_bits, ONE, larger, -1),
         out_zero_point=y.zero_point,
-        factor=factor(larger, larger, y.scale_bits, 2 * (1 - 7)),
+        factor=factor(larger, larger, y.scale_bits, 2 * (1 - _SPARE_BITS)),
     )
 
 

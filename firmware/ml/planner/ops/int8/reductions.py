@@ -14,6 +14,9 @@ _SOFTMAX_OPTIONS = const(9)  # BuiltinOptions.SoftmaxOptions
 _BETA = const(0)  # SoftmaxOptions.beta
 
 _HUGE = 0x49800000  # the bits of 2.0**20
+_OUTPUT_SCALE = 0x3B800000  # of 1/256
+_INFINITY = 0x7F800000  # and of infinity, beyond which lie NaN and the negative floats
+MOST_ADDED = const(1 << 23)  # differences of bytes, in an int32
 _FRACTION_BITS = const(26)  # of a softmax's input, which leaves 5 before the point
 
 
@@ -21,9 +24,10 @@ def mean(lowering: Lowering) -> None:
     reduction = Reduction(lowering)
     x, y, length = reduction.x, reduction.y, reduction.count
     quantized(x, y)
-    require(length < 1 << 23, "it averages too many elements")
+    require(length < MOST_ADDED, "it averages too many elements")
     multiplier, shift = factor(x.scale_bits, ONE, y.scale_bits)
-    headroom = min(len(bin(length)) - 3, 31 + shift)
+    log2 = len(bin(length)) - len("0b1")
+    headroom = min(log2, 31 + shift)
     reduction.emit(
         MEAN,
         lowering.read(x),
@@ -38,10 +42,10 @@ def softmax(lowering: Lowering) -> None:
     x, y = lowering.operands(1, options=_SOFTMAX_OPTIONS)
     quantized(x, y)
     shaped(y, x.shape)
-    standard = y.zero_point == -128 and y.scale_bits == ONE - (8 << 23)
+    standard = y.zero_point == -128 and y.scale_bits == _OUTPUT_SCALE
     require(standard, "its output needs the scale 1/256 and the zero point -128")
     beta, depth = lowering.option(_BETA, "I"), x.shape[axis_in(x.shape, -1)]
-    require(beta >> 23 < 0xFF, "its beta is negative or not finite")
+    require(beta < _INFINITY, "its beta is negative or not finite")
     step = Step(
         SOFTMAX,
         x.size // depth,

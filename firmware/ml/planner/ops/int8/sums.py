@@ -12,6 +12,7 @@ from ml.tflite import TensorInfo
 _ADD_OPTIONS = const(11)  # BuiltinOptions.AddOptions
 _SUB_OPTIONS = const(28)  # BuiltinOptions.SubOptions
 _ACTIVATION = const(0)  # AddOptions.fused_activation_function
+_SPARE_BITS = const(20)
 
 
 def add(lowering: Lowering) -> None:
@@ -28,9 +29,9 @@ def _sum(lowering: Lowering, tensors: "list[TensorInfo]", subtracts: bool) -> No
     if not subtracts and _extra_channels(lowering, a):
         tensors[:2] = a, b = b, a
 
-    # Both inputs go to a common scale, twice the larger of theirs, with 20 bits to spare.
+    # Both inputs go to a common scale, twice the larger of theirs, with bits to spare.
     larger = max(a.scale_bits, b.scale_bits)
-    multiplier, shift = factor(larger, ONE, y.scale_bits, -19)
+    multiplier, shift = factor(larger, ONE, y.scale_bits, 1 - _SPARE_BITS)
     require(shift <= 0, "its scales are too far apart")
     parameters = Sum(
         a_zero_point=a.zero_point,

@@ -1,7 +1,6 @@
 """The shape that RESHAPE, SQUEEZE or EXPAND_DIMS gives, for where the file's own is wrong."""
 
 from ml._platform import const
-from ml.planner.checks import require
 from ml.planner.lowering import Lowering
 from ml.planner.ops.layout import with_axis
 from ml.tensor import count
@@ -11,7 +10,6 @@ from ml.tflite.shapes import axis_in
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
 _SQUEEZE = const(43)  # BuiltinOperator.SQUEEZE
 _EXPAND_DIMS = const(70)  # BuiltinOperator.EXPAND_DIMS
@@ -23,11 +21,12 @@ _SQUEEZED = const(0)  # SqueezeOptions.squeeze_dims
 _THE_REST = const(-1)  # as a length in a new shape
 
 
-def shape_of(lowering: Lowering, x: TensorInfo, given: "Any") -> "Sequence[int]":
+def shape_of(lowering: Lowering, x: TensorInfo, given: "TensorInfo | None") -> "Sequence[int]":
     """`given` is the operator's second input, or None."""
     code = lowering.operator.code
     if code == _EXPAND_DIMS:
-        require(given, "it has the wrong number of inputs")
+        if not given:
+            raise ValueError("it has the wrong number of inputs")
         return with_axis(x.shape, lowering.integer(given))
     if code == _SQUEEZE:
         listed = _listed(lowering, _SQUEEZE_OPTIONS, _SQUEEZED)

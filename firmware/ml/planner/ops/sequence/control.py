@@ -165,7 +165,8 @@ class _Body:
         require(index.size == 1 and not lowering.option(_BATCH_AXES), "it needs a single index")
         axis = shapes.axis_in(x.shape, lowering.option(_GATHER_AXIS))
         first, last = [values[0][0] for values in self._ends(index)]
-        require(0 <= first < x.shape[axis] > last >= 0, "it reaches outside its input")
+        is_inside = min(first, last) >= 0 and max(first, last) < x.shape[axis]
+        require(is_inside, "it reaches outside its input")
         shape = x.shape[:axis] + index.shape + x.shape[axis + 1 :]
         self._take(y, shape, x, along(x.shape, axis, first, last))
 

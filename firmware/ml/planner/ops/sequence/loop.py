@@ -67,10 +67,13 @@ class Loop:
     def _view(self, buffer: Buffer, shape: "Shape", part: "Part") -> "tuple[Shape, View, int]":
         """A part's shape, its view at the first turn, and the bytes by which that moves on."""
         _, _, dense = full_view(buffer, shape)
-        first, last = [sum([span[0] * size for span, size in zip(each, dense)]) for each in part]
-        strides = [span[2] * size for span, size in zip(part[0], dense)]
+        first, last = [
+            sum([start * size for (start, _, _), size in zip(spans, dense)]) for spans in part
+        ]
+        spans = part[0]
+        strides = [stride * size for (_, _, stride), size in zip(spans, dense)]
         move = (last - first) // max(self.turns - 1, 1)
-        return [span[1] for span in part[0]], (buffer, first, strides), move
+        return [length for _, length, _ in spans], (buffer, first, strides), move
 
     def _copy(self, shape: "Shape", views: "list[View]", y_move: int, a_move: int) -> None:
         fields = {"record": self._record, "turns": self.turns, "itemsize": views[0][0].itemsize}
