@@ -10,9 +10,10 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Container, Sequence
     from typing import Any
 
-    from ml.contracts import Array
+    from ml.contracts import Array, Buffer
 
 _RATE_HZ = const(16000)
 _STEP = const(320)  # samples to a buffer: 20 ms
@@ -32,10 +33,10 @@ class MicroSpeech:
 
     def __init__(
         self,
-        preprocessor: "Any" = None,
-        micro_speech: "Any" = None,
-        labels: "Any" = None,
-        **kwargs: "Any",
+        preprocessor: "Model | None" = None,
+        micro_speech: "Model | None" = None,
+        labels: "Sequence[str] | None" = None,
+        **kwargs: object,
     ) -> None:
         import audio
 
@@ -55,7 +56,7 @@ class MicroSpeech:
         self._streaming = False
         audio.init(channels=1, frequency=_RATE_HZ, samples=_STEP, **kwargs)
 
-    def audio_callback(self, buf: "Any") -> None:
+    def audio_callback(self, buf: "Buffer") -> None:
         """Take the next 20 ms of int16 samples."""
         self._samples = (self._samples + bytes(buf))[-2 * _WINDOW :]
         window = _platform.array(Tensor(self._samples, (1, _WINDOW), "h"))
@@ -76,7 +77,7 @@ class MicroSpeech:
         self._audio.stop_streaming()
         self._streaming = False
 
-    def average_scores(self) -> "Any":
+    def average_scores(self) -> "Array":
         """Each class's mean score over the last 680 ms."""
         # A copy, because the next samples may arrive in the middle of the sum.
         history = Tensor(bytes(self._scores), (_AVERAGED, self._classes), "f")
@@ -87,9 +88,9 @@ class MicroSpeech:
     def listen(
         self,
         timeout: int = 0,
-        callback: "Any" = None,
+        callback: "Callable[[str, Array], object] | None" = None,
         threshold: float = 0.65,
-        filter: "Any" = ("Yes", "No"),
+        filter: "Container[str]" = ("Yes", "No"),
     ) -> "tuple[str | None, Array]":
         """Wait for a word of `filter`, and return (label, scores); the label is None on timeout.
 

@@ -11,6 +11,7 @@ Exact: TypeAlias = tuple[int, int]  # (mantissa, exponent); see ml.exact
 Quantization: TypeAlias = tuple[Exact, int]  # scale and zero point
 Span: TypeAlias = tuple[int, int, int]  # what a slice takes of an axis: start, count and stride
 Rectangle: TypeAlias = tuple[int, int, int, int]  # x, y, width and height
+Color: TypeAlias = int | tuple[int, int, int]  # a pixel's value, or red, green and blue
 Buffer: TypeAlias = bytearray | memoryview
 
 # A Normalization's scale, mean and stdev.

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
-    Rect = tuple[int, int, int, int]
+    from ml.contracts import Array, Picture, Rectangle
+
     Thresholds = Sequence[Sequence[int]]
 
 _DATATYPES = {"b": "int8", "B": "uint8", "h": "int16", "H": "uint16", "f": "float"}
@@ -33,10 +34,10 @@ _by_path: "dict[str, tf_model]" = {}  # the last that a function of the module w
 class Result:
     """A window with its scores, or a detection with its score."""
 
-    def __init__(self, rect: "Rect", output: "list[float] | float") -> None:
+    def __init__(self, rect: "Rectangle", output: "list[float] | float") -> None:
         self._rect, self._output = rect, output
 
-    def rect(self) -> "Rect":
+    def rect(self) -> "Rectangle":
         return self._rect
 
     def x(self) -> int:
@@ -91,8 +92,8 @@ class tf_model:
 
     def classify(
         self,
-        img: "Any",
-        roi: "Rect | None" = None,
+        img: "Picture",
+        roi: "Rectangle | None" = None,
         min_scale: float = 1.0,
         scale_mul: float = 0.5,
         x_overlap: float = 0.0,
@@ -117,7 +118,7 @@ class tf_model:
             scale *= scale_mul
         return results
 
-    def segment(self, img: "Any", roi: "Rect | None" = None) -> "list[Any]":
+    def segment(self, img: "Picture", roi: "Rectangle | None" = None) -> "list[Picture]":
         """A grey picture for each channel of the output, with a pixel for each cell."""
         rows, columns, _ = self._grid
         planes = self._planes(img, _region(img, roi))
@@ -130,8 +131,8 @@ class tf_model:
 
     def detect(
         self,
-        img: "Any",
-        roi: "Rect | None" = None,
+        img: "Picture",
+        roi: "Rectangle | None" = None,
         thresholds: "Thresholds | None" = None,
         invert: bool = False,
     ) -> "list[list[Result]]":
@@ -151,7 +152,7 @@ class tf_model:
             found.append(results)
         return found
 
-    def regression(self, values: "Any") -> "list[float]":
+    def regression(self, values: "Array") -> "list[float]":
         """The output for a flat list of the input's size, or for a list of rows."""
         numbers = _flat(values)
         height, width, channels = self._input
@@ -169,7 +170,7 @@ class tf_model:
 
         return list(self._output(fill))
 
-    def _look(self, img: "Any", region: "Rect") -> "Sequence[float]":
+    def _look(self, img: "Picture", region: "Rectangle") -> "Sequence[float]":
         """The flat output for a region, which is scaled to fill the input and cropped."""
         height, width, channels = self._input
         x, y, w, h = region
@@ -190,7 +191,7 @@ class tf_model:
         """The real values of the output, flat. A board reads an `array` quickest."""
         return array("f", self._model.predict([fill])[0].tobytes())
 
-    def _planes(self, img: "Any", region: "Rect") -> "list[bytearray]":
+    def _planes(self, img: "Picture", region: "Rectangle") -> "list[bytearray]":
         """Each channel of the output, as levels from 0 to 255."""
         rows, columns, channels = self._grid
         dtype = self._model.output_dtype[0]
@@ -227,7 +228,7 @@ def free_from_fb() -> None:
     _by_path.clear()
 
 
-def _function(method: "Any") -> "Any":
+def _function(method: "Callable[..., Any]") -> "Callable[..., Any]":
     def function(model: "tf_model | str", *args: "Any", **keywords: "Any") -> "Any":
         if not isinstance(model, tf_model):
             if model not in _by_path:  # scripts give the path again for every frame
@@ -254,14 +255,14 @@ def _rounded(value: float) -> int:
     return int(value + 0.5 if value > 0 else value - 0.5)
 
 
-def _flat(values: "Any") -> "list[float]":
+def _flat(values: "Array") -> "list[float]":
     numbers: list[float] = []
     for value in values.tolist() if hasattr(values, "tolist") else values:
         numbers += [value] if isinstance(value, (int, float)) else _flat(value)
     return numbers
 
 
-def _region(img: "Any", roi: "Rect | None") -> "Rect":
+def _region(img: "Picture", roi: "Rectangle | None") -> "Rectangle":
     """The part of a picture that the ROI covers. OpenMV's Normalization would not clip it."""
     _, _, width, height = whole = ml.Normalization()(img).roi
     x, y, w, h = roi or whole
@@ -285,7 +286,7 @@ def _windows(length: int, scale: float, overlap: float) -> "list[tuple[int, int]
 
 def _detections(
     plane: bytearray, columns: int, thresholds: "Thresholds", invert: bool
-) -> "Iterator[tuple[Rect, float]]":
+) -> "Iterator[tuple[Rectangle, float]]":
     """Each blob's box in cells, and the mean of the passing cells in that box."""
     masks = []
     for threshold in thresholds:
@@ -301,7 +302,7 @@ def _detections(
                 yield box, sum(levels) // len(levels) / 255
 
 
-def _blob(mask: bytes, taken: bytearray, first: int, columns: int) -> "Rect":
+def _blob(mask: bytes, taken: bytearray, first: int, columns: int) -> "Rectangle":
     """Take the cells that are joined to the first by their sides, and give their box."""
     cells = [first]
     taken[first] = 1
@@ -321,13 +322,15 @@ def _is_image(picture: object) -> bool:
     return hasattr(picture, "to_rgb565")
 
 
-def _blank_image(width: int, height: int, channels: int) -> "Any":
+def _blank_image(width: int, height: int, channels: int) -> "Picture":
     import image
 
     return image.Image(width, height, image.GRAYSCALE if channels == 1 else image.RGB565)
 
 
-def _filled_image(img: "Any", region: "Rect", width: int, height: int, channels: int) -> "Any":
+def _filled_image(
+    img: "Picture", region: "Rectangle", width: int, height: int, channels: int
+) -> "Picture":
     import image
 
     hint = image.BILINEAR | image.CENTER | image.SCALE_ASPECT_EXPAND

@@ -10,14 +10,13 @@ from ml import Tensor
 
 if TYPE_CHECKING:
     from ml import Frame
+    from ml.contracts import Axis, Sampling
 
-Axis = tuple[int, int, int, int]
-Sampling = tuple[Axis, Axis, bool]
 
 _FROM_UV = np.array([[0, -88, 454], [359, -183, 0]])  # what U and V add to R, G and B, in 256ths
 
 
-def resample(frame: "Frame", sampling: Sampling, target: "Tensor", tables: "Tensor") -> None:
+def resample(frame: "Frame", sampling: "Sampling", target: "Tensor", tables: "Tensor") -> None:
     """Stretch a frame over `target`, (height, width, channels), through a table per channel."""
     height, width, channels = target.shape
     values = colours(frame, sampling, width, height, channels)
@@ -29,7 +28,7 @@ def resample(frame: "Frame", sampling: Sampling, target: "Tensor", tables: "Tens
 
 
 def colours(
-    frame: "Frame", sampling: Sampling, width: int, height: int, channels: int
+    frame: "Frame", sampling: "Sampling", width: int, height: int, channels: int
 ) -> np.ndarray:
     """A frame resampled to (height, width, 3) of 8 bits, or to one channel if it holds grey."""
     pixels = np.ndarray(
@@ -53,12 +52,12 @@ def colours(
 
 
 def blend(
-    pixels: np.ndarray, sampling: Sampling, width: int, height: int, levels: int
+    pixels: np.ndarray, sampling: "Sampling", width: int, height: int, levels: int
 ) -> np.ndarray:
     """Resample (h, w, channels) bilinearly, with weights in `levels` steps, as int32."""
     x_axis, y_axis, blended = sampling
 
-    def taps(axis: Axis, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def taps(axis: "Axis", count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         start, step, low, high = axis
         whole, fraction = np.divmod(start + step * np.arange(count), 65536)
         weight = (fraction * levels >> 16).astype(np.int32) * blended

@@ -27,21 +27,21 @@ FORMAT = 1
 UsbId = tuple[int, int]  # vendor, product
 
 
-def _usb_id(value: Any) -> UsbId:
+def _usb_id(value: object) -> UsbId:
     half = r"\s*(?:0x)?([0-9a-f]{4})\s*"
     if not isinstance(value, str) or not (match := re.fullmatch(f"{half}:{half}", value.lower())):
         raise ValueError('a USB id, such as "37c5:1060"')
     return int(match[1], 16), int(match[2], 16)
 
 
-def _heap(value: Any) -> tuple[int, ...]:
+def _heap(value: object) -> tuple[int, ...]:
     blocks = list_of(byte_count)(value)
     if not blocks or min(blocks) < 1024:
         raise ValueError('one or more sizes of at least 1K, such as ["64K", "264K"]')
     return blocks
 
 
-def _power_of_two(value: Any) -> int:
+def _power_of_two(value: object) -> int:
     if byte_count(value).bit_count() != 1:
         raise ValueError("a power of two")
     return byte_count(value)
@@ -97,9 +97,8 @@ class Partition:
 
     alt: Annotated[int | None, whole] = None
     address: Annotated[int | None, whole] = None
-    size: Annotated[int | None, byte_count] = (
-        None  # the largest image; for ROMFS, see `Romfs.size`
-    )
+    # The largest image. For ROMFS, that is `Romfs.size`.
+    size: Annotated[int | None, byte_count] = None
     origin: Annotated[int | None, whole] = None  # the address that firmware is linked for
 
 

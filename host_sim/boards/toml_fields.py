@@ -16,7 +16,7 @@ from host_sim.text import decode, read_bytes
 
 MAX_BYTES = 64 * 1024
 
-Converter = Callable[[Any], Any]
+Converter = Callable[[object], Any]
 T = TypeVar("T")
 
 # TOML forbids these: a hard space, DOS's end of file, and the zeros of UTF-16 that has no mark.
@@ -38,7 +38,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise ValueError(f"it is not valid TOML: {error}" + (line and f": {line!r}")) from None
 
 
-def build(kind: type[T], table: Any, prefix: str = "") -> T:
+def build(kind: type[T], table: object, prefix: str = "") -> T:
     """An instance of the dataclass `kind`, from the table whose keys are its fields."""
     if not isinstance(table, dict):
         raise ValueError(f"{prefix[:-1]} must be a table, not {_shown(table)}")
@@ -56,7 +56,7 @@ def build(kind: type[T], table: Any, prefix: str = "") -> T:
     return kind(**values)
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     """A string, on one line."""
     if not isinstance(value, str):
         raise ValueError("text in quotes")
@@ -66,21 +66,21 @@ def text(value: Any) -> str:
     return words
 
 
-def flag(value: Any) -> bool:
+def flag(value: object) -> bool:
     """True or false."""
     if not isinstance(value, bool):
         raise ValueError("true or false")
     return value
 
 
-def whole(value: Any) -> int:
+def whole(value: object) -> int:
     """An integer of 32 bits at most."""
     if type(value) is not int or not 0 <= value < 1 << 32:
         raise ValueError("a whole number from 0 to 0xFFFFFFFF")
     return value
 
 
-def byte_count(value: Any) -> int:
+def byte_count(value: object) -> int:
     """A number of bytes, in which K, M and G are binary."""
     if isinstance(value, str) and (match := _SIZE.fullmatch(value.strip())):
         value = int(float(match[1]) * 1024 ** " KMG".index((match[2] or " ").upper()))
@@ -92,7 +92,7 @@ def byte_count(value: Any) -> int:
 def one_of(*choices: str) -> Converter:
     """One of these words, in any letter case."""
 
-    def convert(value: Any) -> str:
+    def convert(value: object) -> str:
         if not isinstance(value, str) or value.strip().lower() not in choices:
             raise ValueError(f"one of {', '.join(choices)}")
         return value.strip().lower()
@@ -105,7 +105,7 @@ def list_of(convert: Converter) -> Converter:
     return lambda value: tuple(map(convert, value if isinstance(value, list) else [value]))
 
 
-def _convert(annotation: Any, value: Any, key: str) -> Any:
+def _convert(annotation: Any, value: object, key: str) -> Any:
     for kind in (annotation, *get_args(annotation)):
         if isinstance(kind, type) and is_dataclass(kind):
             return build(kind, value, key + ".")
@@ -115,7 +115,7 @@ def _convert(annotation: Any, value: Any, key: str) -> Any:
         raise ValueError(f"{key} must be {wanted}, not {_shown(value)}") from None
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     return "a very long number" if isinstance(value, int) and value >> 99 else f"{value!r:.60}"
 
 

@@ -1,6 +1,7 @@
 """Our own engine's x86-64 kernels as a runtime: the fastest, for the models that they run."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from ml.source import Source
 from ml.tensor import Tensor
 from ml.tflite import Graph
 
+if TYPE_CHECKING:
+    from ml.contracts import Buffer, Fill, Kernels, Shape
 
-def engine_for(graph: Graph, kernels: Any = x64, stream: bool = False) -> Engine:
+
+def engine_for(graph: Graph, kernels: "Kernels" = x64, stream: bool = False) -> Engine:
     """Our engine, ready to run a graph whose file is in memory."""
     graph.edges()  # refuses those of other types
     program = Program(Source.of(planner.plan(graph, stream).program()))
@@ -22,7 +26,7 @@ def engine_for(graph: Graph, kernels: Any = x64, stream: bool = False) -> Engine
     return engine
 
 
-def infer(engine: Engine, fills: list[Any]) -> list[Tensor]:
+def infer(engine: Engine, fills: Iterable["Fill"]) -> list[Tensor]:
     """Views of the outputs of one whole run."""
     engine.start(fills)
     while engine.advance():
@@ -48,8 +52,8 @@ class KernelsRuntime:
             output[...] = np.asarray(view)
 
 
-def _copy_of(data: bytearray) -> Any:
-    def fill(buffer: memoryview, shape: tuple[int, ...], dtype: int) -> None:
+def _copy_of(data: bytearray) -> "Fill":
+    def fill(buffer: "Buffer", shape: "Shape", dtype: int) -> None:
         buffer[:] = data
 
     return fill

@@ -1,10 +1,12 @@
 """Inputs that any runtime can repeat, for comparing results byte for byte."""
 
-from collections.abc import Callable
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from ml.contracts import Buffer, Fill
 
 MULTIPLIER = 1664525
 INCREMENT = 1013904223
@@ -32,11 +34,11 @@ def seeded_input(seed: int, shape: tuple[int, ...], dtype: str) -> np.ndarray:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-def seeded_fills(count: int, call: int = 0) -> list[Callable[[Any, tuple[int, ...], int], None]]:
+def seeded_fills(count: int, call: int = 0) -> list["Fill"]:
     """What to pass to `predict` for a model with `count` inputs."""
 
-    def fill_from(seed: int) -> Callable[[Any, tuple[int, ...], int], None]:
-        def fill(buffer: Any, shape: tuple[int, ...], dtype: int) -> None:
+    def fill_from(seed: int) -> "Fill":
+        def fill(buffer: "Buffer", shape: tuple[int, ...], dtype: int) -> None:
             buffer[:] = seeded_input(seed, shape, chr(dtype)).tobytes()
 
         return fill

@@ -29,9 +29,8 @@ def install(session: "Session") -> None:
     vars(ml)["__getattr__"] = partial(session.load("ml._platform").submodule, "ml")  # no Frame
     vars(ml).pop("Frame", None)
     ml.__all__ = ("Model", "Normalization")
-    session.load("ml.utils.drawing").moved_inside = lambda corner, most_x: (
-        corner
-    )  # edges cut labels
+    drawing = session.load("ml.utils.drawing")
+    drawing.moved_inside = lambda corner, most_x: corner  # so the edges cut labels
     boxes.install(session)
     detectors.install(session)
     if session.stock in UP_TO_4_8:

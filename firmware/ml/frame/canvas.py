@@ -4,7 +4,11 @@ import struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
+    from typing import Literal
+
+    from ml.contracts import Color
+    from ml.frame import Frame
 
 _WHITE = (255, 255, 255)
 
@@ -22,15 +26,15 @@ _GLYPHS = (
 class Canvas:
     """A colour is (r, g, b), or a pixel's value. Each method returns the frame."""
 
-    def __init__(self, frame: "Any") -> None:
+    def __init__(self, frame: "Frame") -> None:
         self.frame = frame
 
-    def set_pixel(self, point: "Any", color: "Any") -> "Any":
+    def set_pixel(self, point: "Sequence[int]", color: "Color") -> "Frame":
         return self._fill(point[0], point[1], 1, 1, self._pixel(color))
 
     def draw_rectangle(
-        self, box: "Any", color: "Any" = _WHITE, thickness: int = 1, fill: bool = False
-    ) -> "Any":
+        self, box: "Sequence[int]", color: "Color" = _WHITE, thickness: int = 1, fill: bool = False
+    ) -> "Frame":
         x, y, w, h = box
         pixel = self._pixel(color)
         if fill:
@@ -42,7 +46,9 @@ class Canvas:
             self._fill(edge, y, thickness, h + thickness - 1, pixel)
         return self.frame
 
-    def draw_line(self, line: "Any", color: "Any" = _WHITE, thickness: int = 1) -> "Any":
+    def draw_line(
+        self, line: "Sequence[int]", color: "Color" = _WHITE, thickness: int = 1
+    ) -> "Frame":
         x, y, dx, dy = line[0], line[1], line[2] - line[0], line[3] - line[1]
         x, y = x - thickness // 2, y - thickness // 2
         pixel, steps = self._pixel(color), max(abs(dx), abs(dy), 1)
@@ -52,8 +58,12 @@ class Canvas:
         return self.frame
 
     def draw_circle(
-        self, circle: "Any", color: "Any" = _WHITE, thickness: int = 1, fill: bool = False
-    ) -> "Any":
+        self,
+        circle: "Sequence[int]",
+        color: "Color" = _WHITE,
+        thickness: int = 1,
+        fill: bool = False,
+    ) -> "Frame":
         x, y, radius = circle
         pixel = self._pixel(color)
         for dy in range(-radius, radius + 1):
@@ -64,8 +74,8 @@ class Canvas:
         return self.frame
 
     def draw_string(
-        self, point: "Any", text: str, color: "Any" = _WHITE, scale: float = 1
-    ) -> "Any":
+        self, point: "Sequence[int]", text: str, color: "Color" = _WHITE, scale: float = 1
+    ) -> "Frame":
         """In cells of 8x10 pixels, as `image` does."""
         pixel, dot = self._pixel(color), max(1, int(2 * scale))
         for place, character in enumerate(text.upper()):
@@ -77,7 +87,7 @@ class Canvas:
                         self._fill(x, point[1] + row * dot, dot, dot, pixel)
         return self.frame
 
-    def _pixel(self, color: "Any") -> bytes:
+    def _pixel(self, color: "Color") -> bytes:
         format = self.frame.format()
         if not isinstance(color, int):
             red, green, blue = color
@@ -87,10 +97,10 @@ class Canvas:
                 color = red >> 3 << 11 | green >> 2 << 5 | blue >> 3
             else:
                 color = red << 16 | green << 8 | blue
-        order: Any = "big" if format in ("RGB565_BE", "RGB888") else "little"
+        order: Literal["big", "little"] = "big" if format in ("RGB565_BE", "RGB888") else "little"
         return color.to_bytes(self.frame.pixel_bytes, order)
 
-    def _fill(self, x: int, y: int, w: int, h: int, pixel: bytes) -> "Any":
+    def _fill(self, x: int, y: int, w: int, h: int, pixel: bytes) -> "Frame":
         frame = self.frame
         left, right = max(x, 0), min(x + w, frame.width())
         if left < right:
@@ -115,7 +125,7 @@ class Canvas:
             )
 
 
-def canvas_of(frame: "Any") -> Canvas:
+def canvas_of(frame: "Frame") -> Canvas:
     if frame.format() != "YUV422":
         return Canvas(frame)
     from ml.frame.yuv import YuvCanvas

@@ -9,8 +9,6 @@ from ml.tensor import Tensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ml.contracts import Picture, Rectangle, Sampling
 
 _NAMES = {image.GRAYSCALE: "GRAYSCALE", image.RGB565: "RGB565"}
@@ -54,11 +52,11 @@ def _repeats(picture: "Picture", region: "Rectangle", width: int, height: int) -
     return 2 if is_unscaled and picture.format() in (image.BAYER, image.YUV422) else 1
 
 
-def _canvas(width: int, height: int, grey: bool) -> "Any":
+def _canvas(width: int, height: int, grey: bool) -> "Picture":
     return image.Image(width, height, image.GRAYSCALE if grey else image.RGB565)
 
 
-def _draw(canvas: "Any", picture: "Picture", region: "Rectangle", repeats: int) -> Frame:
+def _draw(canvas: "Picture", picture: "Picture", region: "Rectangle", repeats: int) -> Frame:
     """The firmware scales and converts in one step. Repeated rows must not be blended."""
     hint = image.CENTER | image.SCALE_ASPECT_IGNORE | image.BLACK_BACKGROUND
     if repeats == 1:

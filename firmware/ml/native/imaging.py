@@ -14,11 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ml.contracts import Exact
+    from ml.contracts import Exact, Sampling
     from ml.frame import Frame
     from ml.tensor import Tensor
-
-    Axis = tuple[int, int, int, int]  # C's `Sampling`: start, step, low and high
 
 _RESAMPLE = const(0)
 _CONVERT = const(1)
@@ -30,9 +28,7 @@ _RANK = const(4)  # of every array that C converts
 _call = native.load("imaging")
 
 
-def resample(
-    frame: "Frame", sampling: "tuple[Axis, Axis, bool]", target: "Tensor", tables: "Tensor"
-) -> None:
+def resample(frame: "Frame", sampling: "Sampling", target: "Tensor", tables: "Tensor") -> None:
     """Stretch a frame over `target`, (height, width, channels), through a table per channel."""
     frame.check()
     x_axis, y_axis, blend = sampling

@@ -149,7 +149,7 @@ class Candidates:
         self.count = count
         pack_into("<i", self.block, _COUNT_AT, count)
 
-    def fields(self, index: int, format: str = "<f7i") -> tuple:
+    def fields(self, index: int, format: str = "<f7i") -> "tuple[Any, ...]":
         """What `append` was given. Suppression makes the edges a whole x, y, w and h."""
         return unpack_from(format, self.entries, index * CANDIDATE_BYTES)
 

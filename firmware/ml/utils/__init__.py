@@ -9,7 +9,11 @@ from ml.utils.drawing import draw_keypoints, draw_mask, draw_predictions, draw_s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    from ml.contracts import Array
+    from ml.model import Model
 
 __all__ = (
     "NMS",
@@ -25,21 +29,21 @@ __all__ = (
 )
 
 
-def sigmoid(x: "Any") -> "Any":
+def sigmoid(x: "Array") -> "Array":
     """1 / (1 + e**-x), of a number or an array."""
     from ml import postprocessing
 
     return _apply(postprocessing.logistic, x, lambda np: 1.0 / (1.0 + np.exp(x * -1.0)))
 
 
-def logit(x: "Any") -> "Any":
+def logit(x: "Array") -> "Array":
     """ln(x / (1 - x)), of a number or an array."""
     from ml import postprocessing
 
     return _apply(postprocessing.log_odds, x, lambda np: np.log(x / (x * -1.0 + 1.0)))
 
 
-def quantize(model: "Any", value: "Any", index: int = 0) -> "Any":
+def quantize(model: "Model", value: "Array", index: int = 0) -> "Array":
     """A real value on the scale of an output's raw values, not rounded."""
     if model.output_dtype[index] == "f":
         return value
@@ -47,7 +51,7 @@ def quantize(model: "Any", value: "Any", index: int = 0) -> "Any":
     return _apply(lambda real: real / scale + zero_point, value)
 
 
-def dequantize(model: "Any", value: "Any", index: int = 0) -> "Any":
+def dequantize(model: "Model", value: "Array", index: int = 0) -> "Array":
     """The real value of an output's raw value."""
     if model.output_dtype[index] == "f":
         return value
@@ -57,8 +61,8 @@ def dequantize(model: "Any", value: "Any", index: int = 0) -> "Any":
 
 
 def threshold(
-    scores: "Any", threshold: float, scale: float, find_max: bool = False, find_max_axis: int = 1
-) -> "Any":
+    scores: "Array", threshold: float, scale: float, find_max: bool = False, find_max_axis: int = 1
+) -> "Array":
     """The indices of the raw scores above a raw threshold, or below it if `scale` is not positive.
 
     With `find_max`, a matrix is first reduced to its best score along `find_max_axis`.
@@ -83,7 +87,11 @@ def threshold(
     return _platform.array(Tensor(indices, (len(rows),), "H"))
 
 
-def _apply(function: "Any", value: "Any", vectorised: "Any" = None) -> "Any":
+def _apply(
+    function: "Callable[[Any], Any]",
+    value: "Array",
+    vectorised: "Callable[[Any], Array] | None" = None,
+) -> "Array":
     """A function of numbers, on a number or on any kind of array."""
     if isinstance(value, Tensor):
         result = bytearray(4 * value.size)

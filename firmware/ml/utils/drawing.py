@@ -3,23 +3,20 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
-    from ml.contracts import Region
-
-    Color = int | tuple[int, int, int]
+    from ml.contracts import Array, Color, Picture, Region
 
 
 def draw_predictions(
-    image: "Any",
-    boxes: "Any",
-    labels: "Any",
-    colors: "Any",
-    scores: "Any" = None,
+    image: "Picture",
+    boxes: "Sequence[Sequence[float]]",
+    labels: "Sequence[object]",
+    colors: "Sequence[Color]",
+    scores: "Sequence[float] | None" = None,
     format: "str | None" = "pascal_voc",
     font_width: int = 8,
     font_height: int = 10,
-    text_color: "Any" = (255, 255, 255),
+    text_color: "Color" = (255, 255, 255),
 ) -> None:
     """Outline each box, with its label on a strip above it, or as near as the edges allow.
 
@@ -60,10 +57,10 @@ def moved_inside(corner: "tuple[int, int]", most_x: int) -> "tuple[int, int]":
 
 
 def draw_keypoints(
-    image: "Any",
-    keypoints: "Any",
+    image: "Picture",
+    keypoints: "Array",
     radius: int = 4,
-    color: "Any" = (255, 0, 0),
+    color: "Color" = (255, 0, 0),
     thickness: int = 1,
     fill: bool = False,
 ) -> None:
@@ -77,14 +74,14 @@ def draw_keypoints(
 
 
 def draw_skeleton(
-    image: "Any",
-    keypoints: "Any",
-    lines: "Any",
+    image: "Picture",
+    keypoints: "Array",
+    lines: "Sequence[Sequence[int]]",
     kp_radius: int = 4,
-    kp_color: "Any" = (255, 0, 0),
+    kp_color: "Color" = (255, 0, 0),
     kp_thickness: int = 1,
     kp_fill: bool = False,
-    line_color: "Any" = (0, 255, 0),
+    line_color: "Color" = (0, 255, 0),
     line_thickness: int = 1,
 ) -> None:
     """The keypoints, then a line for each pair of their indices."""
@@ -96,7 +93,7 @@ def draw_skeleton(
 
 
 def draw_mask(
-    image: "Any", mask: "Any", colors: "Sequence[Color | None]", roi: "Region | None" = None
+    image: "Picture", mask: "Array", colors: "Sequence[Color | None]", roi: "Region | None" = None
 ) -> None:
     """Stretch a mask of classes over `roi`, by default the whole image, on every other line.
 
