@@ -1,10 +1,13 @@
 """Draws a model's memory against its layers, with the board's limit and the peak."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mlcam.analysis.verdicts import Outcome, Verdict
 from mlcam.errors import CommandError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _COLOURS = {"openmv": "#d55e00", "mlcam": "#0072b2"}
 _MOST_HEADROOM = 3  # a limit further above the peak than this would flatten the curves
@@ -31,7 +34,7 @@ def save(results: list[Verdict], path: str) -> None:
     figure.savefig(path, dpi=110)
 
 
-def _draw(axes: Any, result: Verdict) -> None:
+def _draw(axes: "Axes", result: Verdict) -> None:
     runs = "runs" if result.ok else "does not run"
     title = f"{Path(result.subject.path).name} {runs} on {result.board.name}"
     axes.set_title(title, loc="left", parse_math=False)
@@ -47,13 +50,13 @@ def _draw(axes: Any, result: Verdict) -> None:
     for outcome in outcomes:
         _draw_engine(axes, result, outcome, top)
     axes.set(xlim=(-0.5, len(outcomes[0].live) - 0.5), ylim=(0, 1.12 * top / 1024))
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.locator_params(axis="x", integer=True)
     axes.legend(
         loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=len(outcomes), frameon=False
     )
 
 
-def _draw_engine(axes: Any, result: Verdict, outcome: Outcome, top: int) -> None:
+def _draw_engine(axes: "Axes", result: Verdict, outcome: Outcome, top: int) -> None:
     colour, name = _COLOURS[outcome.engine], outcome.engine
     live = [nbytes / 1024 for nbytes in outcome.live]
     edges = [index - 0.5 for index in range(len(live) + 1)]

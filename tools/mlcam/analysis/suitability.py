@@ -11,8 +11,7 @@ from mlcam.install.payload import Item
 
 def verdict(model: Item, board: Board, in_rom: bool, why_no_package: str | None) -> str:
     """A line that says how the model will run. It is an error if it will not."""
-    from mlcam.analysis import notes
-    from mlcam.commands import check
+    from mlcam.analysis import notes, verdicts
 
     with tempfile.TemporaryDirectory() as folder:
         path = model.path
@@ -20,7 +19,7 @@ def verdict(model: Item, board: Board, in_rom: bool, why_no_package: str | None)
             path = Path(folder, Path(model.name).name)
             path.write_bytes(model.data)
         # A deploy counts the flash for itself, from what is really free.
-        result = check.verdict(path, replace(board, flash_size=None))
+        result = verdicts.verdict(path, replace(board, flash_size=None))
     outcome = result.at(in_rom)
     reason = str(outcome.problems[0]) if outcome.problems else ""
     if outcome.ok and outcome.engine == "mlcam" and why_no_package:

@@ -31,9 +31,10 @@ _HERE = Path(__file__).parent
 _RAM = 0x6000_0000
 _SHARED = _CALL = _RAM + 0x1_0000
 _CODE = _RAM + 0x2_0000
-_BY_LABEL = _CODE + (1 << 18)
-_BY_HALFWORD = _BY_LABEL + 8 * (1 << 16)
-_BUFFERS = _BY_HALFWORD + 8 * (1 << 17)
+_CODE_BYTES, _LABELS, _COUNT_BYTES = 1 << 18, 1 << 16, 8
+_BY_LABEL = _CODE + _CODE_BYTES
+_BY_HALFWORD = _BY_LABEL + _COUNT_BYTES * _LABELS
+_BUFFERS = _BY_HALFWORD + _COUNT_BYTES * _CODE_BYTES // 2
 _END = _RAM + (512 << 20)
 
 _CALL_FORMAT = struct.Struct("<IIiI")  # the blob, its argument, its result, whether it returned

@@ -87,7 +87,7 @@ class Machine:
         self._free_code += len(code)
         self.unicorn.mem_write(start, code)
         wide = self._family.is_wide(np.frombuffer(code, "<u2"))
-        self._lengths[start // 2 : self._free_code // 2] = 2 + 2 * wide
+        self._lengths[start // 2 : self._free_code // 2] = np.where(wide, 4, 2)
         return start
 
     def address(self, buffer: Any) -> int:
@@ -99,7 +99,7 @@ class Machine:
                 return guest + start - first
         within = start % _PAGE
         size = end - start + within + -end % _PAGE
-        rights = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE * view.flags.writeable
+        rights = unicorn.UC_PROT_READ | (unicorn.UC_PROT_WRITE if view.flags.writeable else 0)
         self.unicorn.mem_map_ptr(self._free_buffers, size, rights, start - within)
         self._windows.append((start, end, self._free_buffers + within, view))
         self._free_buffers += size + _PAGE

@@ -62,13 +62,16 @@ def run(args: Namespace) -> int:
             records += [report.as_json(each, model_notes, runs_on) for each in shown]
         else:
             heading = [] if args.board else [path, "", report.overview(everywhere), ""]
-            show(*[""][: len(results)], *heading, *report.details(result, model_notes, runs_on))
+            if results:
+                show("")
+            show(*heading, *report.details(result, model_notes, runs_on))
         results.append(result)
     if args.json:
         print(json.dumps(records, indent=2))
     if args.plot and results:
         plot.save(results, args.plot)
-    return int(len(results) < len(args.models) or not all(each.ok for each in results))
+    all_run = len(results) == len(args.models) and all(each.ok for each in results)
+    return 0 if all_run else 1
 
 
 def _on_all_boards(subject: Subject, args: Namespace) -> list[Verdict]:

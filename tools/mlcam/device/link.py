@@ -25,6 +25,7 @@ _BOOT_SECONDS = 10
 _INTERRUPT_TRIES = 4
 _RAW_GREETING = b"raw REPL; CTRL-B to exit\r\n"
 _SLOWEST_BYTES_PER_SECOND = 2000
+_WORTH_PACKING = 0.9  # of the data's size
 _WINDOW_BITS = 10  # of deflate, as the board unpacks it
 
 
@@ -195,7 +196,8 @@ class Link:
 def encode(data: bytes, deflate: bool) -> tuple[bytes, int]:
     """The last two arguments of a function that takes data on the board."""
     packed = zlib.compress(data, wbits=-_WINDOW_BITS) if deflate else data
-    return base64.b64encode(packed if len(packed) < 0.9 * len(data) else data), len(data)
+    is_worth_it = len(packed) < _WORTH_PACKING * len(data)
+    return base64.b64encode(packed if is_worth_it else data), len(data)
 
 
 def _compact(source: str) -> str:

@@ -8,10 +8,15 @@ if TYPE_CHECKING:
 
     from mlcam.device.onboard.files import digest, pack, unpack
 
+# The operations of `vfs.rom_ioctl`, and those of a block device's `ioctl`.
+_SEGMENT, _PREPARE, _WRITE, _COMPLETE, _ERASE_SIZE = 2, 3, 4, 5, 6
+_BLOCK_COUNT, _BLOCK_SIZE, _ERASE_BLOCK = 4, 5, 6
+_AT_ONCE = 4096  # bytes
+
 try:
     import vfs
 
-    device: "Any" = vfs.rom_ioctl(2, 0)
+    device: "Any" = vfs.rom_ioctl(_SEGMENT, 0)
 except (ImportError, AttributeError):
     device = -1
 
@@ -21,8 +26,9 @@ def rom_geometry() -> "tuple[int, int, bool] | None":
     if isinstance(device, int):
         return None
     if hasattr(device, "ioctl"):
-        return device.ioctl(4, 0) * device.ioctl(5, 0), device.ioctl(5, 0), True
-    block = vfs.rom_ioctl(6, 0)
+        block = device.ioctl(_BLOCK_SIZE, 0)
+        return device.ioctl(_BLOCK_COUNT, 0) * block, block, True
+    block = vfs.rom_ioctl(_ERASE_SIZE, 0)
     in_parts = 0 < block < len(device)
     return len(device), block if in_parts else len(device), in_parts
 
@@ -32,7 +38,7 @@ def rom_read(offset: int, size: int) -> str:
 
 
 def rom_digest(size: int) -> str:
-    return digest(_window(offset, min(4096, size - offset)) for offset in range(0, size, 4096))
+    return digest(_window(at, min(_AT_ONCE, size - at)) for at in range(0, size, _AT_ONCE))
 
 
 def _window(offset: int, size: int) -> memoryview:
@@ -49,23 +55,22 @@ def rom_erase(offset: int, size: int, in_parts: bool) -> int:
     except OSError:
         pass
     if not hasattr(device, "ioctl"):
-        return _checked(
-            vfs.rom_ioctl(3, 0, offset, size) if in_parts else vfs.rom_ioctl(3, 0, size)
-        )
-    block = device.ioctl(5, 0)
+        span = (offset, size) if in_parts else (size,)
+        return _checked(vfs.rom_ioctl(_PREPARE, 0, *span))
+    block = device.ioctl(_BLOCK_SIZE, 0)
     for number in range(offset // block, (offset + size) // block):
-        if device.ioctl(6, number):  # the i.MX RT gives 1 for a failure, and not an errno
+        if device.ioctl(_ERASE_BLOCK, number):  # the i.MX RT fails with 1, and not an errno
             raise OSError(errno.EIO)
-    return min(block, 4096)
+    return min(block, _AT_ONCE)
 
 
 def rom_write(offset: int, text: bytes, size: int) -> None:
     data = memoryview(unpack(text, size))
     if not hasattr(device, "ioctl"):
-        _checked(vfs.rom_ioctl(4, 0, offset, data))
+        _checked(vfs.rom_ioctl(_WRITE, 0, offset, data))
         return
-    block = device.ioctl(5, 0)
-    step = min(block, 4096)
+    block = device.ioctl(_BLOCK_SIZE, 0)
+    step = min(block, _AT_ONCE)
     for start in range(0, size, step):
         number, within = divmod(offset + start, block)
         _checked(device.writeblocks(number, data[start : start + step], within))
@@ -73,7 +78,7 @@ def rom_write(offset: int, text: bytes, size: int) -> None:
 
 def rom_complete() -> None:
     if not hasattr(device, "ioctl"):
-        vfs.rom_ioctl(5, 0)
+        vfs.rom_ioctl(_COMPLETE, 0)
 
 
 def _checked(status: "int | None") -> int:
