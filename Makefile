@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test test-all lint blobs bench fuzz
+.PHONY: demo test test-all lint blobs costs bench fuzz
 
 demo: .venv/.installed
 	$(BIN)/mlcam demo
@@ -34,6 +34,9 @@ blobs: .venv/.installed-dev
 	$(BIN)/python tools/generate_steps.py
 	$(BIN)/python tools/generate_operators.py
 	$(BIN)/python tools/build_blobs.py
+
+costs: .venv/.installed-dev
+	PYTHONPATH=tests $(BIN)/python -m timing
 
 bench: .venv/.installed-dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks

@@ -109,6 +109,11 @@ class Cpu:
     known_as: tuple[str, ...]  # in a board's profile, as `cpu` or as `arch`
 
     @property
+    def cycles(self) -> tuple[float, float]:
+        """The fewest and the most that an instruction takes on average, in on-chip memory."""
+        return _CYCLES[self.name]
+
+    @property
     def family(self) -> Family:
         """The instruction set that it has."""
         return targets_for(self.architecture)[0].family
@@ -136,6 +141,18 @@ _CPUS = (
     Cpu("esp32", "xtensawin", _MAC16_FPU, "qemu", "de233_fpu", ("esp32", "esp32s3", "xtensa-lx6")),
 )
 CPUS = {cpu.name: cpu for cpu in _CPUS}
+
+# docs/timing.md says which follow from published times, and which are guesses.
+_CYCLES = {
+    "m0": (1.25, 1.5),
+    "m4": (1.5, 1.6),
+    "m33": (1.25, 1.65),
+    "m7": (0.8, 1.0),
+    "m55": (1.0, 2.0),
+    "rv32": (1.2, 1.6),
+    "esp32s2": (1.2, 1.6),
+    "esp32": (1.2, 1.6),
+}
 
 
 def targets_for(architecture: str, features: Feature = ~Feature.NONE) -> list[Target]:

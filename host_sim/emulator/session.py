@@ -15,9 +15,10 @@ from host_sim.emulator.heap import Heap
 from host_sim.emulator.image_sensor import Imager
 from host_sim.emulator.importer import Importer
 from host_sim.emulator.loans import Loans
+from host_sim.emulator.pace import Pace
 from host_sim.emulator.peripherals import Peripherals
 from host_sim.emulator.release import STOCK_VERSIONS
-from host_sim.emulator.timeline import IDLE_MINUTES, MILLISECOND, EndOfRun, Timeline
+from host_sim.emulator.timeline import IDLE_MINUTES, EndOfRun, Timeline
 from host_sim.emulator.volumes import Files, Folder
 from host_sim.media.sources import open_inputs
 from host_sim.text import read_text
@@ -36,8 +37,7 @@ OPTIONS: tuple[str, ...] = (
     "frames",
     "seconds",
 )
-OPTIONS += ("modules", "network")
-_PREDICT_TIME = MILLISECOND  # no estimate of a board's speed: scripts divide by it
+OPTIONS += ("modules", "network", "realistic_time")
 
 
 class ScriptError(Exception):
@@ -57,6 +57,7 @@ class Session:
     the boot volume unless `sdcard` or `flash` names it; a volume with no folder is a scratch one.
     Each frame goes to the `sinks` once it is drawn on, and they close with the session.
     `modules` are the user's stand-ins. With `network`, and only then, sockets are the PC's own.
+    With `realistic_time`, `predict` takes as long as it is estimated to on the board.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Session:
         flash: Folder | None = None,
         modules: Mapping[str, object] | Folder | None = None,
         network: bool = False,
+        realistic_time: bool = False,
         stdout: TextIO | None = None,
     ) -> None:
         self.board = load_board(board or DEFAULT_BOARD)
@@ -97,6 +99,7 @@ class Session:
         self.on_predict: Callable[[Any], object] | None = None
         self.status = 0  # of a run that the board itself ends
         self._has_loaded = self._has_predicted = False
+        self._pace = Pace(self, realistic_time)
         self._stdout = stdout
         self._closing = ExitStack()
         self.importer = Importer(self, stand_ins)
@@ -188,28 +191,36 @@ class Session:
         predict_async = getattr(model, "predict_async", None)  # OpenMV's own has none
 
         @functools.wraps(load)
-        def watched_load(*args: Any, **keywords: Any) -> None:
-            load(*args, **keywords)
+        def watched_load(instance: Any, /, *args: Any, **keywords: Any) -> None:
+            load(instance, *args, **keywords)
             self._has_loaded = True
+            self._pace.note(instance, args[0] if args else keywords["path"])
 
         @functools.wraps(predict)
-        def watched_predict(*args: Any, **keywords: Any) -> Any:
-            self._has_predicted = True
-            return self._predicted(predict(*args, **keywords))
+        def watched_predict(instance: Any, /, *args: Any, **keywords: Any) -> Any:
+            self._begin_predict()
+            result = self._predicted(predict(instance, *args, **keywords))
+            self._pace.spend(instance)
+            return result
 
-        async def watched_predict_async(*args: Any, **keywords: Any) -> Any:
+        async def watched_predict_async(instance: Any, /, *args: Any, **keywords: Any) -> Any:
             assert predict_async
-            self._has_predicted = True
-            return self._predicted(await predict_async(*args, **keywords))
+            self._begin_predict()
+            result = await predict_async(instance, *args, **keywords)
+            await self._pace.spend_in_stretches(instance)
+            return self._predicted(result)
 
         model.__init__, model.predict = watched_load, watched_predict
         if predict_async:
             model.predict_async = watched_predict_async
 
+    def _begin_predict(self) -> None:
+        self._pace.begin()
+        self._has_predicted = True
+
     def _predicted(self, result: Any) -> Any:
         if self.on_predict:
             self.on_predict(result)
-        self.timeline.spend(_PREDICT_TIME)
         return result
 
     def _watch_drawing(self) -> None:

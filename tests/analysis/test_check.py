@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ml
-from mlcam.analysis.layers import layers
+from host_sim.costs.layers import layers
 from mlcam.analysis.subject import Subject
 from mlcam.cli import main
 from support import GOLDEN, corpus

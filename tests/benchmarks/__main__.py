@@ -4,12 +4,13 @@ import sys
 
 import pytest
 
-from benchmarks import costs, cpus, figures, growth, postprocessing
+from benchmarks import costs, cpus, estimates, figures, growth, postprocessing
 from benchmarks.figures import Figure
+from host_sim.costs import ours
 from mlcam.bench.cpu import Cpu
 from mlcam.bench.measure import measure
 from mlcam.terminal import show, table
-from support.cpus import need_cpu
+from support.cpus import EMULATED, need_cpu
 
 missed = []
 
@@ -64,6 +65,17 @@ def budgets(title, checked):
     return listing
 
 
+def estimated():
+    for cpu in EMULATED:
+        need_cpu(cpu)
+    listing = table("error of the estimated instructions", *(f">{cpu}" for cpu in EMULATED), "")
+    for name in estimates.corpus_models():
+        errors = [estimates.error(name, cpu) for cpu in EMULATED]
+        worst = Figure(name, max(map(abs, errors)), ours.ERROR)
+        listing.add_row(name, *(f"{error:+.1%}" for error in errors), verdict(name, worst))
+    return listing
+
+
 def growths():
     listing = table("ten times the work", ">small", ">large", ">ratio")
     for name, small, large in growth.figures():
@@ -92,6 +104,7 @@ for part in (
     on_xtensa,
     lambda: budgets("one inference on the ESP32", figures.on_esp32()),
     lambda: budgets("instructions for a tiny float model", figures.tiny_float_model()),
+    estimated,
     growths,
 ):
     try:

@@ -134,10 +134,35 @@ def test_the_virtual_board_is_not_passed_off_as_a_real_one(board, mlcam):
     deploy = ["deploy", "--port", board.port, "--board", "openmv-rt1062"]
     assert "(a virtual board, on this PC)" in mlcam(*deploy).out.splitlines()[0]
     out = mlcam("verify", "--port", board.port, "a.tflite").out
-    assert "ms per inference on this PC, as the board is virtual" in out
+    assert "ms per inference on this PC, as the board is virtual" in out and "other" not in out
 
 
 def test_verify_tells_a_cameras_own_ml_from_ours(board, mlcam):
     board.imitate_openmv()
     Path("a.tflite").write_bytes(dense_model())
     mlcam("verify", "--port", board.port, "a.tflite", fails="not give mlcam's; run `mlcam deploy`")
+
+
+# A firmware's runtime that gives our engine's results, late.
+SLOW_RUNTIME = """
+import ml, time
+class Model:
+    def __init__(self, path, *_, **__):
+        self.inner = ml.Model(path, engine="mlcam")
+    def __getattr__(self, name): return getattr(self.inner, name)
+    def predict(self, inputs, callback):
+        time.sleep_ms(50)
+        return self.inner.predict(inputs, callback=callback)
+"""
+
+
+@pytest.mark.slow
+def test_verify_times_both_engines_where_there_are_two(board, mlcam):
+    verify = ["verify", "--port", board.port]
+    Path("a.tflite").write_bytes(dense_model())
+    board.write({"/flash/uml.py": SLOW_RUNTIME, "/sdcard/uml.py": SLOW_RUNTIME})
+    mlcam("deploy", "--port", board.port, "a.tflite", "--board", "openmv-rt1062")
+    out = mlcam(*verify, "a.tflite").out
+    assert "engine  openmv" in out and "identical" in out
+    assert "other   the mlcam engine takes" in out and 'engine="mlcam" is faster' in out
+    assert "other" not in mlcam(*verify, "a.tflite", "--engine", "openmv").out

@@ -5,6 +5,7 @@ from math import prod
 from pathlib import Path
 
 from host_sim.boards.refusals import compiler
+from host_sim.costs.layers import RESHAPES, Layer, layers
 from ml.model.edges import infer_layout
 from ml.model.labels import as_unicode
 from ml.openmv.support import WRONG, forgets_state
@@ -12,7 +13,6 @@ from ml.postprocessing.ultralytics import COARSEST_STEP
 from ml.tflite import INT8, UINT8, Graph, TensorInfo, pixel_range
 from ml.tflite.refusal import ACCELERATORS
 from mlcam.analysis import heads, input_range
-from mlcam.analysis.layers import RESHAPES, Layer, layers
 from mlcam.analysis.subject import Subject
 from mlcam.analysis.verdicts import Outcome, Verdict
 from mlcam.formats import labels

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from host_sim.boards import Board
 from ml.openmv.support import Problem
-from mlcam.analysis import notes
+from mlcam.analysis import notes, speed
 from mlcam.analysis.verdicts import Outcome, Verdict
 from mlcam.terminal import table
 
@@ -22,6 +22,7 @@ def as_json(result: Verdict, model_notes: list[str], runs_on: list[str]) -> dict
         **_summary(result),
         "engines": {engine: _summary(result.only(engine)) for engine in result.engines},
         "needs_package": bool(notes.needs_package(result)),
+        "faster_engine": speed.faster_engine(result),
         "warnings": notes.warnings(result, result.best),
         "notes": notes.board_notes(result) + model_notes,
         "runs_on": runs_on,
@@ -36,14 +37,14 @@ def unreadable(path: str, board: Board, problem: str) -> dict[str, Any]:
 
 def overview(results: list[Verdict]) -> Table:
     """A row for each board."""
-    rows = table("board", "runs", "from /rom", "from the card or /flash", ">ram", ">free block")
+    places = "from /rom", "from the card or /flash"
+    rows = table("board", "runs", *places, ">ram", ">free block", speed.HEADING)
     for result in results:
         best = result.best
         rom = _brief(result.at(in_rom=True)) if result.board.romfs else "-"
         card = _brief(result.at(in_rom=False))
-        rows.add_row(
-            result.board.name, _yes(result.ok), rom, card, _number(best.ram), _number(best.free)
-        )
+        figures = _number(best.ram), _number(best.free), speed.brief(result)
+        rows.add_row(result.board.name, _yes(result.ok), rom, card, *figures)
     return rows
 
 
@@ -69,6 +70,8 @@ def details(result: Verdict, model_notes: list[str], runs_on: list[str]) -> list
     if not result.ok:
         others = ", ".join(runs_on)
         remarks.add_row("boards", f"it runs on {others}" if others else "it runs on none of them")
+    for remark in speed.remarks(result):
+        remarks.add_row("time", remark)
     for warning in notes.warnings(result, result.best):
         remarks.add_row(Text("warning", "yellow"), warning)
     for note in notes.board_notes(result) + model_notes:
@@ -94,6 +97,7 @@ def _summary(result: Verdict) -> dict[str, Any]:
     return {
         "ok": result.ok,
         "ram": result.best.ram,
+        "estimate": speed.as_json(result),
         **_problems(result.problems),
         "rom": _outcome(result, in_rom=True) if result.board.romfs else None,
         "card": _outcome(result, in_rom=False),

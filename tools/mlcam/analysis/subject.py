@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from host_sim.costs.estimate import Timing
 from ml import tflite
 from ml.engine.program import Program
 from ml.model.edges import infer_layout
@@ -32,9 +33,7 @@ class Needs:
     arena_bytes: int = 0
     blobs: tuple[str, ...] = ()  # those that its program names
     stored_bytes: int = 0  # of that program, in a stored plan
-    float_bytes: int = (
-        0  # of the buffer in which floats wait to be quantised; a picture needs none
-    )
+    float_bytes: int = 0  # where floats wait to be quantised; a picture needs no such buffer
 
 
 class Subject:
@@ -110,6 +109,11 @@ class Subject:
         if self.ours.problems:
             return self.ours
         return self._needs(planner.plan(self.graph, stream=True))
+
+    @cached_property
+    def timing(self) -> Timing:
+        """Its estimated time on each board and engine."""
+        return Timing(self.graph)
 
     def _assess(self, ethos_u: str) -> tuple[list[Problem], Arena | None]:
         if ethos_u not in self._assessments:

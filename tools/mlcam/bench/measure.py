@@ -6,13 +6,13 @@ from os import PathLike, fspath
 
 import numpy as np
 
+from host_sim.costs.layers import layers
 from host_sim.runtimes import JUDGES, open_judge
 from host_sim.runtimes.kernels import engine_for, infer
 from host_sim.runtimes.seeded import seeded_fills
 from host_sim.runtimes.tolerance import tolerance_for
 from ml import planner, tflite
 from ml.source import Source
-from mlcam.analysis.layers import layers
 from mlcam.bench.cpu import Cpu
 from mlcam.errors import CommandError
 

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+from host_sim.costs.layers import layers
 from ml.model.choice import ENGINES, choose
 from ml.model.own_engine import reported_scale
 from ml.openmv.support import LOAD
 from ml.tflite.names import type_name
-from mlcam.analysis.layers import layers
 from mlcam.analysis.notes import input_layouts
 from mlcam.analysis.subject import Subject
 from mlcam.bundled import MODEL_HELP, model_path

@@ -50,6 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--modules", metavar="DIR", help="your own stand-ins, for modules that are not emulated")
     add("--network", action="store_true", help="give the script this PC's network, in real time")
+    add(
+        "--realistic-time",
+        action="store_true",
+        help="have predict take the board's estimated time, and not 1 ms",
+    )
     add("--save", metavar="OUT", help="save the drawn frames: a picture, a folder or a video")
     add("--show", action="store_true", help="show the drawn frames in a window")
     parser.usage = "%(prog)s SCRIPT [--input X ...] [options]"

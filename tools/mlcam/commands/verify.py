@@ -13,6 +13,7 @@ import numpy as np
 from host_sim.runtimes import JUDGES, Runtime, open_judge, seeded
 from host_sim.runtimes.tolerance import Tolerance, tolerance_for
 from ml import tflite
+from ml.model.choice import ENGINES
 from ml.source import Source
 from mlcam.device import ports
 from mlcam.device.link import BoardError, Link, LinkLost
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a .tflite on this PC, or else its path on the board")
     ports.add_port_option(parser)
     add("--on-board", metavar="PATH", help="the board's copy, such as one compiled for its NPU")
-    add("--engine", choices=("openmv", "mlcam"), help="default: the one that ml.Model chooses")
+    add("--engine", choices=ENGINES, help="default: ml.Model's choice, and both are timed")
     add("--stream", action="store_true", default=None, help="leave the weights in the file")
 
 
@@ -97,17 +98,12 @@ def _compare(
     graph = tflite.read(Source.of(data))
     inputs = [graph.tensors[index] for index in graph.inputs]
     tolerance = tolerance_for(graph)
-    link = remote.link
-    link.reset()
-    link.load("files")
     remote.chunk_bytes = 512  # the model may leave little of the heap
     try:
-        engine, ram = link.call(
-            "measure.load_model", path, args.engine, args.stream, seconds=_INFERENCE_SECONDS
-        )
+        engine, ram = _load(remote.link, path, args.engine, args.stream)
         runs = [_run_both(remote, reference, inputs, call, tolerance) for call in range(_CALLS)]
     except BoardError as error:
-        reason = error.reason.replace(path, "it") if path.endswith(PART) else error.reason
+        reason = _reason(error, path)
         raise CommandError(f"{args.model} does not run on the board: {reason}") from None
 
     print(f"model   {args.model if path.endswith(PART) else path}")
@@ -116,6 +112,9 @@ def _compare(
     milliseconds = min(microseconds for microseconds, _ in runs) / 1000
     where = " on this PC, as the board is virtual; a real one is far slower"
     print(f"time    {milliseconds:.1f} ms per inference{where if remote.facts.is_virtual else ''}")
+    if remote.facts.has_uml and not (args.engine or args.stream):
+        (other,) = set(ENGINES) - {engine}
+        print(f"other   {_time_other(remote.link, path, other, len(inputs), milliseconds)}")
     if tolerance.share:
         print(f"allowed {tolerance}")
     judge = f"{JUDGES[reference.name]}'s reference kernels"
@@ -129,6 +128,39 @@ def _compare(
     print(f"result  identical to {judge}: {_CALLS} runs of {size:,} bytes")
 
 
+def _load(link: Link, path: str, engine: str | None, stream: bool | None) -> tuple[str, int]:
+    """Load the model into a fresh heap, and return its engine and its `ram`."""
+    link.reset()
+    link.load("files")
+    return link.call("measure.load_model", path, engine, stream, seconds=_INFERENCE_SECONDS)
+
+
+def _reason(error: BoardError, path: str) -> str:
+    return error.reason.replace(path, "it") if path.endswith(PART) else error.reason
+
+
+def _time_other(link: Link, path: str, engine: str, inputs: int, chosen_ms: float) -> str:
+    """How the engine that `ml.Model` did not choose compares with the one that it did."""
+    try:
+        _, ram = _load(link, path, engine, None)
+        ms = min(_infer(link, _seeds(inputs, call)) for call in range(_CALLS)) / 1000
+    except BoardError as error:
+        return f"the {engine} engine does not run it: {_reason(error, path)}"
+    text = f"the {engine} engine takes {ms:.1f} ms, and {ram:,} bytes"
+    return f'{text}; engine="{engine}" is faster' if ms < chosen_ms else text
+
+
+def _seeds(inputs: int, call: int) -> list[int]:
+    return [seeded.seed(index, call) for index in range(inputs)]
+
+
+def _infer(link: Link, seeds: list[int]) -> int:
+    """Returns the microseconds that it took."""
+    return link.call(
+        "measure.infer", seeds, seeded.MULTIPLIER, seeded.INCREMENT, seconds=_INFERENCE_SECONDS
+    )
+
+
 def _run_both(
     remote: Remote,
     reference: Runtime,
@@ -137,10 +169,8 @@ def _run_both(
     tolerance: Tolerance,
 ) -> tuple[int, list[_Difference]]:
     """The board's time in microseconds, and how each output that differs does so."""
-    seeds = [seeded.seed(index, call) for index in range(len(inputs))]
-    microseconds = remote.link.call(
-        "measure.infer", seeds, seeded.MULTIPLIER, seeded.INCREMENT, seconds=_INFERENCE_SECONDS
-    )
+    seeds = _seeds(len(inputs), call)
+    microseconds = _infer(remote.link, seeds)
     for buffer, seed, info in zip(reference.inputs, seeds, inputs):
         buffer[:] = seeded.seeded_input(seed, info.shape, info.dtype).tobytes()
     reference.invoke()
