@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import costs, cpus, estimates, figures, growth, postprocessing
+from benchmarks import costs, cpus, estimates, figures, growth, pauses, postprocessing
 from benchmarks.figures import Figure
 from host_sim.costs import ours
 from mlcam.bench.cpu import Cpu
@@ -105,6 +105,7 @@ for part in (
     lambda: budgets("one inference on the ESP32", figures.on_esp32()),
     lambda: budgets("instructions for a tiny float model", figures.tiny_float_model()),
     estimated,
+    lambda: budgets("calls into C", [each for cpu in pauses.CPUS for each in pauses.on(cpu)]),
     growths,
 ):
     try:

@@ -119,6 +119,32 @@ def long_model(kind, count):
     return g.build(values[:1], values[1:] if kind == "outputs" else values[-1:])
 
 
+def wide_model(dtype):
+    """Large tensors with no rows: element-wise work, and dense layers with a batch and without."""
+    g, numbers = GraphBuilder(), np.random.default_rng(0)
+    is_float = dtype == "float32"
+    depth, units = (16, 12) if is_float else (64, 96)
+
+    def apply(name, inputs, shape, scale=0.1):
+        y = g.tensor(shape, dtype, None if is_float else scale)
+        g.operator(name, inputs, [y])
+        return y
+
+    def constant(*shape):
+        if is_float:
+            return g.constant(numbers.normal(0, 0.1, shape), dtype)
+        return g.constant(numbers.integers(-127, 128, shape), dtype, scale=0.001)
+
+    shape = (1, 1000, depth)
+    x = g.tensor(shape, "float32")
+    y = x if is_float else apply("QUANTIZE", [x], shape)
+    y = apply("ADD", [y, apply("MUL", [y, constant(depth)], shape, 0.01)], shape)
+    y = apply("FULLY_CONNECTED", [y, constant(2, depth)], (1000, 2))
+    y = apply("FULLY_CONNECTED", [y, constant(units, 250)], (8, units))
+    y = apply("FULLY_CONNECTED", [y, constant(800, 8 * units)], (1, 800))
+    return g.build([x], [y])
+
+
 def _new(kind, **fields):
     table = kind()
     for name, value in fields.items():

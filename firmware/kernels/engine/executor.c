@@ -8,9 +8,11 @@
 #if defined(__x86_64__)
 enum { USUAL_BUDGET = 2000000 };
 #elif defined(__ARM_FEATURE_DSP)
-enum { USUAL_BUDGET = 600000 };
+enum { USUAL_BUDGET = 950000 };
+#elif defined(__thumb__)
+enum { USUAL_BUDGET = 440000 };
 #else
-enum { USUAL_BUDGET = 220000 };
+enum { USUAL_BUDGET = 560000 };
 #endif
 
 typedef struct {

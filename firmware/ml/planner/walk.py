@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _OPERANDS = ("y", "a", "b")
 _LONGEST_ROW = const(2048)  # elements
+_RUN_COST = const(100)  # of starting on the innermost axis, in int8 products
 
 
 def full_view(buffer: Buffer, shape: "Shape") -> "View":
@@ -64,7 +65,8 @@ def walk(
     lowering: Lowering, kind: Kind, shape: "Shape", views: "list[View]", **fields: object
 ) -> Step:
     """Emit a step over every position of `shape`. The first view is the output."""
-    return lowering.emit(walking_step(kind, shape, views, **fields), count(shape))
+    step = walking_step(kind, shape, views, **fields)
+    return lowering.emit(step, step.work)
 
 
 def walking_step(kind: Kind, shape: "Shape", views: "list[View]", **fields: object) -> Step:
@@ -85,6 +87,7 @@ def walking_step(kind: Kind, shape: "Shape", views: "list[View]", **fields: obje
         fields[name] = buffer, offset, pitch
     step = Step(kind, rows, rank=len(axes), axes=axes, **fields)
     step.row_wise = is_image
+    step.work = count(shape) + count(shape) // max(axes[0].length, 1) * _RUN_COST // kind.effort
     return step
 
 

@@ -111,7 +111,7 @@ class TransposeConv(Layer):
 class Pool(Step):
     """A pool."""
 
-    effort = 8
+    effort = 10
 
     y: Output
     x: Input
@@ -255,7 +255,7 @@ class Binary(Step):
     An operator with no fused activation has the limits (0, 0), which leave even infinities alone.
     """
 
-    effort = 14
+    effort = 12
     in_place = True
 
     y: Output

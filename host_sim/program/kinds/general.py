@@ -34,7 +34,7 @@ def size_of(dtype: int) -> int:
 class Pairwise(Step):
     """A function of two elements, with broadcasting."""
 
-    effort = 20
+    effort = 50
     in_place = True
 
     y: Output
@@ -99,7 +99,7 @@ class CopyWhere(Step):
 class Cast(Step):
     """CAST. A float is cut toward zero, and kept within an int32; NaN becomes zero."""
 
-    effort = 20
+    effort = 40
 
     y: Output
     a: Input
@@ -136,7 +136,7 @@ class Gather(Step):
     `sharing` rows, the next list of indices begins.
     """
 
-    effort = 4
+    effort = 6
 
     y: Output
     x: Input
@@ -158,7 +158,7 @@ class Gather(Step):
 class Reduce(Step):
     """Makes one element, or its index, of the middle axis of (rows, count, inner)."""
 
-    effort = 12
+    effort = 28
 
     y: Output
     x: Input
@@ -192,7 +192,7 @@ class TopK(Step):
 class SquaredDifference(Pairwise):
     """SQUARED_DIFFERENCE of int8. The inputs' factors apply after a shift left by 7."""
 
-    effort = 50
+    effort = 60
 
     a_zero_point: Int16
     b_zero_point: Int16
@@ -207,7 +207,7 @@ class SquaredDifference(Pairwise):
 class Divide(Pairwise):
     """DIV of int8. A division by zero saturates."""
 
-    effort = 150
+    effort = 200
 
     a_zero_point: Int16
     b_zero_point: Int16
@@ -235,7 +235,7 @@ class InverseRoots(Step):
 class Rowwise(Step):
     """Each element of the output depends on all those in its row of the input."""
 
-    effort = 40
+    effort = 60
     itemsize: ClassVar[int] = 1
 
     y: Output
@@ -256,7 +256,7 @@ class Normalize(Rowwise):
 class LogSoftmax(Rowwise):
     """LOG_SOFTMAX of int8, with the parameters of a SOFTMAX."""
 
-    effort = 150
+    effort = 200
 
     radius: Int32
     factor: Factor

@@ -152,7 +152,7 @@ class AddRows(Step):
 class Pool(Step):
     """A pool. Only an average needs scratch space."""
 
-    effort = 5
+    effort = 8
 
     y: Output
     x: Input
@@ -200,7 +200,7 @@ class Mean(Step):
 class Softmax(Step):
     """SOFTMAX of each row. An input further than `radius` below the largest counts for nothing."""
 
-    effort = 40
+    effort = 60
 
     y: Output
     x: Input
@@ -334,7 +334,7 @@ class HardSwish(Curve):
 class Binary(Step):
     """Works element by element. Its strides let it broadcast."""
 
-    effort = 14
+    effort = 20
     in_place = True
 
     y: Output
@@ -390,7 +390,7 @@ class Prelu(Binary):
 class Extreme(Binary):
     """Compares the bytes, whatever their scales."""
 
-    effort = 8
+    effort = 12
 
     rank: Int32
     axes: Axes

@@ -63,7 +63,7 @@ class Tabulate(Step):
 class Binary(general.Pairwise):
     """A function of two elements. The limits are as in the blob `float32`."""
 
-    effort = 50
+    effort = 60
 
     operation: Int32
     limits: Limits

@@ -68,7 +68,7 @@ class MovingCopy(Step):
 class Gate(Step):
     """One of an LSTM's gates before its curve, in 4096ths. Each row is one unit."""
 
-    effort = 2
+    effort = 3
 
     y: Annotated[RowOperand, Use(Role.WRITE, "h", _HALF)]
     x: Bytes

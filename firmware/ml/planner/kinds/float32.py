@@ -42,8 +42,8 @@ TRANSPOSE_CONV = Kind(
         "limits:hh"
     ),
 )
-MAX_POOL = Kind(BLOB, 4, 8, "y:f x:f", "", "window:iiiiHHHHHHHH limits:hh")
-AVERAGE_POOL = Kind(BLOB, 5, 8, "y:f x:f", "", "window:iiiiHHHHHHHH limits:hh")
+MAX_POOL = Kind(BLOB, 4, 10, "y:f x:f", "", "window:iiiiHHHHHHHH limits:hh")
+AVERAGE_POOL = Kind(BLOB, 5, 10, "y:f x:f", "", "window:iiiiHHHHHHHH limits:hh")
 MEAN = Kind(BLOB, 6, 8, "y:f x:f", "", "count:i inner:i")
 SOFTMAX = Kind(BLOB, 7, 100, "y:f x:f", "", "depth:i beta:I")
 RESIZE_NEAREST = Kind(BLOB, 8, 8, "y:f x:f", "", "down:iIhh across:iIhh out_width:i channels:i")
@@ -55,20 +55,20 @@ HARD_SWISH = Kind(BLOB, 13, 40, "y:f a:f", "", "alpha:I rank:i axes:iiii*")
 LOGISTIC = Kind(BLOB, 14, 100, "y:f a:f", "", "alpha:I rank:i axes:iiii*")
 TANH = Kind(BLOB, 15, 100, "y:f a:f", "", "alpha:I rank:i axes:iiii*")
 ADD = Kind(
-    BLOB, 16, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 16, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )
 SUB = Kind(
-    BLOB, 17, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 17, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )
 MUL = Kind(
-    BLOB, 18, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 18, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )
 PRELU = Kind(
-    BLOB, 19, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 19, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )
 MAXIMUM = Kind(
-    BLOB, 20, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 20, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )
 MINIMUM = Kind(
-    BLOB, 21, 14, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
+    BLOB, 21, 12, "y:f a:fH b:fH", "", "a_itemsize:h b_itemsize:h limits:hh rank:i axes:iiii*"
 )

@@ -48,8 +48,8 @@ MULTIPLIERS = Kind(BLOB, 3, 1, "", "table:", "count:i in_scale:I out_scale:I")
 ADD_ROWS = Kind(
     BLOB, 4, 10, "y:bB a:bB b:bB", "", "width:i channels:i b_channels:i sum:iiiiiiiiii limits:hh"
 )
-MAX_POOL = Kind(BLOB, 5, 5, "y:bB x:bB", "scratch:", "window:iiiiHHHHHHHH limits:hh")
-AVERAGE_POOL = Kind(BLOB, 6, 5, "y:bB x:bB", "scratch:", "window:iiiiHHHHHHHH limits:hh")
+MAX_POOL = Kind(BLOB, 5, 8, "y:bB x:bB", "scratch:", "window:iiiiHHHHHHHH limits:hh")
+AVERAGE_POOL = Kind(BLOB, 6, 8, "y:bB x:bB", "scratch:", "window:iiiiHHHHHHHH limits:hh")
 MEAN = Kind(
     BLOB,
     7,
@@ -58,7 +58,7 @@ MEAN = Kind(
     "scratch:",
     "count:i inner:i in_zero_point:h out_zero_point:h factor:ii",
 )
-SOFTMAX = Kind(BLOB, 8, 40, "y:bB x:bB", "scratch:", "depth:i radius:i factor:ii")
+SOFTMAX = Kind(BLOB, 8, 60, "y:bB x:bB", "scratch:", "depth:i radius:i factor:ii")
 RESIZE_NEAREST = Kind(
     BLOB, 9, 8, "y:bB x:bB", "", "down:iiihh across:iiihh out_width:i channels:i"
 )
@@ -86,7 +86,7 @@ ADD = Kind(BLOB, 17, 50, "y:bB a:bB b:bB", "", "sum:iiiiiiiiii limits:hh rank:i 
 MUL = Kind(
     BLOB,
     18,
-    14,
+    20,
     "y:bB a:bB b:bB",
     "",
     "a_zero_point:h b_zero_point:h product:iiii limits:hh rank:i axes:iiii*",
@@ -94,10 +94,10 @@ MUL = Kind(
 PRELU = Kind(
     BLOB,
     19,
-    14,
+    20,
     "y:bB a:bB b:bB",
     "",
     "a_zero_point:h b_zero_point:h product:iiii positive:iiii rank:i axes:iiii*",
 )
-MAXIMUM = Kind(BLOB, 20, 8, "y:bB a:bB b:bB", "", "rank:i axes:iiii*")
-MINIMUM = Kind(BLOB, 21, 8, "y:bB a:bB b:bB", "", "rank:i axes:iiii*")
+MAXIMUM = Kind(BLOB, 20, 12, "y:bB a:bB b:bB", "", "rank:i axes:iiii*")
+MINIMUM = Kind(BLOB, 21, 12, "y:bB a:bB b:bB", "", "rank:i axes:iiii*")

@@ -16,10 +16,10 @@ TABULATE = Kind(
     "y: x:",
     "operation:h approximates:h in_zero_point:h out_zero_point:h in_scale:I out_scale:I",
 )
-BINARY = Kind(BLOB, 2, 50, "y: a: b:", "", "operation:i limits:hh rank:i axes:iiii*")
+BINARY = Kind(BLOB, 2, 60, "y: a: b:", "", "operation:i limits:hh rank:i axes:iiii*")
 TOTAL = Kind(BLOB, 3, 8, "y:f x:f", "", "count:i inner:i operation:i")
 RUNNING_SUM = Kind(BLOB, 4, 8, "y:f x:f", "", "count:i inner:i is_exclusive:h is_reversed:h")
-NORMALIZE = Kind(BLOB, 5, 40, "y: x:", "", "depth:i")
+NORMALIZE = Kind(BLOB, 5, 60, "y: x:", "", "depth:i")
 LOG_SOFTMAX = Kind(BLOB, 6, 100, "y: x:", "", "depth:i")
 MATRIX_PRODUCT = Kind(
     BLOB,

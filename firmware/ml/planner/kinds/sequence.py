@@ -12,7 +12,7 @@ MOVING_COPY = Kind(
 GATE = Kind(
     BLOB,
     3,
-    2,
+    3,
     "y:h",
     "x:b x_weights:b hidden:b hidden_weights:b bias:i",
     ("x_factor:ii hidden_factor:ii x_count:i hidden_count:i x_zero_point:h hidden_zero_point:h"),

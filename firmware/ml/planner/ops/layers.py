@@ -31,9 +31,12 @@ _STREAMED_BYTES = const(16384)  # the weights of a larger layer are streamed in 
 # The executor cannot pause within a row, so a dense layer with more products than this is cut up.
 _MOST_PRODUCTS = const(192 * 1024)
 _MOST_FLOAT_PRODUCTS = const(12 * 1024)  # for a CPU with no FPU
-_FINISHING_COST = const(16)  # of an output, in int8 products
+# What it costs, in int8 products, to finish an output and to gather a value of the window.
+_FINISHING = const(16)
+_GATHERING = const(4)
 _MOST_PARTS = const(64)
 _TILE_PIXELS = const(4)  # that the kernels make at once
+_FLOAT_ROW_PIXELS = const(32)  # the float kernel rearranges its weights for each call
 
 
 class Layer:
@@ -51,6 +54,11 @@ class Layer:
         self.shape: Sequence[int] = self.y.shape
         self.most_products = _MOST_FLOAT_PRODUCTS if self.x.type == FLOAT32 else _MOST_PRODUCTS
 
+    def work(self, kind: Kind, channels: int) -> int:
+        """That of so many channels of one pixel. A lone pixel shares no load of a weight."""
+        products = self.weights.size // self.shape[3] * (2 if self._is_lone() else 1)
+        return channels * products + (channels * _FINISHING + products * _GATHERING) // kind.effort
+
     def parts(self, lowering: Lowering, weight_bytes: int) -> "Iterator[tuple[int, int]]":
         """The first channel that each step makes, and how many. `weight_bytes`: all there are."""
         part = channels = self.shape[3]
@@ -59,16 +67,15 @@ class Layer:
             # Each part takes memory to plan, so a large file has larger ones.
             room = max(_STREAMED_BYTES, lowering.graph.source.size // _MOST_PARTS)
             part = (room // (weight_bytes // channels)) & -4 or 1
-        if self.is_divisible and self.shape[1] * self.shape[2] == 1:
-            short = self.most_products // (self.weights.size // channels)
+        # The int8 kernel would gather its pixels again for each part.
+        if self.is_divisible and (self._is_lone() or (self.is_dense and self.x.type == FLOAT32)):
+            short = self.most_products // (self.shape[2] * self.weights.size // channels)
             part = min(part, max(short, channels // _MOST_PARTS) & -4 or 4)
         for first in range(0, channels, part):
             yield first, min(part, channels - first)
 
-
-def work(kind: Kind, channels: int, depth: int) -> int:
-    """That of one pixel, whose channels each take `depth` products."""
-    return channels * (depth + _FINISHING_COST // kind.effort)
+    def _is_lone(self) -> bool:
+        return self.shape[1] * self.shape[2] == 1
 
 
 def conv_2d(lowering: Lowering) -> Layer:
@@ -103,8 +110,8 @@ def fully_connected(lowering: Lowering) -> Layer:
         shaped(y, (x.shape[:-1] if keeps else (batch,)) + (channels,))
     agree = x.size == batch * depth and y.size == batch * channels and y.shape[-1:] == (channels,)
     require(agree, "its weights do not suit its input and output")
-    is_cut = batch * weights.size > layer.most_products and batch % _TILE_PIXELS == 0
-    rows, width = (batch // _TILE_PIXELS, _TILE_PIXELS) if is_cut else (1, batch)
+    width = _row_width(layer, batch)
+    rows = batch // width
     layer.window = Window(rows, width, depth, width, 1, 1, 1, 1, 1, 1, pad_top=0, pad_left=0)
     layer.source, layer.shape = lowering.read(x), (1, rows, width, channels)
     layer.is_divisible = layer.is_dense = True
@@ -123,6 +130,16 @@ def transpose_conv(lowering: Lowering) -> Layer:
     backwards = window_of(lowering, y, fixed, weights.shape[1:3], weights.shape[3])
     layer.source, layer.window = lowering.read(x), moved(backwards, x.shape[1:], y.shape[2], 0, 0)
     return layer
+
+
+def _row_width(layer: Layer, batch: int) -> int:
+    """How much of a dense layer's batch makes a row."""
+    if batch * layer.weights.size > layer.most_products:
+        least = _FLOAT_ROW_PIXELS if layer.x.type == FLOAT32 else _TILE_PIXELS
+        for width in range(least, min(batch, 4 * least), _TILE_PIXELS):
+            if batch % width == 0:
+                return width
+    return batch
 
 
 def _window(

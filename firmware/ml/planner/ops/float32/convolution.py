@@ -49,6 +49,7 @@ def _weighted(
     weights = Weights(lowering, layer.weights)
     bias = layer.bias and stored(lowering, layer.bias)
     source, out = aligned(lowering, layer.source), lowering.write(layer.y)
+    slowness = 1 if weights.nbytes == 4 * layer.weights.size else 2  # they must be widened
     for first, count in layer.parts(lowering, weights.nbytes):
         slide(
             lowering,
@@ -56,7 +57,7 @@ def _weighted(
             (out, first),
             source,
             layer.shape,
-            pixel_work=layers.work(kind, count, depth),
+            pixel_work=layer.work(kind, count) * slowness,
             may_chain=kind is not TRANSPOSE_CONV and not layer.is_dense,
             window=layer.window,
             bias=bias and part_of(lowering, bias, first, count),

@@ -80,7 +80,7 @@ def _weighted(lowering: Lowering, kind: Kind, layer: Layer, weight_zero_point: i
             (out, first),
             layer.source,
             layer.shape,
-            pixel_work=layers.work(kind, count, depth),
+            pixel_work=layer.work(kind, count),
             may_chain=kind is not TRANSPOSE_CONV and width >= _NARROWEST_ROW,
             window=layer.window,
             weights=(computed, first * depth, 0)
