@@ -36,6 +36,8 @@ class Ramp(Step):
 class Fill(Step):
     """Sets every element to the low bytes of `value`."""
 
+    effort = 4
+
     y: Output
     value: Uint32
     itemsize: Int16

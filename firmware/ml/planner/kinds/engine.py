@@ -16,6 +16,6 @@ Window = namedtuple(
 Axis = namedtuple("Axis", "length y a b")
 FETCH = Kind(BLOB, 0, 1, "", "y:", "at:i size:i")
 RAMP = Kind(BLOB, 1, 1, "", "y:", "")
-FILL = Kind(BLOB, 2, 1, "y:", "", "value:I itemsize:h rank:h axes:iiii*")
+FILL = Kind(BLOB, 2, 4, "y:", "", "value:I itemsize:h rank:h axes:iiii*")
 COPY = Kind(BLOB, 3, 4, "y: a:", "", "itemsize:h rank:h axes:iiii*")
 LOOK_UP = Kind(BLOB, 4, 3, "y:bB a:bB", "table:", "rank:i axes:iiii*")
