@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
@@ -38,22 +39,21 @@ def our_types() -> dict[str, set[int]]:
 
 
 def table() -> str:
-    """A row for each operator that either engine has."""
+    """A row for each set of types, with the operators that the two engines run on just those."""
     ours, theirs = our_types(), types_by_operator()
-    head = [f"mlcam {name}" for name in _OURS.values()]
-    head += [f"openmv {name}" for name in _THEIRS.values()]
-    rows = [["Operator", *head], ["---"] * (1 + len(head))]
+    groups = defaultdict(list)
     for name in sorted({*ours, *theirs}, key=str.upper):
-        cells = [_cell(type, ours.get(name, ())) for type in _OURS]
-        cells += [_cell(type, theirs.get(name, ())) for type in _THEIRS]
-        rows.append([name, *cells])
+        types = _cell(_OURS, ours.get(name, ())), _cell(_THEIRS, theirs.get(name, ()))
+        groups[types].append(name)
+    rows = [["Operators", "`mlcam`", "`openmv`"], ["---"] * 3]
+    rows += [[", ".join(groups[types]), *types] for types in sorted(groups, reverse=True)]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def _cell(type: int, types: Collection[int] | None) -> str:
+def _cell(names: dict[int, str], types: Collection[int] | None) -> str:
     if types is None:
-        return "?"
-    return "yes" if type in types else ""
+        return "Untried"
+    return ", ".join(name for type, name in names.items() if type in types) or "No"
 
 
 def main() -> int:
