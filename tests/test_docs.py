@@ -6,14 +6,17 @@ import sys
 
 import pytest
 
-from support import PAGES
+from support import PAGES, ROOT
 
 # A block is a camera script, unless a comment before it says "pc" or "pytest", or names a board.
 BLOCK = re.compile(r"(?:<!-- runs: ([\w-]+) -->\n)?```python\n(.*?)```", re.DOTALL)
+# deploy/test_guide.py runs the first kind. The second needs TensorFlow or PyTorch.
+ELSEWHERE = ("guide", "by-hand")
 BLOCKS = [
     pytest.param(*block, id=f"{page.stem}-{number}")
     for page in PAGES
     for number, block in enumerate(BLOCK.findall(page.read_text()), 1)
+    if block[0] not in ELSEWHERE
 ]
 
 
@@ -36,3 +39,8 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in slugs, f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text(), re.M))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}

@@ -26,6 +26,7 @@ from support.virtual import Served, dense_model
 ADVISED = advised()
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 CAMERA = "openmv-rt1062"  # with FAT volumes, a card and a /rom
+GUIDE = Path("docs/guide.md")  # test_guide.py runs its commands, which build on each other
 
 # What a user would put for each placeholder, in any command or in one.
 EXAMPLES = {"MODEL": "model.tflite", "FILE": "model.tflite", "B": CAMERA, "IMG": "new.img"}
@@ -63,6 +64,7 @@ NOT_RUN = {
     "stedgeai generate ": "ST gives it only to those with an account",
     "mlcam run .* --input webcam": "needs a webcam",
     "mpremote connect .* repl": "needs a keyboard",
+    "pytest test_main.py": "test_guide.py runs it",
     "mpremote devs": "looks at the machine's own ports",
 }
 ON_PYPI_ONLY = {"spsdk"}  # advised, though no part of the project depends on it
@@ -122,6 +124,7 @@ RUNNABLE = [
     command
     for command in ADVISED
     if command.startswith(("mlcam ", "mpremote "))
+    and ADVISED[command] != GUIDE
     and not any(re.match(pattern, command) for pattern in NOT_RUN)
 ]
 
