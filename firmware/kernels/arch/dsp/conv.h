@@ -84,7 +84,8 @@ typedef struct {
 } TileJob;
 _Static_assert(sizeof(TileJob) <= sizeof(((Tile *)0)->notes), "it lives there");
 _Static_assert(offsetof(TileJob, channel) == 24 && offsetof(TileJob, columns) == 48 &&
-                   offsetof(TileJob, way_in) == 64 && offsetof(TileJob, weights) == 72,
+                   offsetof(TileJob, way_in) == 64 && offsetof(TileJob, columns_end) == 68 &&
+                   offsetof(TileJob, weights) == 72,
                "multiply_channels has these offsets written out");
 
 // Places in multiply_channels. Each head begins by loading the bias.

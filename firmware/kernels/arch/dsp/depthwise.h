@@ -26,9 +26,16 @@ typedef struct {
     uintptr_t start, after_tail, way_in;  // the code for a pixel's first taps, and for the next
     const Tap *list_end;
 } Lanes;
-_Static_assert(offsetof(Lanes, out) == 44 && offsetof(Lanes, first) == 56 &&
-                   offsetof(Lanes, start) == 80,
+_Static_assert(offsetof(Lanes, advance) == 20 && offsetof(Lanes, out) == 44 &&
+                   offsetof(Lanes, first) == 56 && offsetof(Lanes, start) == 80 &&
+                   offsetof(Lanes, way_in) == 88 && offsetof(Lanes, list_end) == 92,
                "the sweep has these offsets written out");
+_Static_assert(offsetof(Run, first) == 0 && offsetof(Run, end) == 4 && offsetof(Run, offset) == 8 &&
+                   offsetof(Run, out) == 12 && offsetof(Run, pixels) == 16 &&
+                   offsetof(Run, advance) == 20 && offsetof(Run, out_step) == 24 &&
+                   offsetof(Run, shared) == 28,
+               "the sweep loads these with one instruction");
+_Static_assert(sizeof(Tap) == 12 && offsetof(Tap, weights) == 4, "and a pair of taps with another");
 
 // In the order 0, 2, 1, 3.
 INLINE void load_weights(Tap *tap, const int8_t *weights) {

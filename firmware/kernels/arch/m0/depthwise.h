@@ -15,6 +15,8 @@ typedef struct {
     uint32_t bias[LANES];
     int32_t spread;  // from one lane's input to the other's
 } Stretch;
+_Static_assert(sizeof(Tap) == 12 && offsetof(Tap, weights) == 4 && offsetof(Stretch, spread) == 16,
+               "see the assembly");
 
 // The two sums, as the halves of one result, so that both come back in registers.
 ASSEMBLY uint64_t add_taps(const Stretch *stretch, ptrdiff_t offset) {

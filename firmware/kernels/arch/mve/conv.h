@@ -36,7 +36,9 @@ typedef struct {
     int32_t later_chunks;
 } TileJob;
 _Static_assert(sizeof(TileJob) <= sizeof(((Tile *)0)->notes), "it lives there");
-_Static_assert(offsetof(TileJob, high) == 28, "multiply_channels has this offset written out");
+_Static_assert(offsetof(TileJob, high) == 28 && offsetof(TileJob, low) == 36 &&
+                   offsetof(TileJob, head) == 40,
+               "the assembly has these offsets written out");
 
 // r1 weights, r3 values, r9 head, r10 the second chunks, r11 how many follow the first. The first
 // stay in q2-q5. Gives the pixels' sums in r0, r2, r4 and r6, and that of the weights in r8.

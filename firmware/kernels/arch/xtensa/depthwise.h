@@ -67,7 +67,10 @@ typedef struct {
     uint32_t sums[STRIP + 2];
 } Strip;
 
-_Static_assert(offsetof(Strip, weights) == 24 && offsetof(Strip, sums) == 44, "see the assembly");
+_Static_assert(offsetof(Strip, advance) == 12 && offsetof(Strip, count) == 16 &&
+                   offsetof(Strip, bias) == 20 && offsetof(Strip, weights) == 24 &&
+                   offsetof(Strip, sums) == 44,
+               "see the assembly");
 
 // a3 to a5 are the rows, a7 the bias, a10 and a11 the unfinished sums, a13 to a15 a column. The
 // weights are in m0 to m3, and a8.
