@@ -190,9 +190,9 @@ def labels_inside(path: str) -> "list[str] | None":
     return host and host.labels_inside(path)
 
 
-def warning_sink() -> "Callable[[str], None] | None":
-    """What takes warnings in place of standard error, as the emulator does."""
-    return host and host.warn
+def replacement(name: str) -> "Any":
+    """The function that a PC supplies in place of a board's own of this name, or None."""
+    return host and getattr(host, name)
 
 
 def numpy() -> "Any":

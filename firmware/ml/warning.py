@@ -2,7 +2,7 @@
 
 import sys
 
-from ml._platform import warning_sink
+from ml._platform import replacement
 
 _said: "set[str]" = set()
 
@@ -12,7 +12,7 @@ def warn(message: str) -> None:
     if message in _said:
         return
     _said.add(message)
-    sink = warning_sink()
+    sink = replacement("warn")  # the emulator keeps a run's warnings
     if sink:
         sink(message)
     elif hasattr(sys, "stderr"):

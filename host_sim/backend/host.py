@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from ml.contracts import Buffer
     from ml.tensor import Tensor
 
 
@@ -29,6 +30,14 @@ class Host:
     def native(self) -> ModuleType:
         """Runs the x86-64 blobs, where this PC can."""
         return importlib.import_module("host_sim.backend.x64")
+
+    def load(self, name: str) -> Callable[[bytearray], int]:
+        """A blob's entry, as `ml.native.load` gives on a board."""
+        return self.native.load(name)
+
+    def addressof(self, buffer: "Buffer") -> int:
+        """As `uctypes.addressof`."""
+        return self.native.address(buffer)
 
     @cached_property
     def imaging(self) -> ModuleType:
@@ -119,7 +128,7 @@ class Host:
             value = ulab.unwrap(value)
         if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
             return None
-        dtype = value.dtype.char if value.dtype.char in "bBhH" else "f"
+        dtype = _letter_for(value.dtype)
         dense = np.ascontiguousarray(value, dtype).reshape(-1).view(np.uint8)
         return self._tensor_class(dense.data, value.shape, dtype)
 
@@ -148,3 +157,9 @@ class Host:
             return self._session.load(name)
         except ImportError:
             return None
+
+
+def _letter_for(dtype: np.dtype[Any]) -> str:
+    """A Tensor's type for NumPy's. Wide integers stay whole, as floats would round them."""
+    fitting = (letter for letter in "bBhHiq" if dtype.kind in "iu" and np.can_cast(dtype, letter))
+    return next(fitting, "f")

@@ -51,10 +51,8 @@ def in_predict(error: MemoryError, copied: int) -> MemoryError:
     )
 
 
-def largest_free() -> int:
+def _largest_by_trial() -> int:
     """The largest free block. MicroPython tells only the total, so this tries sizes, to 1%."""
-    if _platform.host:
-        return _platform.host.largest_free()
     low = 0
     size = high = _platform.free_bytes()
     while high - low > _BLOCK_BYTES + high // 100:
@@ -66,6 +64,9 @@ def largest_free() -> int:
         _platform.collect()
         size = (low + high) // 2
     return low
+
+
+largest_free = _platform.replacement("largest_free") or _largest_by_trial
 
 
 def _state() -> "tuple[int, str]":

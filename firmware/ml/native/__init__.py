@@ -2,7 +2,7 @@
 
 import sys
 
-from ml._platform import host, is_esp32, submodule
+from ml._platform import is_esp32, replacement, submodule
 from ml.blobs import FAMILIES, TARGETS
 
 TYPE_CHECKING = False
@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 # It may give a sign to an address of 2 GiB or more, which matters only in arithmetic.
-addressof = host.native.address if host else __import__("uctypes").addressof
-_entries: "dict[str, Any]" = {}
+addressof = replacement("addressof") or __import__("uctypes").addressof
+_entries: "dict[str, Callable[[int], int]]" = {}
 
 
 def targets() -> "list[str]":
@@ -33,13 +33,14 @@ def targets() -> "list[str]":
     return [name for name, needs in loadable if needs & features == needs]
 
 
-def load(name: str) -> "Any":
+def load(name: str) -> "Callable[[bytes | bytearray], int]":
     """The entry of a blob, such as "imaging", which takes a word-aligned block."""
-    if host:
-        return host.native.load(name)
     run = _entries.get(name) or _import(name, targets())
     # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
     return lambda block: run(hash(addressof(block) >> 2))
+
+
+load = replacement("load") or load
 
 
 def bind(name: str, block: bytearray) -> "Callable[[], int]":
@@ -57,7 +58,7 @@ def address(buffer: "Any", offset: int = 0) -> int:
     return at + offset if offset else at  # even adding 0 may allocate
 
 
-def _import(name: str, targets: "list[str]") -> "Any":
+def _import(name: str, targets: "list[str]") -> "Callable[[int], int]":
     """The first build of a blob that there is. It stays imported, and so is loaded only once."""
     for target in targets:
         module = "ml.blobs.%s_%s" % (name, target)
