@@ -16,7 +16,8 @@ def filled(shape, value):
     from ml.model import arrays
 
     floats = array("f", range(12))
-    Input(shape, "f", ((1, 0), 0)).array_fill(arrays.tensor_of(value, shape))(floats, shape, 0)
+    input = Input(shape, "f", ((1, 0), 0))
+    input.array_fill(arrays.tensor_of(value, input))(floats, shape, 0)
     return list(floats)
 
 

@@ -99,6 +99,29 @@ def test_integers_go_in_and_come_back_as_numbers(machine, dtype, letter):
     ]
 
 
+WIDE = [2**24 + 1, -(2**31), 2**31 - 1]
+WIDE_NUMBERS = f"""
+import ml
+from array import array
+model = ml.Model("/rom/same.tflite")
+for given in ({WIDE}, array("i", {WIDE})):
+    print(model.predict([given], callback=lambda model, inputs, raw: raw[0].tolist()))
+"""
+
+
+@machines.every_machine
+def test_integers_that_a_float_would_round_go_in_whole(machine):
+    printed = machines.run(machine, WIDE_NUMBERS, rom={"same.tflite": identity((3,), "int32")})
+    assert printed.splitlines() == [str(WIDE)] * 2
+
+
+@pytest.mark.parametrize("given", [np.int32(WIDE), np.int64(WIDE), list(np.int64(WIDE))])
+def test_numpys_integers_go_in_whole(given, tmp_path):
+    (tmp_path / "m.tflite").write_bytes(identity((3,), "int32"))
+    model = ml.Model(tmp_path / "m.tflite")
+    assert model.predict([given], callback=lambda model, inputs, raw: raw[0].tolist()) == WIDE
+
+
 def test_a_number_that_an_integer_input_cannot_hold_is_refused(tmp_path):
     (tmp_path / "m.tflite").write_bytes(identity((2,), "int32"))
     for number in (3e9, float("nan")):

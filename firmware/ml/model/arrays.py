@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ml.contracts import Shape
+    from ml.model.edges import Input
 
 _MOST_AXES = const(8)
 
 
-def tensor_of(values: "Any", input_shape: "Shape") -> Tensor:
+def tensor_of(values: "Any", input: "Input") -> Tensor:
     """Nested sequences have a shape of their own. A flat one takes the input's."""
     if not isinstance(values, (list, tuple, array)):
         from ml.frame import jpeg
@@ -24,7 +25,7 @@ def tensor_of(values: "Any", input_shape: "Shape") -> Tensor:
             "Unsupported input type %s: expected an image, an array, a list of numbers or a"
             " callable" % type(values).__name__
         )
-    shape = _shape(values)
+    shape, input_shape = _shape(values), input.shape
     if count(shape) != count(input_shape):
         raise ValueError(
             "Input shape does not match the model input shape: expected %s or a flat %d values,"
@@ -33,9 +34,10 @@ def tensor_of(values: "Any", input_shape: "Shape") -> Tensor:
     # MicroPython's array tells its type only in print, as in "array('h')".
     dtype = repr(values[:0]).split("'")[1] if isinstance(values, array) else None
     if dtype not in ("b", "B", "h", "H", "f"):
-        floats = array("f", range(count(shape)))  # the one way to give a length on any platform
-        _copy(values, shape, floats, 0)
-        values, dtype = floats, "f"
+        dtype = "q" if input.dtype in "iq" and _are_whole(values) else "f"  # floats round them
+        numbers = array(dtype, range(count(shape)))  # the one way to give a length on any platform
+        _copy(values, shape, numbers, 0)
+        values = numbers
     return Tensor(values, input_shape if len(shape) == 1 else shape, dtype)
 
 
@@ -48,20 +50,26 @@ def _shape(values: "Any") -> "Shape":
     return shape
 
 
-def _copy(row: "Any", shape: "Shape", floats: "array[float]", at: int) -> None:
+def _copy(row: "Any", shape: "Shape", numbers: "array[Any]", at: int) -> None:
     if not _is_row(row) or len(row) != shape[0]:
         raise ValueError("the input's rows are uneven: each needs %d items" % shape[0])
     inner = shape[1:]
     step = count(inner)
     for item in row:
         if inner:
-            _copy(item, inner, floats, at)
+            _copy(item, inner, numbers, at)
         else:
             try:
-                floats[at] = item
+                numbers[at] = item
             except TypeError:
                 raise ValueError("the input has a %s where a number goes" % type(item).__name__)
         at += step
+
+
+def _are_whole(value: "Any") -> bool:
+    if _is_row(value):
+        return all(map(_are_whole, value))
+    return (isinstance(value, int) or hasattr(value, "__index__")) and not abs(value) >> 63
 
 
 def _is_row(value: "Any") -> bool:

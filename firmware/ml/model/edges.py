@@ -93,7 +93,7 @@ class Input:
             return lambda *args: _platform.fill_as_bytearray(value, *args)
         array = _platform.tensor(value)
         if array is None:
-            return self.array_fill(_arrays().tensor_of(value, self.shape))
+            return self.array_fill(_arrays().tensor_of(value, self))
         if shape != self.shape or len(shape) > _MOST_AXES:
             return self.array_fill(array)
         converter = _converter(array, self.dtype, self.quantization)
