@@ -133,6 +133,20 @@ def _pool(step: int8.Pool | float32.Pool, rows: int, grain: int) -> Features:
 
 
 @_of_call.register
+def _mean(step: int8.Mean | float32.Mean, rows: int, _: int) -> Features:
+    """It adds one run of inputs at a time, and divides each sum at the end."""
+    runs = rows * step.count
+    return {"runs": runs, "inputs": runs * step.inner, "outputs": rows * step.inner}
+
+
+@_of_call.register
+def _resize(step: int8.Resize | float32.Resize, rows: int, _: int) -> Features:
+    """It finds a pixel's place in the input once for all the channels."""
+    pixels = rows * step.out_width
+    return {"pixels": pixels, "outputs": pixels * step.channels}
+
+
+@_of_call.register
 def _softmax(step: int8.Softmax, rows: int, _: int) -> Features:
     """A call works out the exponential of each different input once."""
     inputs = rows * step.depth

@@ -32,7 +32,7 @@ def samples():
             _Maker.residual: 4,
             _Maker.elementwise: 16,
             _Maker.softmax: 4,
-            _Maker.move: 6,
+            _Maker.move: 18,
         }
         for recipe, count in recipes.items():
             for number in range(count * share):
