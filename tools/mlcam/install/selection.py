@@ -2,9 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 
 from host_sim.boards import Board, cpus
+from host_sim.paths import ML
 from mlcam.install import squeeze
 from mlcam.install.package import module_name
 
@@ -87,15 +89,19 @@ def _with_imports(names: set[str], optional: set[str]) -> set[str]:
     return names if more == names else _with_imports(more, optional)
 
 
-def _imports(name: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(_source(name))):
-        if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{each.name}" for each in node.names)
+@cache
+def _imports(name: str) -> list[str]:
+    """Only the modules that are asked about get squeezed, since `check` has under a second."""
+    nodes = ast.walk(ast.parse(squeeze.squeezed(_source(name))))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    return [f"{node.module}.{each.name}" for node in imports for each in node.names]
 
 
 def _blobs_loaded_by(name: str) -> list[str]:
     return re.findall(r'native\.load\("(\w+)"\)', _source(name))
 
 
+@cache
 def _source(name: str) -> str:
-    return squeeze.sources().get(name.removesuffix(".mpy") + ".py", "")
+    path = ML / (name.removesuffix(".mpy") + ".py")
+    return path.read_text("utf-8") if path.is_file() else ""
