@@ -2,7 +2,6 @@
 
 enum { FRACTION_BITS = 23, BIAS = 127 };
 #define LEADING_ONE (1u << FRACTION_BITS)
-#define NOT_A_NUMBER float_of(0x7FC00000u)
 
 // ln 2 in two parts, of which the first is short enough for any multiple that we take to be exact.
 #define LN2_HIGH 0.693359375f
@@ -58,7 +57,7 @@ static uint32_t digits_of(float x, int32_t *power) {
 
 float log_of(float x) {
     if (x == 0) return -float_of(INFINITY_BITS);
-    if (bits_of(x) >= INFINITY_BITS) return x > 0 ? x : NOT_A_NUMBER;
+    if (bits_of(x) >= INFINITY_BITS) return x > 0 ? x : float_of(NAN_BITS);
     int32_t power;
     float m = (float)(int32_t)digits_of(x, &power) * two_to_the(-FRACTION_BITS);
     if (m > 1.41421356f) m *= 0.5f, power++;
@@ -83,7 +82,7 @@ float square_root(float x) {
     return x;
 #else
     if (x == 0) return x;
-    if (bits_of(x) >= INFINITY_BITS) return x > 0 ? x : NOT_A_NUMBER;
+    if (bits_of(x) >= INFINITY_BITS) return x > 0 ? x : float_of(NAN_BITS);
     int32_t power;
     uint32_t rest = digits_of(x, &power), root = 0;
     rest <<= 1 + (power & 1);

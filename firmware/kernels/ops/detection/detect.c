@@ -18,15 +18,10 @@ typedef struct {
     int32_t filled;
 } Search;
 
-INLINE float float_at(const int8_t *floats, int32_t index) {
-    return float_of((uint32_t)load32(floats + 4 * index));
-}
-
-INLINE float larger(float a, float b) { return a < b ? b : a; }
-INLINE float smaller(float a, float b) { return b < a ? b : a; }
+INLINE float item(const int8_t *floats, int32_t index) { return float_at(floats + 4 * index); }
 
 INLINE float score_of(const Search *s, int32_t anchor, int32_t label) {
-    return float_at(s->predictions, (anchor + 1) * s->p->score_size - s->p->class_count + label);
+    return item(s->predictions, (anchor + 1) * s->p->score_size - s->p->class_count + label);
 }
 
 // In the order of falling scores, and among equals that of the classes. After NONE, the first.
@@ -66,11 +61,11 @@ static int32_t best_anchor(const Search *s) {
 static Box decoded(const Job *job, const DetectStep *p, int32_t index) {
     const int8_t *code = (int8_t *)data_of(job, p->codes) + 4 * p->code_size * index;
     const int8_t *anchor = (int8_t *)data_of(job, p->anchors) + sizeof(Box) * index;
-    float height = float_at(anchor, 2), width = float_at(anchor, 3);
-    float y = float_at(code, 0) / p->y_scale * height + float_at(anchor, 0);
-    float x = float_at(code, 1) / p->x_scale * width + float_at(anchor, 1);
-    height *= exp_of(float_at(code, 2) / p->height_scale) / 2;
-    width *= exp_of(float_at(code, 3) / p->width_scale) / 2;
+    float height = item(anchor, 2), width = item(anchor, 3);
+    float y = item(code, 0) / p->y_scale * height + item(anchor, 0);
+    float x = item(code, 1) / p->x_scale * width + item(anchor, 1);
+    height *= exp_of(item(code, 2) / p->height_scale) / 2;
+    width *= exp_of(item(code, 3) / p->width_scale) / 2;
     return (Box){y - height, x - width, y + height, x + width};
 }
 

@@ -1,7 +1,6 @@
 // The activations and the arithmetic. Along a run, an operand moves by one element or by none.
 #include "float32.h"
 
-#define NAN_BITS 0x7FC00000u
 enum { CHUNK = 64 };
 
 // Floats of one sign are in the order of their bits, which any CPU compares quickly.

@@ -32,10 +32,6 @@ INLINE void add_to(float *y, const float *x, int32_t count) {
     while (count--) *y++ += *x++;
 }
 
-// These pick as C++ does, whatever the signs of two zeros.
-INLINE float larger(float a, float b) { return a < b ? b : a; }
-INLINE float smaller(float a, float b) { return b < a ? b : a; }
-
 typedef void (*UnaryRun)(float *y, const float *a, int32_t count, float alpha);
 typedef void (*BinaryRun)(float *y, const float *a, int32_t a_step, const float *b, int32_t b_step,
                           int32_t count);

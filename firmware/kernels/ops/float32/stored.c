@@ -1,8 +1,6 @@
 // Reads weights of float32, float16 and int8 as floats.
 #include "float32.h"
 
-INLINE float float_at(const int8_t *at) { return float_of((uint32_t)load32(at)); }
-
 // A float16 has a sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
 INLINE float half_at(const int8_t *at) {
     uint32_t half = (uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8;

@@ -1,7 +1,6 @@
 // The functions of one float or two.
 #include "maths.h"
 
-#define NOT_A_NUMBER float_of(0x7FC00000u)
 #define ALL_WHOLE 0x1p23f  // no float from here on has a fraction
 
 INLINE float signed_as(float size, float x) {
@@ -92,14 +91,14 @@ float power(float base, float exponent) {
     }
     float size = magnitude(base) == 1 ? 1 : exp_of(exponent * log_of(magnitude(base)));
     if (!(base < 0)) return size;
-    if (!is_whole) return NOT_A_NUMBER;
+    if (!is_whole) return float_of(NAN_BITS);
     return exponent / 2 == nearest_whole(exponent / 2) ? size : -size;
 }
 
 // Long division, each of whose subtractions is exact. The result has the divisor's sign.
 static float modulo(float a, float b) {
     float rest = magnitude(a), size = magnitude(b), part = size;
-    if (!(rest <= LARGEST_FLOAT && size > 0)) return NOT_A_NUMBER;
+    if (!(rest <= LARGEST_FLOAT && size > 0)) return float_of(NAN_BITS);
     while (2 * part <= rest) part *= 2;
     for (; rest >= size; part /= 2)
         if (rest >= part) rest -= part;

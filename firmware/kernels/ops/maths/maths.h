@@ -5,8 +5,6 @@
 #include "operations.h"
 #include "steps.h"
 
-INLINE float float_at(const int8_t *at) { return float_of((uint32_t)load32(at)); }
-
 INLINE float within(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
 
 typedef struct {
