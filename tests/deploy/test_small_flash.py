@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from host_sim.boards import all_boards
-from mlcam.install import package
+from mlcam.install import package, selection
 from support import ROOT, corpus
 from support.virtual import dense_model
 
@@ -140,3 +140,11 @@ def test_a_camera_gives_up_our_kernels_last_and_runs_a_model_with_no_plan(serve,
     assert printed.split() == ["openmv"]
     printed = board.run(STAND_IN_RUNTIME + "print(ml.Model('copied.tflite').engine)")
     assert "loads it unchecked" in printed and printed.split()[-1] == "openmv"
+
+
+@pytest.mark.parametrize(
+    "arch, is_kept", [("xtensawin", True), ("rv32imc", True), ("armv6m", False)]
+)
+def test_the_smallest_package_has_what_import_ml_needs_on_an_esp32(arch, is_kept):
+    smallest = selection.runtime(package.compile_for(arch), arch, set(), [b"import ml"])
+    assert ("native/esp32.mpy" in smallest) == is_kept

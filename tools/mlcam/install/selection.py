@@ -23,7 +23,7 @@ _FOR_PLANNING = re.compile(
 )
 # What only some scripts use, and the words by which one shows it, beside the module's own name.
 _OPTIONAL = re.compile(
-    r"apps\.|utils/|postprocessing/|native/(?!__|imaging)|frame/(?!__|images|jpeg)"
+    r"apps\.|utils/|postprocessing/|native/(postprocess|scan)|frame/(canvas|files|saving|yuv)"
 )
 _OTHER_WORDS = {
     "frame/canvas.mpy": {"draw", "pixel"},
@@ -33,6 +33,8 @@ _OTHER_WORDS = {
     "postprocessing/segmentation.mpy": {"Segment"},
     "postprocessing/ssd.mpy": {"SSD"},
 }
+_FOR_ESP32 = "native/esp32.mpy"  # `import ml` needs it there, on Xtensa and on RISC-V alike
+_NO_ESP32_HAS = cpus.CORTEX_M.architectures + cpus.X86_64.architectures
 _ALWAYS = {"engine", "imaging", _PROBE}  # blobs
 
 
@@ -51,6 +53,8 @@ def runtime(files: Files, arch: str, blobs: set[str], scripts: Iterable[bytes] |
     With `scripts`, the optional modules are left out too, but for those that their text names.
     """
     names = {name for name in files if not _FOR_PLANNING.match(name)}
+    if arch in _NO_ESP32_HAS:
+        names.discard(_FOR_ESP32)
     if scripts is not None:
         words = {word.decode() for word in re.findall(rb"[A-Za-z0-9]+", b" ".join(scripts))}
         optional = set(filter(_OPTIONAL.match, names))
