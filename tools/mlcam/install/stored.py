@@ -3,6 +3,7 @@
 import struct
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import ml
 from ml import planner, tflite
@@ -19,6 +20,27 @@ HEADER_BYTES = struct.calcsize(HEADER)
 
 _MULTIPLIER = 0x9E3779B1  # as in kernels/engine/checksum.h
 _WORD = 0xFFFFFFFF
+
+
+class _Header(NamedTuple):
+    """The fields of HEADER. The last six are where the sections begin, and the last one ends."""
+
+    magic: bytes
+    own_checksum: bytes
+    version: bytes
+    build: int
+    model_bytes: int
+    model_checksum: bytes
+    firmware_ram: int
+    most_ram: int
+    black: int
+    white: int
+    program_at: int
+    streamed_program_at: int
+    refusal_at: int
+    streamed_refusal_at: int
+    firmware_cause_at: int
+    end: int
 
 
 @lru_cache(maxsize=16)
@@ -62,22 +84,23 @@ def is_current(plan: bytes) -> bool:
     """Whether a plan is whole, and was made by this very package."""
     if len(plan) < HEADER_BYTES or sealed(plan) != plan:
         return False
-    _, _, version, build, *_ = struct.unpack_from(HEADER, plan)
-    return (version.rstrip(b"\0"), build) == _stamp()
+    header = _header(plan)
+    return (header.version.rstrip(b"\0"), header.build) == _stamp()
 
 
 def blobs_of(plan: bytes) -> set[str]:
     """Those that its programs name."""
-    first, second, end = struct.unpack_from(HEADER, plan)[-6:-3]
+    header = _header(plan)
+    first, second, end = header.program_at, header.streamed_program_at, header.refusal_at
     programs = filter(None, (plan[first:second], plan[second:end]))
     return {name for each in programs for name, _ in Program(Source.of(each)).blobs}
 
 
 def suits_firmware(plan: bytes, free: int) -> bool:
     """Whether OpenMV's runtime loads the model, where the largest free block has `free` bytes."""
-    fields = struct.unpack_from(HEADER, plan)
-    ram, cause_start, cause_end = fields[6], *fields[-2:]
-    return ram != REFUSED and ram + SPARE_BYTES <= free and cause_start == cause_end
+    header = _header(plan)
+    is_refused = header.firmware_ram == REFUSED or header.firmware_cause_at < header.end
+    return not is_refused and header.firmware_ram + SPARE_BYTES <= free
 
 
 def checksum(data: bytes) -> bytes:
@@ -87,6 +110,10 @@ def checksum(data: bytes) -> bytes:
     for word in (*struct.unpack_from(f"<{whole}I", data), *data[4 * whole :]):
         total = ((total << 13 | total >> 19) ^ word) * _MULTIPLIER & _WORD
     return total.to_bytes(4, "little")
+
+
+def _header(plan: bytes) -> _Header:
+    return _Header._make(struct.unpack_from(HEADER, plan))
 
 
 def _stamp() -> tuple[bytes, int]:
