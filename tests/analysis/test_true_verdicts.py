@@ -142,8 +142,10 @@ import ml
 person = ml.Model("/sdcard/person_detect.tflite")
 frame = bytearray(320 * 240 * 2)
 faces = ml.Model("/sdcard/fomo_face_detection.tflite")
+print(person.engine, faces.engine)
 """
-    machines.run("m7", script, sdcard=files, heap=sum(PICO2.memory.heap))
+    printed = machines.run("m7", script, sdcard=files, heap=sum(PICO2.memory.heap))
+    assert printed.split() == ["mlcam", "mlcam"]
 
 
 def test_a_real_heap_names_what_is_free():

@@ -66,6 +66,7 @@ def test_a_port_that_does_not_open(board, mlcam, monkeypatch, tmp_path):
 def test_a_running_script_is_interrupted(board, mlcam):
     board.run("while True: print('frame')", wait=False)
     mlcam("pull", "out", "--port", board.port)
+    assert board.run("print('at rest')").strip() == "at rest"
 
 
 @pytest.mark.slow
