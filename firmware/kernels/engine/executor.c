@@ -53,7 +53,9 @@ static Status run_rows(Turn *turn, const Step *step, int32_t first, int32_t coun
 static Status run_alone(Turn *turn, const Step *step) {
     Block *block = turn->job.block;
     int32_t first = block->tick, count = min32(affordable(turn, step), step->rows - first);
-    if (!count) return PAUSED;
+    // A kernel prepares its weights in each call, so a step is not begun late just to be broken off.
+    bool waits = count < step->rows - first && turn->spent > turn->budget / 2;
+    if (!count || waits) return PAUSED;
     block->tick += count;
     Status status = run_rows(turn, step, first, count);
     return status == DONE && block->tick < step->rows ? PAUSED : status;
