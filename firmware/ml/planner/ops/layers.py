@@ -31,7 +31,7 @@ _STREAMED_BYTES = const(16384)  # the weights of a larger layer are streamed in 
 # The executor cannot pause within a row, so a dense layer with more products than this is cut up.
 _MOST_PRODUCTS = const(192 * 1024)
 _MOST_FLOAT_PRODUCTS = const(12 * 1024)  # for a CPU with no FPU
-# What it costs, in int8 products, to start on a pixel, to finish an output, and to gather a value.
+# What it costs, in int8 products, to place a window, to finish an output, and to gather a value.
 _STARTING = const(128)
 _FINISHING = const(16)
 _GATHERING = const(4)
@@ -58,7 +58,8 @@ class Layer:
     def work(self, kind: Kind, channels: int) -> int:
         """That of so many channels of one pixel. A lone pixel shares no load of a weight."""
         products = self.weights.size // self.shape[3] * (2 if self._is_lone() else 1)
-        around = _STARTING + channels * _FINISHING + products * _GATHERING
+        around = channels * _FINISHING + products * _GATHERING
+        around += 0 if self.is_dense else _STARTING
         return channels * products + around // kind.effort
 
     def parts(self, lowering: Lowering, weight_bytes: int) -> "Iterator[tuple[int, int]]":
