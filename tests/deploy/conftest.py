@@ -6,7 +6,7 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from mlcam import cli
-from mlcam.install import package
+from mlcam.install.compiling import package
 from support.virtual import Served
 
 

@@ -17,7 +17,8 @@ from PIL import Image
 
 from host_sim.paths import MODELS
 from mlcam import advice, cli
-from mlcam.install import folders, package, romimage
+from mlcam.install import folders, romimage
+from mlcam.install.compiling import package
 from support import ROOT
 from support.advice import VALUE, advised, in_page, in_source
 from support.scoring import EXPORTS, PHOTOS

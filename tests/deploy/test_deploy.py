@@ -9,7 +9,8 @@ import pytest
 
 from host_sim.boards import load_board
 from host_sim.paths import MODELS
-from mlcam.install import folders, npu, package, payload, record, rom, romimage, selection, stored
+from mlcam.install import folders, payload, record, rom, romimage, stored
+from mlcam.install.compiling import npu, package, selection
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"

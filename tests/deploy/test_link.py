@@ -13,7 +13,8 @@ from host_sim.boards import all_boards
 from mlcam import cli
 from mlcam.device import link
 from mlcam.device.facts import Facts
-from mlcam.install import folders, package, rom
+from mlcam.install import folders, rom
+from mlcam.install.compiling import package
 from support.virtual import Cable
 
 # The outer loop catches an interrupt that lands in the inner handler.

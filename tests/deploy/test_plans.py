@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import ml
-from mlcam.install import package, romimage, stored
+from mlcam.install import romimage, stored
+from mlcam.install.compiling import package
 from support.virtual import dense_model
 
 REAL_COMPILE = package.compile_for

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from host_sim.boards import all_boards
-from mlcam.install import package, selection
+from mlcam.install.compiling import package, selection
 from support import ROOT, corpus
 from support.virtual import dense_model
 

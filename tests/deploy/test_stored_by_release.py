@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import ml
-from mlcam.install import package, romimage
+from mlcam.install import romimage
+from mlcam.install.compiling import package
 from support.release import RECORDED, unpack
 
 USERS_FILE = "/flash/mine.txt"

@@ -10,7 +10,8 @@ from unittest import mock
 
 from fuzz.damage import damaged
 from fuzz.on_board_plans import outcome
-from mlcam.install import package, stored
+from mlcam.install import stored
+from mlcam.install.compiling import package
 from support import machines
 from support.virtual import dense_model
 

@@ -19,7 +19,8 @@ from mpremote.romfs import VfsRomWriter
 
 from host_sim.boards.cpus import CPUS
 from host_sim.paths import ML
-from mlcam.install import folders, package, squeeze
+from mlcam.install import folders
+from mlcam.install.compiling import package, squeeze
 from support import ROOT, need
 
 MACHINES = ("unix", "m7")

@@ -9,7 +9,7 @@ from functools import cache
 
 from host_sim.boards import Board, mpy
 from host_sim.paths import ML
-from mlcam.install import selection
+from mlcam.install.compiling import selection
 
 _BYTECODE_PER_SOURCE_BYTE = 0.36
 _FAT_BLOCK, _LITTLEFS_BLOCK = 512, 4096

@@ -20,7 +20,7 @@ from ml.openmv.support import LOAD, RUN, WRONG, Problem
 from ml.tflite.refusal import remedy_for
 from mlcam.analysis import flash
 from mlcam.analysis.subject import Needs, Subject
-from mlcam.install.npu import stedgeai_advice
+from mlcam.install.compiling.npu import stedgeai_advice
 
 _FRAME_PIXEL_BYTES = 2  # RGB565
 

@@ -8,7 +8,8 @@ import ml
 from host_sim.boards import DEFAULT_BOARD, Board, load_board
 from mlcam.advice import typed
 from mlcam.errors import CommandError
-from mlcam.install import folders, package, payload, selection, stored
+from mlcam.install import folders, payload, stored
+from mlcam.install.compiling import package, selection
 from mlcam.install.names import PACKAGE
 from mlcam.terminal import warn
 

@@ -13,7 +13,8 @@ from mlcam.device.link import Link
 from mlcam.device.remote import Remote
 from mlcam.errors import CommandError
 from mlcam.formats.labels import add_labels_option
-from mlcam.install import caches, fitting, installer, names, package, payload, rom_update
+from mlcam.install import caches, fitting, installer, names, payload, rom_update
+from mlcam.install.compiling import package
 from mlcam.install.names import ROM
 from mlcam.install.plan import NoRoom, Plan
 from mlcam.install.record import State

@@ -19,7 +19,8 @@ from mlcam.device import ports
 from mlcam.device.link import BoardError, Link, LinkLost
 from mlcam.device.remote import Fingerprint, Remote
 from mlcam.errors import CommandError
-from mlcam.install import installer, npu
+from mlcam.install import installer
+from mlcam.install.compiling import npu
 from mlcam.install.names import PART, ROM
 
 _CALLS = 2

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from host_sim.boards import Board, Flashing, Partition, all_boards
 from mlcam.errors import CommandError
-from mlcam.install import npu, romimage
+from mlcam.install import romimage
+from mlcam.install.compiling import npu
 
 _UF2_MAGIC = b"UF2\nWQ]\x9e"
 _UF2_BLOCK = 512

@@ -7,8 +7,9 @@ from functools import partial
 
 from host_sim.boards import Board
 from host_sim.emulator.heap import Heap
-from mlcam.install import installer, package, selection
+from mlcam.install import installer
 from mlcam.install.caches import Caches
+from mlcam.install.compiling import package, selection
 from mlcam.install.names import ROM, is_within
 from mlcam.install.plan import NoRoom, Plan
 

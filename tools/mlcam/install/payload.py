@@ -19,7 +19,8 @@ from ml.model.loader import plan_path
 from ml.source import Source
 from mlcam.errors import CommandError
 from mlcam.formats import c_array, labels
-from mlcam.install import npu, romimage, stored
+from mlcam.install import romimage, stored
+from mlcam.install.compiling import npu
 from mlcam.terminal import warn
 
 MAX_FILE_BYTES = 256 * 2**20

@@ -14,7 +14,7 @@ from ml.openmv.explain import lasting_cause
 from ml.openmv.room import SPARE_BYTES
 from ml.source import Source
 from ml.tflite import pixel_range
-from mlcam.install import package
+from mlcam.install.compiling import package
 
 HEADER_BYTES = struct.calcsize(HEADER)
 

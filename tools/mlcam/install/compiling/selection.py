@@ -7,8 +7,8 @@ from functools import cache
 
 from host_sim.boards import Board, cpus
 from host_sim.paths import ML
-from mlcam.install import squeeze
-from mlcam.install.package import module_name
+from mlcam.install.compiling import squeeze
+from mlcam.install.compiling.package import module_name
 
 Files = dict[str, bytes]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from host_sim.boards import cpus, mpy
 from host_sim.paths import ML
 from mlcam.errors import CommandError
-from mlcam.install import squeeze
+from mlcam.install.compiling import squeeze
 from mlcam.install.names import PACKAGE, TF
 
 _TF = f"{TF}.py"
