@@ -151,3 +151,9 @@ def test_every_cpu_gets_the_same_bits(monkeypatch, name):
     monkeypatch.setattr(postprocess, "_call", cpu.load("postprocess"))
     monkeypatch.setattr(native, "address", cpu.address)
     assert many_results() == expected
+
+
+@pytest.mark.parametrize("scale, expected", [(1, [2, 3]), (-1, [0, 1])])
+def test_a_threshold_may_be_as_large_as_int32_scores(scale, expected):
+    scores = ml.Tensor(np.int32([5, 200_000, 400_000, 2**24 + 1]).tobytes(), (4,), "i")
+    assert ml.utils.threshold(scores, 300_000, scale).tolist() == expected

@@ -1,7 +1,7 @@
 // Searches a matrix while it is still quantised. No loop here does float arithmetic.
 #include "postprocess.h"
 
-enum { INFINITY_KEY = 0x7F800000, BEYOND_ANY_ELEMENT = 1 << 17 };
+enum { INFINITY_KEY = 0x7F800000, FURTHEST_LIMIT = 1 << 29 };
 
 float clamp_float(float value, float low, float high) {
     return !(low < value) ? low : value < high ? value : high;
@@ -39,7 +39,7 @@ int32_t key_of(const Matrix *matrix, float value) {
     int32_t reversed = reversal(matrix);
     raw += (float)(reversed ? -matrix->zero_point : matrix->zero_point);  // this also ends -0
     if (matrix->dtype == 'f') return bits_of(raw) ^ float_order(bits_of(raw));
-    raw = clamp_float(raw, -BEYOND_ANY_ELEMENT, BEYOND_ANY_ELEMENT);
+    raw = clamp_float(raw, -FURTHEST_LIMIT, FURTHEST_LIMIT);
     int32_t whole = (int32_t)raw;
     return whole - (raw < (float)whole) + reversed;
 }
