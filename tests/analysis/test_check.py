@@ -200,8 +200,12 @@ def test_outputs_that_do_not_fit_as_floats_are_a_warning(check):
     assert not check(model("blazeface_int8_unit"), "pico2")["warnings"]
 
 
-def test_the_package_and_the_plan_count_against_flash(check):
-    record = check(model("movenet_singlepose_192"), "pico2")
+def test_the_package_and_the_plan_count_against_flash(check, tmp_path):
+    board = tmp_path / "b.toml"
+    board.write_text(
+        "format=1\nfirmware='micropython'\nmpy_arch='armv6m'\nflash_size='400K'\nmemory.heap='1M'"
+    )
+    record = check(model("person_detect"), board)
     assert record["len"] < record["card"]["volume_size"] < record["card"]["stored"]
     assert "with its stored plan and the ml package" in str(record["problems"])
 

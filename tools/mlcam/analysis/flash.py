@@ -13,6 +13,7 @@ from mlcam.install.compiling import selection
 
 _BYTECODE_PER_SOURCE_BYTE = 0.36
 _FAT_BLOCK, _LITTLEFS_BLOCK = 512, 4096
+_LITTLEFS_LINKS = 8  # the bytes of each block that lead to earlier ones, on average
 _BLOCKS_PER_FOLDER = 2
 _OTHER_BLOCKS = 6  # a script, the record of the deploy, and what that keeps free
 
@@ -22,7 +23,8 @@ def with_package(board: Board, files: list[int], blobs: frozenset[str]) -> int:
     block = _FAT_BLOCK if board.is_openmv else _LITTLEFS_BLOCK
     package = _package(board, blobs)
     folders = {posixpath.dirname(name) for name in package}
-    blocks = sum(-(-size // block) for size in [*files, *package.values()])
+    held = block if board.is_openmv else block - _LITTLEFS_LINKS
+    blocks = sum(-(-size // held) for size in [*files, *package.values()])
     return block * (blocks + _BLOCKS_PER_FOLDER * len(folders) + _OTHER_BLOCKS)
 
 
