@@ -38,8 +38,7 @@ def everything(args):
         command = ["-m", "fuzz", name, "--here", way, "--folder", args.folder]
         command += ["--share", str(args.share), "--first", str(args.first)]
         try:
-            run = sanitized.run if TARGETS[name].is_sanitized else _run
-            print(run(*command, timeout=None), end="")
+            print(_run(command, TARGETS[name].allocator), end="")
         except AssertionError as report:
             print(f"{report}\n{name} failed. Its last case is in {args.folder}.")
             status = 1
@@ -50,7 +49,9 @@ def everything(args):
     return status
 
 
-def _run(*arguments, timeout):
+def _run(arguments, allocator):
+    if allocator:
+        return sanitized.run(*arguments, timeout=None, allocator=allocator)
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr[-6000:]
     return result.stdout

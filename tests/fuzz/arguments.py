@@ -8,8 +8,7 @@ import contextlib
 import math
 import os
 import random
-from operator import attrgetter
-from types import SimpleNamespace
+import struct
 from unittest import mock
 
 import numpy as np
@@ -25,24 +24,6 @@ from support import sanitized
 
 _REALS = [0, 1, -1, 0.5, 255, 1e-45, 1e-38, 1e-30, 1e30, 9e37, -9e37, 1e39, math.inf, math.nan]
 _HUGE = [2**31, 2**32, 2**32 + 1, -(2**32), 2**63, 2**64, 1.5]
-_HEADS = [
-    ("edgeimpulse.Fomo", {}, [(1, 4, 4, 3)]),
-    ("darknet.YoloLC", {}, [(1, 35, 2, 2)]),
-    ("darknet.YoloV3", {"anchors": [3, 4, 9, 7]}, [(1, 2, 2, 7), (1, 4, 4, 7)]),
-    ("ultralytics.YoloV5", {}, [(1, 63, 7)]),
-    ("ultralytics.YoloV8", {}, [(1, 4, 21), (1, 21, 3)]),
-    ("ultralytics.YoloPose", {"keypoints": 2}, [(1, 11, 21)]),
-    ("ultralytics.YoloEndToEnd", {}, [(1, 10, 6)]),
-    (
-        "mediapipe.mediapipe_detection_postprocess",
-        {"anchor_grid": [(2, 2)]},
-        [(1, 8, 1), (1, 8, 8)],
-    ),
-    ("mediapipe.FaceLandmarks", {}, [(1, 1, 1, 30), (1, 1, 1, 1)]),
-    ("mediapipe.MoveNet", {}, [(1, 4, 4, 17)]),
-    ("SSD", {}, [(1, 5, 4), (1, 5), (1, 5), (1,)]),
-    ("Segment", {}, [(1, 4, 4, 3)]),
-]
 
 
 def seed(number, random):
@@ -50,19 +31,26 @@ def seed(number, random):
 
 
 def call(data, path):
-    maker = _Maker(data)
+    maker = Maker(data)
+    with kernels():
+        maker.pick([maker.resample, maker.resample, maker.convert, maker.scan])()
+    return "reached the kernels"
+
+
+@contextlib.contextmanager
+def kernels():
+    """Those under the sanitizers, if this process has them."""
     with contextlib.ExitStack() as stack:
         if "MLCAM_SANITIZED" in os.environ:
             for module, name in ((imaging, "imaging"), (postprocess, "postprocess")):
                 stack.enter_context(mock.patch.object(module, "_call", _kernels.load(name)))
-        maker.pick([maker.resample, maker.resample, maker.convert, maker.scan, maker.detect])()
-    return "reached the kernels"
+        yield
 
 
 _kernels = sanitized.Sanitized() if "MLCAM_SANITIZED" in os.environ else None
 
 
-class _Maker:
+class Maker:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.pick = self.random.choice
@@ -83,7 +71,7 @@ class _Maker:
         return exact.from_bits(bits), self.pick([0, -128, 127, 255, 65535, -65535])
 
     def tensor(self, rank):
-        dtype = self.pick("bBhHf")
+        dtype = self.pick("bBhHiqf")
         shape = [self.usually(self.pick([1, 1, 2, 3, 7]), [0, 40]) for _ in range(rank)]
         strides = [self.random.randint(-9, 9) for _ in shape]
         reaches = [max(length - 1, 0) * stride for length, stride in zip(shape, strides)]
@@ -95,29 +83,17 @@ class _Maker:
     def convert(self):
         source = self.tensor(self.random.randrange(6))
         input = Input(source.shape, self.pick("bBhHf"), self.quantization())
-        target = self.buffer(source.size * np.dtype(input.dtype).itemsize)
-        input.array_fill(source)(target, input.shape, ord(input.dtype))
+        target = self.buffer(nbytes := source.size * np.dtype(input.dtype).itemsize)
+        try:
+            input.array_fill(source)(target, input.shape, ord(input.dtype))
+        except struct.error:  # which is a ValueError on a board
+            assert len(target) < nbytes
 
     def scan(self):
         matrix = Output(self.tensor(2), self.pick([1, -1]))
         if matrix.length:
             rows = matrix.above(self.real(0), 0, matrix.length)
             assert rows == sorted(set(rows) & set(range(matrix.count)))
-
-    def detect(self):
-        """Any bytes, in the shapes that a postprocessor wants."""
-        name, keywords, shapes = self.pick(_HEADS)
-        dtypes = [self.pick("bBhHf") for _ in shapes]
-        outputs = [
-            ml.Tensor(self.buffer(math.prod(shape) * np.dtype(dtype).itemsize), shape, dtype)
-            for shape, dtype in zip(shapes, dtypes)
-        ]
-        scales = [self.pick([0.004, 0.004, -0.004, 0.1, 1e-45, 1e30]) for _ in shapes]
-        model = SimpleNamespace(
-            input_shape=[(1, 32, 32, 3)], output_scale=scales, output_zero_point=[0] * len(shapes)
-        )
-        postprocessor = attrgetter(name)(ml.postprocessing)(self.pick([0, 0.3, 0.6]), **keywords)
-        postprocessor(model, [None], outputs)
 
     def sides(self):
         sides = [self.pick([1, 2, 3, 8, 65, 100]) for _ in "wh"]

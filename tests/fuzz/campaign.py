@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fuzz import arguments, files, models
+from fuzz import arguments, exports, files, heads, models
 from fuzz.oracle import is_clean
 
 MOST_SECONDS = 40  # for one case; a runtime's worker is given up after 30
@@ -23,13 +23,15 @@ class Target:
     cases: int  # in the full campaign
     guided: int = 0  # more cases, which atheris steers by coverage
     suffix: str = ".tflite"
-    is_sanitized: bool = False
+    allocator: str | None = None  # Python's, if it is to run under the sanitizers
     refusals: tuple = (ValueError,)
 
 
 TARGETS = {
     "reader": Target(models.broken, models.read, 850_000, 150_000),
-    "engine": Target(models.senseless_int8, models.run_engine, 100_000, 5000, is_sanitized=True),
+    "engine": Target(
+        models.senseless_runnable, models.run_engine, 200_000, 5000, allocator="pymalloc"
+    ),
     "diagnosis": Target(models.senseless, models.diagnose, 20_000, 10_000),
     "commands": Target(models.senseless, models.command, 3000),
     "model": Target(models.senseless, models.predict, 2000),
@@ -37,10 +39,21 @@ TARGETS = {
         arguments.seed,
         arguments.call,
         20_000,
-        is_sanitized=True,
+        allocator="malloc",
         refusals=(ValueError, TypeError, OSError),
     ),
+    "postprocessors": Target(arguments.seed, heads.call, 40_000, allocator="malloc"),
     "labels": Target(files.label_file, files.read_labels, 20_000, 20_000, ".txt"),
+    "json_labels": Target(exports.json_labels, exports.read_labels, 10_000, suffix=".json"),
+    "yaml_labels": Target(exports.yaml_labels, exports.read_labels, 10_000, suffix=".yaml"),
+    "csv_labels": Target(exports.csv_labels, exports.read_labels, 10_000, suffix=".csv"),
+    "metadata": Target(exports.with_metadata, exports.read_metadata, 20_000),
+    "c_arrays": Target(exports.c_file, exports.read_c, 10_000, suffix=".cc"),
+    "csv_rows": Target(exports.csv_rows, exports.read_rows, 10_000, suffix=".csv"),
+    "npy_rows": Target(exports.npy_rows, exports.read_rows, 10_000, suffix=".npy"),
+    "coco": Target(exports.coco_file, exports.read_coco, 10_000, suffix=".json"),
+    "yolo": Target(exports.yolo_file, exports.read_yolo, 5000, suffix=".txt"),
+    "sounds": Target(files.sound_file, files.read_sound, 10_000, suffix=".wav"),
     "pictures": Target(files.picture_file, files.load_picture, 30_000, 30_000, ".bmp"),
     "romfs": Target(files.rom_image, files.read_rom, 30_000, 30_000, ".img"),
     "boards": Target(files.board_file, files.read_board, 10_000, 5000, ".toml"),

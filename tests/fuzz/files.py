@@ -1,16 +1,18 @@
-"""Damaged labels, pictures, ROMFS images and board profiles, and what reads them."""
+"""Damaged labels, pictures, sounds, ROMFS images and board profiles, and what reads them."""
 
 import functools
 import io
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
+import soundfile
 from PIL import Image
 
 import ml
 from fuzz.damage import damaged
 from host_sim.boards import load_board
 from host_sim.emulator.heap import Heap
+from host_sim.media.sound import Microphone, Recording
 from host_sim.paths import BOARDS
 from ml.model import labels
 from mlcam.install import romimage
@@ -55,6 +57,20 @@ def load_picture(data, path):
     frame = ml.Frame.load(path)
     frame.check()
     assert len(frame.buffer) <= 24 * len(data), "a small file must not take much memory"
+    return "read"
+
+
+def sound_file(number, random):
+    samples = np.random.default_rng(0).uniform(-1, 1, (60, random.choice([1, 2, 6])))
+    rate, kind = random.choice([8000, 16_000, 44_100]), random.choice(["WAV", "WAVEX", "RF64"])
+    depth = random.choice(["PCM_U8", "PCM_16", "PCM_24", "FLOAT", "ULAW"])
+    soundfile.write(file := io.BytesIO(), samples, rate, depth, format=kind)
+    return damaged(file.getvalue(), random, [b"data", b"fmt ", b"\1\0\0\0", bytes(4)])
+
+
+def read_sound(data, path):
+    heard = Microphone([Recording(Path(path))]).read(512, 16_000, 1)
+    assert heard is None or len(heard) == 1024
     return "read"
 
 

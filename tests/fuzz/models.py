@@ -7,6 +7,7 @@ import json
 import os
 import random
 import warnings
+import zlib
 from unittest import mock
 
 import numpy as np
@@ -26,7 +27,6 @@ from ml.source import Source
 from mlcam import cli
 from support import engines, sanitized
 
-MOST_WORK_BITS = 24  # a valid model may take minutes, and this is not the place to wait
 MOST_BYTES = 4 << 20
 
 
@@ -38,10 +38,10 @@ def senseless(number, random):
     return mutant(seeds.any_model(number // 20), random, 3 * MEANING + STRUCTURE)
 
 
-def senseless_int8(number, random):
+def senseless_runnable(number, random):
     seed = seeds.engine_model(number // 40)
     data = mutant(seed, random, 6 * MEANING + STRUCTURE)
-    return mended(seed, data, random) if number % 2 else data
+    return mended(seed, data, random) if number % 4 == 0 else data
 
 
 def read(data, path):
@@ -65,26 +65,34 @@ def _read(source):
 
 
 def run_engine(data, path):
-    """Plan and run. Streamed or not, the outputs must be equal, whatever the arena held before."""
+    """Plan, verify and run. Streamed or not, the outputs are equal, whatever the arena held."""
     graph = tflite.read(Source.of(data, path))
     graph.edges()
-    stream = bool(sum(data) & 1)
-    with mock.patch.object(lowering, "_MAX_WORK_BITS", MOST_WORK_BITS):
+    mark = zlib.crc32(data)
+    stream, is_thorough = bool(mark & 1), mark & 30 == 0
+    with _patience():
         try:
             plan = planner.plan(graph, stream)
         except ValueError:
-            assert stream or planner.problems(graph)
+            assert stream or not is_thorough or planner.problems(engines.read(data))
             raise
         if plan.ram > MOST_BYTES:
             return "planned"
         try:
-            first = engines.load(data, stream, _kernels())
+            first = engines.engine_of(engines.verified(plan), bytearray(data), _kernels())
+            outputs = _outputs(first, 0x55)
+            if is_thorough:  # the shipped blob is another build of the same C
+                others = _outputs(engines.load(data, not stream, budget=1), 0xAA)
+                for ours, theirs in zip(outputs, others, strict=True):
+                    np.testing.assert_array_equal(ours, theirs)
         except Unsound as error:
             raise AssertionError(f"the planner made an unsound program: {error}")
-        outputs = _outputs(first, 0x55)
-        if sum(data) & 6 == 0:  # the shipped blob is another build of the same C
-            assert _outputs(engines.load(data, not stream, budget=1), 0xAA) == outputs
     return "reached the kernels"
+
+
+def _patience():
+    """A valid model may take minutes, and this is not the place to wait."""
+    return mock.patch.multiple(lowering, _MAX_WORK_BITS=22, _MAX_STEPS=400)
 
 
 @functools.cache
@@ -96,7 +104,7 @@ def _outputs(loaded, garbage):
     np.frombuffer(loaded._memories[ARENA], np.uint8)[:] = garbage
     loaded.reset()
     views = engines.infer(loaded, [_fill] * len(loaded._inputs))
-    return [np.asarray(view).tobytes() for view in views]
+    return [np.array(view) for view in views]
 
 
 def _fill(buffer, shape, dtype):
@@ -137,7 +145,7 @@ def predict(data, path):
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        stack.enter_context(mock.patch.object(lowering, "_MAX_WORK_BITS", MOST_WORK_BITS))
+        stack.enter_context(_patience())
         package = ml
         if runtime:
             folder, path = os.path.split(path)

@@ -14,6 +14,7 @@ from fuzz.seeds import float_bits
 from ml import tflite
 from ml.planner.lowering import Lowering
 from ml.planner.operators import OPERATORS
+from ml.planner.ops.rare import RARE_OPERATORS
 from ml.source import Source
 
 EDGES = [0, 1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 127, 128, 255, 256, 32767, 32768, 65535, 65536]
@@ -26,12 +27,14 @@ ODD_FLOATS += map(float_bits, [math.inf, math.nan, -0.0, -1, 1, 1 / 256])
 MEANING = (
     "dimension every_dimension every_dimension every_dimension shape scale scale scale scale "
     "zero_point zero_point option option option option constant constant operand operands "
-    "edges code tensor_field weights scales"
+    "edges code code tensor_field tensor_field weights scales custom_option"
 ).split()
 STRUCTURE = "link link length vtable field field noise".split()
 
 _MOST_APPENDED = 1 << 16
-_CODES = [key for key in OPERATORS if isinstance(key, int)]
+_ITEMSIZES = {tflite.INT32: 4, tflite.INT64: 8, tflite.BOOL: 1}
+_TYPES = [0, 0, 1, 2, 2, 3, 4, 4, 6, 7, 9, 9, 13]  # floats, integers, bool, and a resource
+_CODES = [key for key in OPERATORS | RARE_OPERATORS if isinstance(key, int)]
 
 
 def mutant(seed, random, mutations):
@@ -52,7 +55,7 @@ def mended(seed, data, random):
             break
         except ValueError as error:
             asked = re.match(r"operator (\d+) .* the shape (.*), not (\(.*?\));", str(error))
-        if not asked or len(graph.tensors) != len(seed.tensors):
+        if not asked or len(graph.tensors) != seed.graphs[0].vector(0)[1]:
             break
         operator = graph.operators[int(asked[1])]
         for index in operator.outputs + operator.inputs:
@@ -174,35 +177,50 @@ class _Mutant:
             self.put(at, self.random.choices(values, [4, 4, 1, 1])[0])
 
     def constant(self):
-        """An element of a list of axes, sizes, bounds or paddings, or of a bias."""
-        if lists := [t for t in self.seed.tensors if t.scalar(1, "B") == tflite.INT32]:
-            at, nbytes = self.buffer(self.pick(lists)).vector(0, 1)
-            if nbytes:
-                at += 4 * self.random.randrange(nbytes // 4)
-                self.put(at, self.odd(self.get(at)))
+        """An element of a list of axes, sizes, bounds, indices or paddings, or of a bias."""
+        lists = [each for each in self.seed.tensors if each.scalar(1, "B") in _ITEMSIZES]
+        if lists := [each for each in lists if self.buffer(each).vector(0, 1)[1]]:
+            tensor = self.pick(lists)
+            size, (at, nbytes) = (
+                _ITEMSIZES[tensor.scalar(1, "B")],
+                self.buffer(tensor).vector(0, 1),
+            )
+            at += size * self.random.randrange(nbytes // size)
+            value = self.odd(int.from_bytes(self.data[at : at + size], "little", signed=True))
+            self.put(at, value << self.pick([0, 0, 0, 32 * (size == 8)]), size)
+
+    def custom_option(self):
+        """A byte of a FlexBuffer."""
+        if places := [at for each in self.seed.operators if (at := self.item(each, 5, 1))]:
+            self.put(self.pick(places), self.pick(EDGES), self.pick([1, 1, 1, 4]))
+        else:
+            self.option()
 
     def weights(self):
-        """The extremes, at which a sum overflows."""
+        """The extremes, at which a sum overflows, and floats that are no numbers."""
         at, nbytes = self.pick(self.seed.buffers).vector(0, 1)
-        pattern = self.pick([b"\x7f", b"\x80", b"\xff\xff\xff\x7f", b"\0\0\0\x80"])
+        pattern = self.pick([0x7F7F7F7F, 0x80808080, 2**31 - 1, 2**31, 2**32 - 1, *ODD_FLOATS[:6]])
+        pattern = pattern.to_bytes(4, "little")
         self.data[at : at + nbytes] = (pattern * nbytes)[:nbytes]
 
-    def index(self):
-        count = len(self.seed.tensors)
+    def index(self, table):
+        """Of a tensor, for this operator or graph."""
+        count = self.seed.owners.get(table, table).vector(0)[1]
         return self.pick([*self.random.choices(range(count), k=6), -1, self.odd(count)])
 
     def operand(self):
         """This also makes cycles, and tensors that are written twice."""
-        self.put(self.item(self.pick(self.seed.operators), self.pick([1, 1, 2])), self.index())
+        operator = self.pick(self.seed.operators)
+        self.put(self.item(operator, self.pick([1, 1, 2])), self.index(operator))
 
     def operands(self, table=None):
         table, field = table or self.pick(self.seed.operators), self.pick([1, 1, 2])
-        old, extra = list(table.ints(field, 99, "")), [self.index()]
+        old, extra = list(table.ints(field, 99, "")), [self.index(table)]
         choices = [[], old[:-1], old[1:], old + extra, extra + old, old * 2, old[::-1], extra]
         self.replace_ints(table.where(field), self.pick(choices))
 
     def edges(self):
-        self.operands(self.seed.graph)
+        self.operands(self.pick(self.seed.graphs))
 
     def code(self):
         table = self.pick(self.seed.codes)
@@ -216,7 +234,7 @@ class _Mutant:
     def tensor_field(self):
         tensor, way = self.pick(self.seed.tensors), self.random.randrange(5)
         if way < 2:
-            kind = self.pick([0, 2, 3, 4, 7, 9, self.random.randrange(25)])
+            kind = self.pick([*_TYPES, self.random.randrange(25)])
             for other in self.seed.tensors if way else [tensor]:
                 if other.scalar(1, "B") == tensor.scalar(1, "B"):
                     self.put(other.where(1), kind, 1)

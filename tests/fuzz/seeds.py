@@ -11,9 +11,11 @@ from ai_edge_litert import schema_py_generated as schema
 
 from ml.source import Source
 from ml.tflite.flatbuffer import Table
-from support import GOLDEN, graphs, one_operator
-from support.random_graphs import IMAGE_OPERATORS, OPERATORS, GraphMaker, lone_operator
+from support import GOLDEN, ROOT, graphs, one_operator, recurrent
+from support.random_graphs import IMAGE_OPERATORS, OPERATORS, GraphMaker, lone_operator, rare
 from support.random_graphs.twins import float_twin
+
+_MOST_EXPORT_BYTES = 12_000
 
 
 @dataclass
@@ -21,8 +23,9 @@ class Seed:
     """Tables are `ml.tflite.flatbuffer`'s, over the undamaged bytes."""
 
     data: bytes
-    graph: Table
-    tensors: list
+    graphs: list
+    owners: dict  # the graph of each operator
+    tensors: list  # of every graph, from the main one on
     operators: list
     codes: list
     buffers: list
@@ -32,10 +35,30 @@ class Seed:
 
 @functools.lru_cache(maxsize=4)
 def engine_model(number):
-    """One that our engine runs: a single operator, a few of any kind, or a chain over an image.
+    """One that our engine runs, from any of the generators that its tests use."""
+    makers = [*[_usual] * 10, *[_rare] * 16, *[_recurrent] * 4, _exported]
+    choose = random.Random(number).choice
+    return _mapped(choose(makers)(number, choose))
 
-    Every third is in float, or partly so.
-    """
+
+def _rare(number, choose):
+    twin, _ = rare.rare_graph(*choose(rare.CASES), number)
+    return twin.data
+
+
+def _recurrent(number, choose):
+    return choose([*recurrent.KINDS.values()])(number)
+
+
+def _exported(number, choose):
+    """What real converters write, with shapes that are left open."""
+    files = sorted(ROOT.glob("tests/cases/*/*.tflite"))
+    files = [path for path in files if path.stat().st_size < _MOST_EXPORT_BYTES]
+    return choose(files).read_bytes()
+
+
+def _usual(number, choose):
+    """An operator, a few, or a chain over an image. Every third is in float, or partly so."""
     maker = GraphMaker(number)
     side = maker.random.randint
     if number % 4 == 0:
@@ -46,7 +69,7 @@ def engine_model(number):
         data = lone_operator(maker.random.choice(OPERATORS), number)
     if number % 3 == 2:
         data = float_twin(data, number, mixed=number % 4 == 0).data
-    return _mapped(data)
+    return data
 
 
 @functools.lru_cache(maxsize=4)
@@ -113,8 +136,10 @@ def _mapped(data):
         return [table(at + 4 * index, *offset_fields) for index in range(count)]
 
     root = table(0, 1, 2, 3, 4, 6)
-    graph = each(root, 2, 0, 1, 2, 3)[0]
-    tensors, operators = each(graph, 0, 0, 3, 7), each(graph, 3, 1, 2, 5)
+    subgraphs = each(root, 2, 0, 1, 2, 3)
+    tensors = [tensor for graph in subgraphs for tensor in each(graph, 0, 0, 3, 7)]
+    owners = {operator: graph for graph in subgraphs for operator in each(graph, 3, 1, 2, 5)}
+    operators = list(owners)
     each(root, 6, 0)
     for parent in tensors:
         if parent.where(4):
@@ -122,7 +147,8 @@ def _mapped(data):
     for parent in operators:
         if parent.where(4):
             table(parent.where(4))
-    return Seed(data, graph, tensors, operators, each(root, 1, 1), each(root, 4, 0), tables, links)
+    codes, buffers = each(root, 1, 1), each(root, 4, 0)
+    return Seed(data, subgraphs, owners, tensors, operators, codes, buffers, tables, links)
 
 
 def float_bits(value):

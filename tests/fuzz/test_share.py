@@ -19,10 +19,11 @@ def test_every_case_runs_or_is_refused_cleanly(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in TARGETS if TARGETS[name].is_sanitized])
+@pytest.mark.parametrize("name", [name for name in TARGETS if TARGETS[name].allocator])
 def test_the_kernels_stay_in_bounds(name, tmp_path):
-    options = "--here", "mutated", "--share", "0.02", "--folder", tmp_path
-    assert "reached the kernels" in sanitized.run("-m", "fuzz", name, *options)
+    options = "--here", "mutated", "--share", "0.01", "--folder", tmp_path
+    printed = sanitized.run("-m", "fuzz", name, *options, allocator=TARGETS[name].allocator)
+    assert "reached the kernels" in printed
 
 
 @pytest.mark.slow

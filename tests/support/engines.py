@@ -35,8 +35,12 @@ def random_inputs(data, seed=0):
 
 
 def program_of(data, stream=False):
+    return verified(planner.plan(read(data), stream))
+
+
+def verified(plan):
     """Every program that the tests run is verified first."""
-    program = planner.plan(read(data), stream).program()
+    program = plan.program()
     verify(program)
     return Program(Source.of(program))
 
@@ -48,11 +52,14 @@ def load(data, stream=False, native=x64, budget=0, shift=0):
     """
     if shift:
         data = memoryview(bytes(shift) + data)[shift:]
-    engine = Engine(
-        program_of(data, stream), _on_a_card(data) if stream else Source.of(data), native
-    )
-    engine.allocate()
+    engine = engine_of(program_of(data, stream), data, native)
     struct.pack_into("<i", engine._block, BUDGET_AT, budget)
+    return engine
+
+
+def engine_of(program, data, native=x64):
+    engine = Engine(program, _on_a_card(data) if program.streams else Source.of(data), native)
+    engine.allocate()
     return engine
 
 

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -227,12 +228,18 @@ def streamer(seed):
     )
 
 
+KINDS = {
+    "int8 lstm": partial(lstm, dtype="int8"),
+    "float32 lstm": partial(lstm, dtype="float32"),
+    "loop": loop,
+    "streamer": streamer,
+}
+
+
 def models(seeds):
     """(label, bytes) of each kind of model, for each seed."""
     for seed in seeds:
-        yield from ((f"{dtype} lstm {seed}", lstm(seed, dtype)) for dtype in ("int8", "float32"))
-        yield f"loop {seed}", loop(seed)
-        yield f"streamer {seed}", streamer(seed)
+        yield from ((f"{name} {seed}", make(seed)) for name, make in KINDS.items())
 
 
 def series(data, calls=3):

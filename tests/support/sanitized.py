@@ -17,19 +17,24 @@ from host_sim.backend import x64
 from support import ROOT, need
 
 _FLAGS = """-std=c11 -O1 -g -shared -fPIC -fno-strict-aliasing -Wall -Wextra -Werror
-    -fsanitize=address,undefined -fno-sanitize-recover=all""".split()
+    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all""".split()
 _ONLY_IN_BLOBS = "entry", "runtime"
+_MOST_POOLED_BYTES = 512
 
 
-def run(*arguments, timeout=600):
-    """What Python prints, given these arguments. It fails the test unless it exits with 0."""
+def run(*arguments, timeout=600, allocator="malloc"):
+    """What Python prints, given these arguments. It fails the test unless it exits with 0.
+
+    With "malloc" each buffer has guard zones of its own. "pymalloc" is twice as fast, and serves
+    where C has only the bytearrays that were given to `Sanitized.address`.
+    """
     gcc = need("gcc")
     runtime = subprocess.check_output([gcc, "-print-file-name=libasan.so"], text=True).strip()
     with tempfile.TemporaryDirectory() as folder:
         environment = {
             "LD_PRELOAD": runtime,
             "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",
-            "PYTHONMALLOC": "malloc",  # so that each buffer has guard zones of its own
+            "PYTHONMALLOC": allocator,
             "PYTHONPATH": str(ROOT / "tests"),
             "MLCAM_SANITIZED": folder,
         }
@@ -57,12 +62,25 @@ def _library(name):
 class Sanitized:
     def __init__(self):
         self._poison = ctypes.CDLL(None)["__asan_poison_memory_region"]
+        self._is_poisoned = ctypes.CDLL(None)["__asan_address_is_poisoned"]
 
     def load(self, name):
         entry = _library(name)[name + "_entry"]
         return lambda block: entry(ctypes.c_void_p(x64.address(block)))
 
     def address(self, buffer):
+        if os.environ["PYTHONMALLOC"] != "malloc":
+            self._guard(buffer)
         at = x64.address(buffer)
         self._poison(ctypes.c_void_p(at + len(buffer)), ctypes.c_size_t(1))  # Python's spare NUL
         return at
+
+    def _guard(self, buffer):
+        """What has outgrown Python's pools stays out of them when it shrinks again."""
+        if not self._is_guarded(buffer):
+            buffer += bytes(added := 4 * _MOST_POOLED_BYTES)
+            del buffer[-added:]
+        assert self._is_guarded(buffer)
+
+    def _is_guarded(self, buffer):
+        return self._is_poisoned(ctypes.c_void_p(x64.address(buffer) - 1))
