@@ -28,6 +28,8 @@ KEY = "TFLITE_METADATA"
 
 _MOST_FILES = 64
 _MOST_TABLES = 64
+# zipfile unpacks the others whole, however small an entry claims to be. No exporter uses them.
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _ZIP_END = b"PK\x05\x06"
 _ZIP_END_BYTES = 22 + 65535  # the last record, with the longest comment
 
@@ -93,7 +95,11 @@ def _packed_files(source: Source) -> dict[str, bytes]:
         return {}
     with zipfile.ZipFile(whole) as archive:
         entries = archive.infolist()[:_MOST_FILES]
-        small = [entry for entry in entries if entry.file_size <= labels.MAX_FILE_BYTES]
+        small = [
+            entry
+            for entry in entries
+            if entry.file_size <= labels.MAX_FILE_BYTES and entry.compress_type in _PACKINGS
+        ]
         return {entry.filename: archive.open(entry).read(entry.file_size) for entry in small}
 
 
@@ -104,7 +110,7 @@ def _settings(data: bytes) -> dict[str, object]:
             try:
                 with warnings.catch_warnings(action="ignore"):  # of a backslash in a Windows path
                     settings = parse(text)
-            except (ValueError, SyntaxError, TypeError):
+            except (ValueError, SyntaxError, TypeError, MemoryError):
                 continue
             return settings if isinstance(settings, dict) else {}
     return {}

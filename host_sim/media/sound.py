@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from soundfile import SoundFile
 
 _MOST_RATE = 768_000
+_MOST_UNFINISHED_BYTES = 256 * 2**20
 _WINDOW = ("kaiser", 8.0)  # of the resampling filter, for about 80 dB against aliases
 _INT16 = 32768
 _NO_LENGTH, _ANY_LENGTH = b"data\0\0\0\0", b"data\xff\xff\xff\xff"
@@ -51,6 +52,11 @@ class Recording:
             file = SoundFile(self.path)
             if not file.frames:  # a recorder that was cut off leaves the length at 0
                 file.close()
+                if self.path.stat().st_size > _MOST_UNFINISHED_BYTES:
+                    raise ValueError(
+                        f"{self.path} does not state its length, and the limit for such a file is"
+                        " 256 MiB; save it anew"
+                    )
                 file = SoundFile(
                     io.BytesIO(self.path.read_bytes().replace(_NO_LENGTH, _ANY_LENGTH, 1))
                 )

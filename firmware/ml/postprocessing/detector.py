@@ -146,7 +146,7 @@ class Found(Candidates):
         input's aspect, so that decides where only one reading has it.
         """
         shape = output.shape
-        if len(shape) != 4 or shape[0] != 1:
+        if len(shape) != 4 or shape[0] != 1 or not output.size:
             return None
         last = shape[1] * self.width == shape[2] * self.height
         first = shape[2] * self.width == shape[3] * self.height

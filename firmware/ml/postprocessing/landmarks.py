@@ -82,7 +82,7 @@ class MoveNet(Detector):
             if output.shape == (1, 1, _JOINTS, 3):
                 return room, output
             grid = found.grid(output)
-            if grid and output.length == _JOINTS and output.count:
+            if grid and output.length == _JOINTS:
                 rows, columns = grid
                 output.arrange(output.count, not output.transposed)  # a record per map
                 cell_size = found.width / columns, found.height / rows

@@ -74,7 +74,8 @@ class mediapipe_detection_postprocess(Detector):
         grids = [(side, side, repeats) for side, repeats in self._grids]
         heads, first = [], 0
         for logits, records in zip(scores, boxes):
-            if records.count != logits.count or records.length <= 4 or records.length % 2:
+            has_points = records.length > 4 and records.length % 2 == 0
+            if not (has_points and logits.length and records.count == logits.count):
                 return None
             head = Head(
                 ANCHORED,

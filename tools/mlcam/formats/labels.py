@@ -92,7 +92,7 @@ def read(path: str | PathLike[str], counts: Sequence[int] = ()) -> list[str]:
             return names_in(yaml.load(text, yaml.BaseLoader), counts)
         if suffix in tables.SUFFIXES:
             return _from_table(tables.read(path, plain.MAX_FILE_BYTES), counts)
-    except (ValueError, yaml.YAMLError, RecursionError) as error:
+    except (ValueError, yaml.YAMLError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} cannot be read as labels: {_cause(error)}") from None
     return plain.by_number(plain.read(fspath(path)), list(counts))
 

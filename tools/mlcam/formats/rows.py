@@ -2,8 +2,10 @@
 
 import math
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -56,11 +58,14 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 
 def _array(path: Path) -> np.ndarray:
     try:
-        array = np.lib.format.open_memmap(path, "r")
-    except ValueError:
+        with warnings.catch_warnings(action="ignore"):
+            array = np.lib.format.open_memmap(path, "r")
+    except (ValueError, OverflowError, SyntaxError, TokenError, TypeError):  # its header is Python
         raise ValueError("it is damaged, or holds objects; save numbers with numpy.save") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"it holds {array.dtype}; save plain numbers")
+    if not array.size:
+        raise ValueError(f"its shape is {array.shape}, which holds nothing; save some samples")
     return array
 
 

@@ -42,19 +42,20 @@ def read(dataset: Dataset, pictures: list[Path], path: Path) -> dict[int, str]:
     """Add the examples, with the classes counted from 0. Returns the names of those classes."""
     try:
         content = json.loads(read_text(path, MAX_FILE_BYTES), object_hook=_without_bulk)
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"cannot read {path}: {error}; {_ADVICE}") from None
+    try:
         listed = {str(each["id"]): _listed(each) for each in content["images"]}
-        if len(listed) != len(content["images"]):
-            raise ValueError("two images have the same id")
         categories = _categories(content)
         by_picture = defaultdict(list)
         for each in content["annotations"]:
             by_picture[str(each["image_id"])].append(each)
     except KeyError as error:
         raise CommandError(f"{path} lacks the key {error}; {_ADVICE}") from None
-    except (TypeError, AttributeError, RecursionError):
+    except (TypeError, AttributeError, ValueError, OverflowError):
         raise CommandError(f"{path} is not laid out as COCO's files are; {_ADVICE}") from None
-    except ValueError as error:
-        raise CommandError(f"cannot read {path}: {error}; {_ADVICE}") from None
+    if len(listed) != len(content["images"]):
+        raise CommandError(f"cannot read {path}: two images have the same id; {_ADVICE}")
 
     # COCO's own ids start at 1 and have gaps, which a model's classes close.
     classes = {number: number if 0 in categories else at for at, number in enumerate(categories)}
