@@ -9,6 +9,7 @@ the record that counts its turns.
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,12 +149,12 @@ class _Player:
         return next_at
 
     def _step(self, at: int) -> Step:
-        head = Step.unpack(self._steps, at)
+        head = _unpacked(Step, bytes(self._steps[at : at + Step.nbytes]))
         _require(head.blob < len(self._program.blobs), f"the step at {at} names no blob")
         kinds = kinds_of(self._program.blobs[head.blob][0])
         _require(head.kind < len(kinds), f"the step at {at} is of no kind")
         _require(head.rows > 0 and head.cost > 0, f"the step at {at} has no rows or no cost")
-        step = kinds[head.kind].unpack(self._steps[at : at + WORD * head.words], 0)
+        step = _unpacked(kinds[head.kind], bytes(self._steps[at : at + WORD * head.words]))
         _require(0 < getattr(step, "rank", 1) <= Limit.MAX_AXES, f"the step at {at} has bad axes")
         return step
 
@@ -161,7 +162,7 @@ class _Player:
         if isinstance(step, Fetch):
             inside = 0 <= step.at <= self._program.model_bytes - step.size
             _require(inside and not is_chained, "it reads outside the file, or in a chain")
-        regions = {each for row in rows for each in self._regions(step, row)}
+        regions = set(self._regions(step, rows))
         regions = {each for each in regions if each.memory != Memory.FILE}
         written = [each for each in regions if each.role is not Role.READ]
         read = [each for each in regions if each.role in (Role.READ, Role.UPDATE)]
@@ -186,14 +187,14 @@ class _Player:
         for region in scratch:
             _require((self._view(region) == _UNWRITTEN).all(), "its scratch lies over its output")
 
-    def _regions(self, step: Step, row: int) -> Iterator[_Region]:
+    def _regions(self, step: Step, rows: range) -> Iterator[_Region]:
         uses = {
             id(getattr(step, field.name)): (field.name, mark)
             for field in step.fields
             for mark in field.marks
             if isinstance(mark, Use)
         }
-        for access in step.reach(row):
+        for access in (each for row in rows for each in step.reach(row)):
             name, use = uses[id(access.operand)]
             if access.operand.place >= 0:
                 yield self._region(access, name, use)
@@ -229,6 +230,12 @@ class _Player:
 
 def _is_chain(stage: list[Step]) -> bool:
     return len(stage) > 1 or bool(stage[0].period)
+
+
+@lru_cache(maxsize=1024)
+def _unpacked(kind: type[Step], data: bytes) -> Step:
+    """Programs that are fuzzed have most of their steps in common."""
+    return kind.unpack(data, 0)
 
 
 def _calls(stage: list[Step]) -> list[tuple[Step, range]]:

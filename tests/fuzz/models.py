@@ -39,7 +39,7 @@ def senseless(number, random):
 
 
 def senseless_runnable(number, random):
-    seed = seeds.engine_model(number // 40)
+    seed = seeds.engine_model(number // 80)
     data = mutant(seed, random, 6 * MEANING + STRUCTURE)
     return mended(seed, data, random) if number % 4 == 0 else data
 

@@ -1,22 +1,36 @@
 """Faults at any moment, on the M7. Prints how each one ended.
 
-Its arguments are a function below, how many moments to try, and "warm" or "cold".
+Its arguments are a function below, how many moments to try, "warm" or "cold", and the name of the
+method that predicts. The model may have state, which a fault must never leave half made.
 """
 
 import builtins
 import gc
+import struct
 import sys
 
 import faults
 import machine
 
+from ml.engine.format import BUDGET_AT
+
 PATH = "/sdcard/m.tflite"
-PIXELS = bytes(range(240))
+PIXELS, BLACK = bytes(range(240)), bytes(240)
+FAULT, COUNT, START, METHOD = sys.argv[1:]
+CALLS = 2  # in an answer
+
+
+class asyncio:
+    """This port has none. `predict` below is its loop."""
+
+    @staticmethod
+    def sleep(_):
+        yield
 
 
 def package():
     """A cold one is as after a reset, so faults also strike its imports. A warm one is quick."""
-    is_warm = sys.argv[3] == "warm"
+    is_warm = START == "warm"
     for name in [name for name in sys.modules if name.split(".")[0] == "ml" and not is_warm]:
         del sys.modules[name]
     ml = __import__("ml")
@@ -25,8 +39,37 @@ def package():
     return ml
 
 
-def answer(ml, model, pixels=PIXELS):
-    return model.predict([ml.Frame(pixels, 10, 8, "RGB888")])[0].tolist(), model.labels
+def predict(ml, model, pixels, **keywords):
+    if len(model.input_shape[0]) == 4:
+        input = ml.Frame(pixels, 10, 8, "RGB888")
+    else:
+        input = [pixel / 20 - 0.5 for pixel in pixels[: ml.tensor.count(model.input_shape[0])]]
+    if METHOD == "predict":
+        return model.predict([input], **keywords)
+    task = model.predict_async([input], **keywords)
+    try:
+        while True:
+            task.send(None)
+    except StopIteration as end:
+        return end.value
+    finally:
+        task.close()  # as when it is cancelled
+
+
+def answer(ml, model, pixels=PIXELS, calls=CALLS):
+    model.reset()
+    return [predict(ml, model, pixels)[0].tolist() for _ in range(calls)], model.labels
+
+
+def after_whole_calls():
+    """What a model may say to PIXELS, wherever in an answer a fault has stopped it."""
+    trial, found = Trial(None), []
+    trial.attempt()
+    for pixels in (PIXELS, BLACK):
+        for calls in range(CALLS + 1):
+            answer(trial.ml, trial.model, pixels, calls)
+            found.append(predict(trial.ml, trial.model, PIXELS)[0].tolist())
+    return found
 
 
 def moments(total, count):
@@ -43,10 +86,13 @@ class Trial:
 
     def attempt(self):
         self.model = self.model or self.ml.Model(PATH, stream=self.stream)
+        # A fault can only strike where the kernels pause, so they do that after every row.
+        struct.pack_into("<i", self.model._engine._block, BUDGET_AT, 1)
         self.answer = answer(self.ml, self.model)
 
     def recover(self, expected):
         assert self.answer in (None, expected) and gc.threshold() == -1
+        assert not self.model or predict(self.ml, self.model, PIXELS)[0].tolist() in WHOLE
         self.attempt()
         assert self.answer == expected
 
@@ -102,7 +148,7 @@ def ctrl_c_in_predict(count):
     trial.attempt()
     expected = trial.answer
     for moment in moments(instructions_of(trial.attempt), count):
-        interrupted(lambda: answer(trial.ml, trial.model, bytes(240)), moment)
+        interrupted(lambda: answer(trial.ml, trial.model, BLACK), moment)
         trial.recover(expected)
 
 
@@ -111,14 +157,14 @@ def scheduled_callbacks(count):
     trial = Trial(True)
     trial.attempt()
     ml, other, expected, results = trial.ml, trial.ml.Model(PATH), trial.answer, []
-    black = answer(ml, other, bytes(240))
+    black = answer(ml, other, BLACK)
     assert black != expected
 
     def callback(_):
         gc.collect()
         for model in (other, trial.model):
             try:
-                results.append(answer(ml, model, bytes(240)))
+                results.append(answer(ml, model, BLACK))
             except Exception as error:
                 results.append(error)
 
@@ -128,9 +174,14 @@ def scheduled_callbacks(count):
         trial.attempt()
         while not results:
             pass
-        assert trial.answer == expected and results[0] == black, (moment, results)
+        has_moved_state = results[1] == black and WHOLE[0] != WHOLE[1]
+        assert (trial.answer == expected or has_moved_state) and results[0] == black, moment
         assert results[1] == black or "still running" in str(results[1]), (moment, results)
         print("ran" if results[1] == black else "RuntimeError")
+
+
+def first_output(model, inputs, outputs):
+    return outputs[0]
 
 
 def collections(count):
@@ -140,13 +191,12 @@ def collections(count):
     for moment in moments(400, count):
         trial = Trial(moment % 2 or None)
         trial.model = trial.ml.Model(PATH, stream=trial.stream)
-        frame = trial.ml.Frame(bytearray(PIXELS), 10, 8, "RGB888")
         gc.threshold(moment)
         trial.attempt()
-        view = trial.model.predict([frame], callback=lambda model, inputs, outputs: outputs[0])
+        view = predict(trial.ml, trial.model, bytearray(PIXELS), callback=first_output)
         gc.threshold(-1)
         assert trial.answer == sound.answer
-        values, trial, frame = view.tolist(), None, None
+        values, trial = view.tolist(), None
         gc.collect()
         litter = [b"\xff" * size for size in range(16, 1200, 16) for _ in "12"]
         assert view.tolist() == values
@@ -199,5 +249,6 @@ def removed_card(count):
 
 
 real_open = open
-Trial(None).attempt()
-globals()[sys.argv[1]](int(sys.argv[2]))
+sys.modules["asyncio"] = asyncio
+WHOLE = after_whole_calls()
+globals()[FAULT](int(COUNT))

@@ -10,7 +10,7 @@ from fuzz import on_board_cases, plans
 from fuzz.campaign import case
 from fuzz.models import MOST_BYTES
 from ml import planner
-from support import engines, machines
+from support import engines, machines, recurrent
 from support.random_graphs import GraphMaker
 
 HERE = Path(__file__).parent
@@ -40,6 +40,8 @@ def campaign(share, first):
         # A cold package is imported again for each trial, which takes most of the time.
         ends = strike(fault, max(round(share * moments), 2))
         ends += strike(fault, max(round(share * moments / 10), 2), "cold")
+        for model, method in itertools.product(STRUCK, ["predict", "predict_async"]):
+            ends += strike(fault, max(round(share * moments / 5), 2), "warm", model, method)
         yield f"{fault}, on m7: " + ", ".join(f"{n:,} {end}" for end, n in sorted(ends.items()))
 
 
@@ -67,12 +69,25 @@ def _bearable(data):
     return data
 
 
-def strike(fault, count, state="warm"):
+def strike(fault, count, start="warm", model="stateless", method="predict"):
     """Counts the ways in which a fault ends, at `count` moments. See on_board_faults.py."""
+    data = STRUCK[model]()
+    _, outputs = engines.read(data).edges()
+    files = {"m.tflite": data, "m.txt": b"cat\n" * outputs[0].shape[-1]}
+    arguments = HERE / "on_board_faults.py", fault, str(count), start, method
+    printed = machines.run("m7", *arguments, sdcard=files, heap=400_000, timeout=1800)
+    return collections.Counter(printed.splitlines())
+
+
+def _convolution():
     maker = GraphMaker(1)
     x = maker.fresh((1, 4, 12, 3))
     y = maker.emit("TANH", [maker.conv(x, 2)], maker.value((1, 4, 12, 2), 1 / 128, 0))
-    files = {"m.tflite": maker.builder.build([x.index], [y.index]), "m.txt": b"cat\ndog\n"}
-    arguments = HERE / "on_board_faults.py", fault, str(count), state
-    printed = machines.run("m7", *arguments, sdcard=files, heap=300_000, timeout=1800)
-    return collections.Counter(printed.splitlines())
+    return maker.builder.build([x.index], [y.index])
+
+
+STRUCK = {
+    "stateless": _convolution,
+    "variables": lambda: recurrent.streamer(26),  # which takes a picture
+    "lstm": lambda: recurrent.lstm(2, "float32", 3, 4, 5),
+}

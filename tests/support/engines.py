@@ -1,5 +1,6 @@
 """Runs a model's bytes on our engine and on tflite-micro, for comparing the two."""
 
+import functools
 import io
 import struct
 
@@ -17,6 +18,8 @@ from ml.engine.program import Program
 from ml.source import Source
 
 FROM_LIBM = {"LOGISTIC", "SOFTMAX", "TANH"}
+
+_verify_once = functools.lru_cache(verify)
 
 
 def read(data):
@@ -41,7 +44,7 @@ def program_of(data, stream=False):
 def verified(plan):
     """Every program that the tests run is verified first."""
     program = plan.program()
-    verify(program)
+    _verify_once(bytes(program))
     return Program(Source.of(program))
 
 
