@@ -10,6 +10,7 @@ from fuzz import on_board_cases, plans
 from fuzz.campaign import case
 from fuzz.models import MOST_BYTES
 from ml import planner
+from mlcam.install import stored
 from support import engines, machines, recurrent
 from support.random_graphs import GraphMaker
 
@@ -74,6 +75,8 @@ def strike(fault, count, start="warm", model="stateless", method="predict"):
     data = STRUCK[model]()
     _, outputs = engines.read(data).edges()
     files = {"m.tflite": data, "m.txt": b"cat\n" * outputs[0].shape[-1]}
+    if model != "stateless":  # planning would take nearly all the moments, and all the time
+        files["m.plan"] = stored.make(data)
     arguments = HERE / "on_board_faults.py", fault, str(count), start, method
     printed = machines.run("m7", *arguments, sdcard=files, heap=400_000, timeout=1800)
     return collections.Counter(printed.splitlines())
