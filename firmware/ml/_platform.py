@@ -237,6 +237,14 @@ def buffer_of(array: "Any") -> "Any":
     return None if host else getattr(array, "buffer", array)
 
 
+def window(buffer: bytearray, offset: int, nbytes: int) -> "Any":
+    """Part of a buffer that the caller keeps alive."""
+    try:
+        return memoryview(buffer)[offset : offset + nbytes]
+    except OverflowError:  # on 32 bits, a memoryview cannot start 16 MiB in
+        return _uctypes.bytearray_at(_uctypes.addressof(buffer) + offset, nbytes)
+
+
 def fill_as_bytearray(fill: "Any", buffer: "Any", *args: "Any") -> None:
     """`fill(buffer, *args)` with a bytearray: over the same memory if it can be, else a copy."""
     if isinstance(buffer, bytearray):

@@ -173,7 +173,7 @@ class Engine:
         at, place, nbytes = unpack_from("<3i", self._block, READ_AT)
         offset, memory = divmod(place, len(self._memories))
         try:
-            self._source.readinto(at, memoryview(self._memories[memory])[offset : offset + nbytes])
+            self._source.readinto(at, _platform.window(self._memories[memory], offset, nbytes))
         except OSError as error:
             raise OSError(
                 error.args[0],
@@ -205,4 +205,4 @@ def _view_of(
     arena: bytearray, offset: int, shape: "Shape", dtype: str, quantizer: "Any"
 ) -> "tuple[memoryview, Shape, int, Any]":
     nbytes = count(shape) * (1 if quantizer else calcsize(dtype))
-    return memoryview(arena)[offset : offset + nbytes], shape, ord(dtype), quantizer
+    return _platform.window(arena, offset, nbytes), shape, ord(dtype), quantizer
