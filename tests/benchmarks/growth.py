@@ -1,7 +1,10 @@
 """How cost grows with the work: each figure is taken at one size, and at ten times that."""
 
 import os
+import shutil
+import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.figures import on_m7
 from support import ROOT, engines, peak_memory
@@ -19,9 +22,10 @@ def figures():
         ("yolo", "YoloV5(threshold=0) on 1,000 records"),
     ]:
         yield f"{says}, M instructions on the M7", *(_millions(scene, n) for n in (1000, 10_000))
-    seconds, kilobytes = zip(*map(_run, (1000, 10_000)))
-    yield "mlcam run for 1,000 frames, ms of CPU", *(1000 * each for each in seconds)
-    yield "the same, peak KB", *kilobytes
+    for command, says in [(_run, "run for 1,000 frames"), (_eval, "eval of 1,000 pictures")]:
+        seconds, kilobytes = zip(*map(command, (1000, 10_000)))
+        yield f"mlcam {says}, ms of CPU", *(1000 * each for each in seconds)
+        yield "the same, peak KB", *kilobytes
 
 
 def _load_ms(data):
@@ -38,6 +42,22 @@ def _millions(scene, count=0, model=b""):
 
 
 def _run(frames):
+    return _cost("run", ROOT / "examples" / "classification.py", "--frames", str(frames))
+
+
+def _eval(count):
+    cases = ROOT / "tests" / "cases"
+    photos = sorted(cases.glob("photos/test/*/*.jpg"))
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(count):
+            photo = photos[number % len(photos)]
+            Path(folder, photo.parent.name).mkdir(exist_ok=True)
+            shutil.copy(photo, Path(folder, photo.parent.name, f"{number}.jpg"))
+        return _cost("eval", cases / "exports" / "cls_int8.tflite", folder)
+
+
+def _cost(*arguments):
+    """Seconds of CPU, and kilobytes at the peak."""
     before = os.times().children_user + os.times().children_system
-    peak = peak_memory(["run", ROOT / "examples" / "classification.py", "--frames", str(frames)])
+    peak = peak_memory(arguments)
     return os.times().children_user + os.times().children_system - before, peak >> 10

@@ -79,6 +79,7 @@ def test_numbers_keep_their_gaps_where_the_model_has_those_classes():
         ("a.json", '["cat", null]', "has no name"),
         ("a.json", "[" * 5000, "recursion"),
         ("a.yaml", "names: [cat\nnc: 1", "line 2 is not YAML"),
+        ("a.yaml", r'names: ["\U99999999"]', "too large"),
         ("a.yaml", "#" * (2**20 + 1), "limit"),
         ("a.csv", "index,name\n0,\n1,\n", "numbers but no names"),
         ("a.csv", "", "no class names"),
@@ -127,6 +128,12 @@ def test_damaged_metadata_is_a_warning(capsys):
     model.write_bytes(model.read_bytes().replace(b"PK\x03\x04", b"PK\x03\x05"))
     assert list(gathered([model])) == ["net.tflite"]
     assert "the metadata in net.tflite cannot be read" in capsys.readouterr().err
+
+
+def test_an_entry_that_could_unpack_to_any_size_is_passed_over():
+    with zipfile.ZipFile(model := model_with(), "a", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("metadata.json", json.dumps({"names": NAMES}))
+    assert metadata.labels_in(model) == []
 
 
 def test_given_labels_come_first_and_belong_to_one_model():

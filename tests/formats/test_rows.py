@@ -51,12 +51,21 @@ def test_a_bad_table_is_named_with_its_cause(tmp_path, text, cause):
         (np.zeros((3, 2)), r"its shape is \(3, 2\); the model needs \(N, 3\)"),
         (np.array([[1, np.inf, 2]]), "NaN or infinity"),
         (np.array([{}]), "holds objects"),
+        (np.zeros((0, 3)), "holds nothing"),
     ],
 )
 def test_a_bad_array_is_named_with_its_cause(tmp_path, array, cause):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(ValueError, match=f"a.npy cannot be read as rows: .*{cause}"):
         rows.read([tmp_path / "a.npy"], (1, 3), 500)
+
+
+@pytest.mark.parametrize("shape", [b"(2, 3,", b"(-1,3)", b"(2,\0 3"])
+def test_a_damaged_header_is_named(tmp_path, shape):
+    np.save(path := tmp_path / "a.npy", np.zeros((2, 3)))
+    path.write_bytes(path.read_bytes().replace(b"(2, 3)", shape))
+    with pytest.raises(ValueError, match="cannot be read as rows: it is damaged"):
+        rows.read([path], (1, 3), 500)
 
 
 def test_many_rows_are_sampled_from_first_to_last(tmp_path):

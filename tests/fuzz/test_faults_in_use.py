@@ -21,3 +21,17 @@ pytestmark = pytest.mark.slow
 )
 def test_the_model_works_afterwards(fault, count, state, ends):
     assert ends <= set(strike(fault, count, state))
+
+
+@pytest.mark.parametrize("model, method", [("variables", "predict_async"), ("lstm", "predict")])
+@pytest.mark.parametrize(
+    "fault, count, ends",
+    [
+        ("allocations", 8, {"MemoryError"}),
+        ("ctrl_c_in_predict", 30, {"KeyboardInterrupt"}),
+        ("scheduled_callbacks", 20, {"ran", "RuntimeError"}),
+        ("removed_card", 16, {"in predict"}),
+    ],
+)
+def test_state_is_never_left_half_made(model, method, fault, count, ends):
+    assert ends <= set(strike(fault, count, "warm", model, method))

@@ -8,6 +8,7 @@ import zlib
 
 import pytest
 
+from support import machines
 from support.graphs import GraphBuilder, identity
 
 CAPPED = """
@@ -75,6 +76,41 @@ def test_labels(tmp_path):
     (tmp_path / "m.tflite").write_bytes(identity((1, 256)))
     sparse(tmp_path / "m.txt", b"cat\n", 8 << 30)
     assert "1 MiB" in in_a_script(tmp_path, "ml.Model('m.tflite')")
+
+
+@pytest.mark.parametrize(
+    "name, arguments, words",
+    [
+        ("m.cc", "check m.cc", "limit of 67108864 bytes"),
+        ("a.json", "inspect m.tflite --labels a.json", "limit of 16777216 bytes"),
+        ("a.yaml", "inspect m.tflite --labels a.yaml", "limit of 1048576 bytes"),
+        ("a.csv", "inspect m.tflite --labels a.csv", "limit of 1048576 bytes"),
+    ],
+)
+def test_a_text(name, arguments, words, tmp_path):
+    (tmp_path / "m.tflite").write_bytes(identity((1, 256)))
+    sparse(tmp_path / name, b"[", 8 << 30)
+    assert words in refusal(tmp_path, *arguments.split())
+
+
+def test_a_sound_that_does_not_state_its_length(tmp_path):
+    form = struct.pack("<I2H2I2H", 16, 1, 1, 16_000, 32_000, 2, 16)
+    sparse(tmp_path / "a.wav", b"RIFF$\0\0\0WAVEfmt " + form + b"data\0\0\0\0", 1 << 30)
+    assert "256 MiB" in in_a_script(tmp_path, "", "--input", "a.wav")
+
+
+@pytest.mark.slow
+def test_a_board_reaches_past_16_mib_of_its_arena():
+    """The heap here is smaller, so the arena is made up, and only its end is real."""
+    script = """
+import uctypes
+from ml import engine
+end, far = bytearray(6), 1 << 24
+arena = uctypes.bytearray_at(uctypes.addressof(end) - far, far + 6)
+engine._view_of(arena, far + 2, (3,), "b", None)[0][:] = b"abc"
+print(bytes(end))
+"""
+    assert machines.run("m7", script).strip() == repr(b"\0\0abc\0")
 
 
 def png(side):

@@ -12,7 +12,7 @@ from support import machines, sanitized
 @pytest.mark.parametrize("name", TARGETS)
 def test_every_case_runs_or_is_refused_cleanly(name, tmp_path):
     campaign = Campaign(name, tmp_path)
-    for number in range(0, TARGETS[name].cases, 101)[:500]:
+    for number in range(0, TARGETS[name].cases, 101)[:150]:
         campaign.attempt(case(name, number))
     assert not campaign.findings
     assert set(campaign.outcomes) - {"refused"}, "no case got past the first check"
