@@ -12,6 +12,7 @@ from host_sim.costs.tasks import Task
 from host_sim.program.common import Limits, Step, Window
 from host_sim.program.kinds import engine, float32, int8, sequence
 from host_sim.program.structs import WORD
+from ml.planner.steps import ROW_COST
 
 Features = dict[str, float]
 
@@ -33,7 +34,7 @@ def features_of(task: Task, budget: int, grain: int) -> Features:
 @singledispatch
 def _of_call(step: Step, rows: int, grain: int) -> Features:
     """Most kinds go by the work that the planner counted, and by the runs that they walk."""
-    features: Features = {"work": rows * step.cost / step.effort}
+    features: Features = {"work": rows * (step.cost - ROW_COST) / step.effort}
     if axes := getattr(step, "axes", None):
         features["runs"] = rows * prod(axis.length for axis in axes[1:])
     return features

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_ARENA_BYTES = const(64 * 1024 * 1024)
 _MAX_WORDS = const(255)
 _MAX_COST = const(1 << 26)
-_ROW_COST = const(64)  # of starting on one
+ROW_COST = const(64)  # of starting on one
 _NOWHERE = const(-1)
 _ROW_OPERAND_WORDS = const(3)
 _HEADER_BYTES = struct.calcsize(STEP_LAYOUT)
@@ -127,7 +127,7 @@ class Step:
     def pack(self, slot: int, chain: int = 1, scratch: "Buffer | None" = None) -> bytearray:
         """`slot` is the place of its blob in the program's list."""
         period, delay = self.timing
-        cost = min(self.work * self.kind.effort // self.rows + _ROW_COST, _MAX_COST)
+        cost = min(self.work * self.kind.effort // self.rows + ROW_COST, _MAX_COST)
         head = slot, self.kind.number, chain, self.nbytes // 4, self.operator, period, delay
         data = bytearray(_packed(STEP_LAYOUT, head + (self.rows, cost)))
         words = self._places(scratch or _ABSENT)
