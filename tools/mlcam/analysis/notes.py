@@ -20,6 +20,7 @@ from mlcam.formats import labels
 # What models are commonly trained to take for black and for white.
 _PIXEL_RANGES = ((0, 1), (-1, 1), (0, 255), (-0.5, 0.5), (-128, 127))
 _PICTURE_ASPECTS = ((1, 1), (4, 3), (3, 2), (8, 5), (16, 9))
+_ROUNDING = 0.02  # of a range
 _MOST_LISTED = 12
 # The most that was seen, in loads on the emulated Cortex-M7. Where pointers have 64 bits, twice.
 _PLANNER_BYTES = 48 * 1024
@@ -190,7 +191,7 @@ def _odd_pixel_range(tensor: TensorInfo) -> tuple[float, float] | None:
         return None
     black, white = pixel_range.span(tensor)
     for low, high in _PIXEL_RANGES:
-        if max(abs(black - low), abs(white - high)) <= 0.02 * (high - low):
+        if max(abs(black - low), abs(white - high)) <= _ROUNDING * (high - low):
             return None
     return black, white
 
@@ -287,4 +288,5 @@ def _run_time_shapes(graph: Graph) -> Iterator[str]:
 
 def _listed(items: list[str]) -> str:
     rest = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return f"operator{'s' * (len(items) > 1)} {', '.join(items[:_MOST_LISTED])}{rest}"
+    noun = "operators" if len(items) > 1 else "operator"
+    return f"{noun} {', '.join(items[:_MOST_LISTED])}{rest}"
