@@ -26,10 +26,13 @@ def seeded_bytes(seed: int, count: int) -> bytes:
 
 
 def seeded_input(seed: int, shape: tuple[int, ...], dtype: str) -> np.ndarray:
-    """An integer tensor holds the bytes themselves, and a float one (byte - 128) / 128."""
-    if dtype == "f":
-        noise = np.frombuffer(seeded_bytes(seed, prod(shape)), np.uint8)
-        return ((noise.astype(np.float32) - 128) / 128).reshape(shape)
+    """An integer tensor holds the bytes themselves, and a float one (byte - 128) / 128.
+
+    An int32 or int64 is usually an index, so it is a byte's top bit, which suits any table.
+    """
+    if dtype in "fiq":
+        noise = np.frombuffer(seeded_bytes(seed, prod(shape)), np.uint8).astype(dtype)
+        return ((noise - 128) / 128 if dtype == "f" else noise >> 7).reshape(shape)
     data = seeded_bytes(seed, prod(shape) * np.dtype(dtype).itemsize)
     return np.frombuffer(data, dtype).reshape(shape)
 

@@ -8,6 +8,7 @@ import pytest
 
 from host_sim.runtimes import open_runtime, seeded
 from mlcam.device.link import encode
+from support.graphs import identity
 from support.machines import run
 from support.virtual import dense_model
 
@@ -133,6 +134,20 @@ def test_a_block_that_was_not_erased_is_an_error():
     stuck = "class device:\n ioctl = lambda operation, block: {5: 4096, 6: 1}[operation]"
     with pytest.raises(AssertionError, match=r"OSError.*EIO"):
         on_m7("files partition", "rom_erase(0, 4096, True)", setup=stuck)
+
+
+@pytest.mark.parametrize("dtype, letter", [("int32", "i"), ("int64", "q")])
+def test_verify_gives_both_sides_the_same_indices_that_suit_any_table(dtype, letter):
+    indices = seeded.seeded_input(1, (12,), letter)
+    assert set(indices.tolist()) == {0, 1}
+    *_, found = on_m7(
+        "files measure",
+        "load_model('/sdcard/net.tflite', None, None)",
+        f"infer([1], {seeded.MULTIPLIER}, {seeded.INCREMENT})",
+        "select_output(0)",
+        sdcard={"net.tflite": identity((12,), dtype)},
+    )
+    assert found == (indices.nbytes, indices.tobytes().hex())
 
 
 def test_verify_gets_the_references_bytes():

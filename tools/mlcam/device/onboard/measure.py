@@ -33,6 +33,10 @@ class Seeded:
         if dtype == ord("f"):
             for at, byte in self._bytes(len(buffer) // 4):
                 struct.pack_into("f", buffer, 4 * at, (byte - 128) / 128)
+        elif chr(dtype) in "iq":
+            size = struct.calcsize(chr(dtype))
+            for at, byte in self._bytes(len(buffer) // size):
+                struct.pack_into(chr(dtype), buffer, size * at, byte >> 7)
         else:
             for at, byte in self._bytes(len(buffer)):
                 buffer[at] = byte
