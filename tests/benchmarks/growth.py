@@ -22,8 +22,11 @@ def figures():
         ("yolo", "YoloV5(threshold=0) on 1,000 records"),
     ]:
         yield f"{says}, M instructions on the M7", *(_millions(scene, n) for n in (1000, 10_000))
-    for command, says in [(_run, "run for 1,000 frames"), (_eval, "eval of 1,000 pictures")]:
-        seconds, kilobytes = zip(*map(command, (1000, 10_000)))
+    for command, size, says in [
+        (_run, 1000, "run for 1,000 frames"),
+        (_eval, 200, "eval of 200 pictures"),
+    ]:
+        seconds, kilobytes = zip(*map(command, (size, 10 * size)))
         yield f"mlcam {says}, ms of CPU", *(1000 * each for each in seconds)
         yield "the same, peak KB", *kilobytes
 

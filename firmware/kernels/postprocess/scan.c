@@ -1,7 +1,10 @@
 // Searches a matrix while it is still quantised. No loop here does float arithmetic.
 #include "postprocess.h"
 
-enum { INFINITY_KEY = 0x7F800000, FURTHEST_LIMIT = 1 << 29 };
+enum {
+    INFINITY_KEY = 0x7F800000,
+    FURTHEST_LIMIT = 0x7FFFFF80,  // the greatest float that an int32_t holds
+};
 
 float clamp_float(float value, float low, float high) {
     return !(low < value) ? low : value < high ? value : high;
@@ -15,7 +18,8 @@ static APART int32_t raw_at(const Matrix *matrix, int32_t row, int32_t column) {
 float value_at(const Matrix *matrix, int32_t row, int32_t column) {
     if (row >= matrix->rows || column >= matrix->columns) return 0;
     int32_t raw = raw_at(matrix, row, column);
-    float value = matrix->dtype == 'f' ? from_bits(raw) : (float)(raw - matrix->zero_point);
+    int32_t steps = (int32_t)((uint32_t)raw - (uint32_t)matrix->zero_point);
+    float value = matrix->dtype == 'f' ? from_bits(raw) : (float)steps;
     return bits_of(matrix->scale) == bits_of(1) ? value : value * matrix->scale;
 }
 
@@ -30,7 +34,7 @@ int32_t key_at(const Matrix *matrix, int32_t row, int32_t column) {
     int32_t key = raw_at(matrix, row, column);
     if (matrix->dtype == 'f') key ^= float_order(key);
     key ^= reversal(matrix);
-    return key > INFINITY_KEY ? INT32_MIN : key;
+    return key > INFINITY_KEY && matrix->dtype == 'f' ? INT32_MIN : key;
 }
 
 // The elements whose keys are above this one are those whose real values are above `value`.
