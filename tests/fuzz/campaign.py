@@ -10,8 +10,8 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fuzz import arguments, exports, files, heads, models
 from fuzz.oracle import is_clean
+from fuzz.targets import arguments, exports, files, heads, models
 
 MOST_SECONDS = 40  # for one case; a runtime's worker is given up after 30
 

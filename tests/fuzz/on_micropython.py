@@ -6,15 +6,15 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from fuzz import on_board_cases, plans
 from fuzz.campaign import case
-from fuzz.models import MOST_BYTES
+from fuzz.targets import plans
+from fuzz.targets.models import MOST_BYTES
 from ml import planner
 from mlcam.install import stored
 from support import engines, machines, recurrent
 from support.random_graphs import GraphMaker
 
-HERE = Path(__file__).parent
+SCRIPTS = Path(__file__).with_name("on_board")
 
 # The full campaign: the cases on each machine, and the moments at which each fault strikes.
 CASES = {"reader": 3000, "diagnosis": 1000, "engine": 1500, "pictures": 2000, "labels": 2000}
@@ -52,12 +52,12 @@ def compare(machine, target, first, count):
         numbers = range(start, min(start + _BATCH, first + count))
         cases = [_bearable(case(target, number)) for number in numbers]
         files = {str(index): data for index, data in enumerate(cases)}
-        script = HERE / "on_board_cases.py"
+        script = SCRIPTS / "cases.py"
         printed = machines.run(machine, script, target, str(len(cases)), rom=files, sdcard=files)
         with tempfile.TemporaryDirectory() as folder:
             for number, name, line in zip(numbers, files, printed.splitlines(), strict=True):
                 Path(folder, name).write_bytes(files[name])
-                expected = on_board_cases.outcome(target, f"{folder}/{name}")
+                expected = outcome(target, f"{folder}/{name}")
                 assert line == expected, f"{target} {number} on {machine}:\n{line}\n{expected}"
 
 
@@ -71,13 +71,13 @@ def _bearable(data):
 
 
 def strike(fault, count, start="warm", model="stateless", method="predict"):
-    """Counts the ways in which a fault ends, at `count` moments. See on_board_faults.py."""
+    """Counts the ways in which a fault ends, at `count` moments. See on_board/faults.py."""
     data = STRUCK[model]()
     _, outputs = engines.read(data).edges()
     files = {"m.tflite": data, "m.txt": b"cat\n" * outputs[0].shape[-1]}
     if model != "stateless":  # planning would take nearly all the moments, and all the time
         files["m.plan"] = stored.make(data)
-    arguments = HERE / "on_board_faults.py", fault, str(count), start, method
+    arguments = SCRIPTS / "faults.py", fault, str(count), start, method
     printed = machines.run("m7", *arguments, sdcard=files, heap=400_000, timeout=1800)
     return collections.Counter(printed.splitlines())
 

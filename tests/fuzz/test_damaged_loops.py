@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from fuzz.models import run_engine
+from fuzz.targets.models import run_engine
 from host_sim.program.verifier import Unsound
 from ml.openmv.support import assess
 from support import engines, graphs, recurrent

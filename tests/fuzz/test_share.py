@@ -4,8 +4,9 @@ import struct
 
 import pytest
 
-from fuzz import on_micropython, plans
+from fuzz import on_micropython
 from fuzz.campaign import TARGETS, Campaign, Target, case
+from fuzz.targets import plans
 from support import machines, sanitized
 
 

@@ -14,8 +14,8 @@ from unittest import mock
 import numpy as np
 
 import ml
-from fuzz.arguments import Maker, kernels
 from fuzz.oracle import is_clean
+from fuzz.targets.arguments import Maker, kernels
 from host_sim.backend import numpy_postprocess
 from ml.native import postprocess
 

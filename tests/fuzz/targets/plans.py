@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from fuzz.damage import damaged
-from fuzz.on_board_plans import outcome
+from fuzz.on_board.plans import outcome
 from mlcam.install import stored
 from mlcam.install.compiling import package
 from support import machines
@@ -77,7 +77,7 @@ def check(machine, first, count):
         cases = [case(number) for number in range(start, min(start + _BATCH, first + count))]
         files = {f"{index}.tflite": each[0] for index, each in enumerate(cases)}
         files |= {f"{index}.plan": each[1] for index, each in enumerate(cases)}
-        script = Path(__file__).with_name("on_board_plans.py")
+        script = Path(__file__).parents[1] / "on_board" / "plans.py"
         printed = machines.run(machine, script, str(len(cases)), rom=files, sdcard=files)
         for index, (line, each) in enumerate(zip(printed.splitlines(), cases, strict=True)):
             data, _, is_true = each
