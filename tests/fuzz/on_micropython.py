@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from fuzz.campaign import case
+from fuzz.on_board.cases import outcome
 from fuzz.targets import plans
 from fuzz.targets.models import MOST_BYTES
 from ml import planner
