@@ -36,7 +36,8 @@ _LOADERS_TABLE = """\
 
 FAMILIES = "{families}"
 
-# Fastest first: the name, the first and last architecture that loads it, and its features.
+# Fastest first: the name, the first and last architecture that loads it, its features, and the
+# blobs that have such a build, unless all have.
 TARGETS = (
 {rows})
 """
@@ -68,22 +69,28 @@ class Blob:
 
 
 def all_blobs() -> list[Blob]:
-    """Every blob. Each has a folder of its own, named as it is, beside the shared `blob`."""
+    """Every blob. A folder makes one for each NAME_entry in it, of the code which that calls."""
     folders = sorted({source.parent for source in KERNELS.rglob("*.c")} - {SHARED, PROBE})
     probes = {target.name for target in map(cpus.probe_target, ARCHITECTURES) if target}
     on_qemu = [cpu for cpu in cpus.CPUS.values() if cpu.emulator == "qemu"]
     monitors = {cpu.target("monitor").name for cpu in on_qemu}
     return [
         *(
-            Blob(folder.name, target.name, sources_of(folder))
+            Blob(name, target.name, sources_of(folder))
             for folder in folders
+            for name in _entries(folder)
             for target in TARGETS.values()
-            if target.has(folder.name)
+            if target.has(name)
         ),
         *(Blob(PROBE.name, target, sources_of(PROBE)) for target in sorted(probes)),
         Blob("counter", "x64", [BENCH / "counter.c"], BENCH),
         *(Blob("monitor", target, [BENCH / "monitor.c"], BENCH) for target in sorted(monitors)),
     ]
+
+
+def _entries(folder: Path) -> list[str]:
+    text = "\n".join(source.read_text() for source in sorted(folder.glob("*.c")))
+    return re.findall(r"^int32_t (\w+)_entry\(", text, re.MULTILINE)
 
 
 def sources_of(folder: Path) -> list[Path]:
@@ -138,7 +145,8 @@ def loaders_table() -> str:
     rows = ""
     for target in TARGETS.values():
         numbers = [ARCHITECTURES.index(name) for name in target.architectures]
-        rows += f'    ("{target.name}", {numbers[0]}, {numbers[-1]}, {target.needs.value}),\n'
+        needs, only = target.needs.value, " ".join(target.only)
+        rows += f'    ("{target.name}", {numbers[0]}, {numbers[-1]}, {needs}, "{only}"),\n'
     return _LOADERS_TABLE.format(families=cpus.families(), rows=rows)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from host_sim.boards.cpus import USE_FLOATS
 from host_sim.program import common
 from host_sim.program.common import Block, Limit, Memory, Role, RowOperand, Status, Step, Use
-from host_sim.program.kinds import blobs, fingerprint, kinds_of
+from host_sim.program.kinds import blobs_of, families, fingerprint
 from host_sim.program.structs import Field, Scalar, Struct
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,13 +33,23 @@ def files() -> dict[Path, str]:
         KERNELS / "blob" / "format.h": _format_header(shared),
         ML / "engine" / "format.py": _format_module(),
     }
-    for blob in blobs():
-        folder = KERNELS / blob if blob == EXECUTOR else KERNELS / "ops" / blob
-        own = [each for each in _with_parts(kinds_of(blob)) if each not in shared]
-        texts[folder / "steps.h"] = _steps_header(blob, own)
-        texts[folder / "steps.c"] = _dispatcher(blob)
-        texts[ML / "planner" / "kinds" / f"{blob}.py"] = _kinds_module(blob, own)
+    for family in families():
+        folder = KERNELS / family if family == EXECUTOR else KERNELS / "ops" / family
+        own = [each for each in _with_parts(_kinds(family)) if each not in shared]
+        texts[folder / "steps.h"] = _steps_header(family, own)
+        texts[folder / "steps.c"] = _dispatchers(family)
+        texts[ML / "planner" / "kinds" / f"{family}.py"] = _kinds_module(family, own)
     return texts
+
+
+def _kinds(family: str) -> dict[type[Step], int]:
+    """Each with its number in its blob."""
+    return {kind: n for kinds in blobs_of(family).values() for n, kind in enumerate(kinds)}
+
+
+def _prefix(blob: str, family: str) -> str:
+    """What tells the names of a family's further blobs from those of its first."""
+    return "" if blob == family else blob.removeprefix(f"{family}_") + "_"
 
 
 def _is_struct(value: object) -> bool:
@@ -102,7 +112,7 @@ def _c_struct(struct: type[Struct]) -> Iterator[str]:
 def _format_header(structs: list[type[Struct]]) -> str:
     lines = [f"// {_NOTICE}", "#pragma once\n", "#include <stdint.h>\n"]
     for enum in (Memory, Status, Limit):
-        members = [f"    {each.name} = {each.value}," for each in enum]
+        members = [f"    {name} = {each.value}," for name, each in enum.__members__.items()]
         if enum is Memory:  # FILE is C's own word
             members = [line.replace(" =", "_MEMORY =") for line in members]
         lines += [_comment(enum), "typedef enum {", *members, f"}} {enum.__name__};\n"]
@@ -110,16 +120,17 @@ def _format_header(structs: list[type[Struct]]) -> str:
     return "\n".join(lines)
 
 
-def _steps_header(blob: str, structs: list[type[Struct]]) -> str:
-    kinds = kinds_of(blob)
+def _steps_header(family: str, structs: list[type[Struct]]) -> str:
+    kinds = _kinds(family)
+    marks = [(_prefix(blob, family).upper(), fingerprint(blob)) for blob in blobs_of(family)]
     return "\n".join(
         [
             f"// {_NOTICE}",
             "#pragma once\n",
             '#include "job.h"\n',
-            f"enum {{ FINGERPRINT = {fingerprint(blob):#x} }};\n",
-            "typedef enum {",
-            *(f"    {_snake(kind).upper()}," for kind in kinds),
+            *(f"enum {{ {prefix}FINGERPRINT = {mark:#x} }};" for prefix, mark in marks),
+            "\ntypedef enum {",
+            *(f"    {_snake(kind).upper()} = {number}," for kind, number in kinds.items()),
             "} Kind;\n",
             *(line for each in structs for line in _c_struct(each)),
             *(f"void run_{_snake(k)}(const Job *job, const {_c_name(k)} *p);" for k in kinds),
@@ -128,42 +139,52 @@ def _steps_header(blob: str, structs: list[type[Struct]]) -> str:
     )
 
 
-def _dispatcher(blob: str) -> str:
+def _dispatchers(family: str) -> str:
     lines = [f"// {_NOTICE}", '#include "steps.h"\n']
-    lines += ["Status run_step(const Job *job, const Step *step) {", "    switch (step->kind) {"]
-    for kind in kinds_of(blob):
-        call = f"run_{_snake(kind)}(job, (const {_c_name(kind)} *)step);"
-        lines += [f"    case {_snake(kind).upper()}:", f"        {call}", "        return DONE;"]
-    lines += ["    default:", "        return UNKNOWN_STEP;", "    }", "}\n"]
-    if blob != EXECUTOR:
-        dearness = "FLOAT_DEARNESS" if blob in USE_FLOATS else "0"
-        lines.append(f"int32_t {blob}_entry(void *block) {{")
-        lines += [f"    return enlist(block, FINGERPRINT, run_step, {dearness});", "}\n"]
+    for blob, kinds in blobs_of(family).items():
+        prefix = _prefix(blob, family)
+        lines.append(f"Status run_{prefix}step(const Job *job, const Step *step) {{")
+        lines.append("    switch (step->kind) {")
+        for kind in kinds:
+            lines.append(f"    case {_snake(kind).upper()}:")
+            lines.append(f"        run_{_snake(kind)}(job, (const {_c_name(kind)} *)step);")
+            lines.append("        return DONE;")
+        lines += ["    default:", "        return UNKNOWN_STEP;", "    }", "}\n"]
+        if blob != EXECUTOR:
+            dearness = "FLOAT_DEARNESS" if blob in USE_FLOATS else "0"
+            arguments = f"block, {prefix.upper()}FINGERPRINT, run_{prefix}step, {dearness}"
+            lines.append(f"int32_t {blob}_entry(void *block) {{")
+            lines += [f"    return enlist({arguments});", "}\n"]
     return "\n".join(lines)
 
 
 def _format_module() -> str:
     offsets = {field.name: field.offset for field in Block.fields}
-    constants = {each.name: each.value for enum in (Memory, Status, Limit) for each in enum}
+    enums = Memory, Status, Limit
+    constants = {name: each.value for enum in enums for name, each in enum.__members__.items()}
     constants |= {f"{name.upper()}_AT": offsets[name] for name in _BLOCK_FIELDS}
     constants |= {"BLOCK_BYTES": Block.nbytes}
     lines = [f'"""{_NOTICE}"""\n', *(f"{name} = {value}" for name, value in constants.items())]
     return _formatted([*lines, f'STEP_LAYOUT = "<{Step.layout}"'])
 
 
-def _kinds_module(blob: str, structs: list[type[Struct]]) -> str:
-    if blob == EXECUTOR:
+def _kinds_module(family: str, structs: list[type[Struct]]) -> str:
+    if family == EXECUTOR:
         structs = [common.Window, common.Axis, *structs]
     # A pair needs no names.
     named = [each for each in structs if not issubclass(each, Step) and len(each.fields) > 2]
     lines = [f'"""{_NOTICE}"""\n']
     lines += ["from collections import namedtuple\n"] if named else []
-    lines += ["from ml.planner.steps import Kind\n", f'BLOB = "{blob}", {fingerprint(blob):#X}\n']
+    lines.append("from ml.planner.steps import Kind\n")
+    names = {blob: _prefix(blob, family).upper() + "BLOB" for blob in blobs_of(family)}
+    lines += [f'{name} = "{blob}", {fingerprint(blob):#X}' for blob, name in names.items()] + [""]
     for each in named:
         lines.append(f'{each.__name__} = namedtuple("{each.__name__}", {_names(each)})')
-    for number, kind in enumerate(kinds_of(blob)):
-        texts = ", ".join(_literal(words) for words in _operands_and_parameters(kind))
-        lines.append(f"{_snake(kind).upper()} = Kind(BLOB, {number}, {kind.effort}, {texts})")
+    for blob, kinds in blobs_of(family).items():
+        for number, kind in enumerate(kinds):
+            texts = ", ".join(_literal(words) for words in _operands_and_parameters(kind))
+            arguments = f"{names[blob]}, {number}, {kind.effort}, {texts}"
+            lines.append(f"{_snake(kind).upper()} = Kind({arguments})")
     return _formatted(lines)
 
 

@@ -76,19 +76,20 @@ _MVE = f"{_M55} {_THUMB} -mfloat-abi=softfp"
 _RV32 = "--target=riscv32-none-elf -march=rv32imc -Os -mcmodel=medany -mno-relax -fno-jump-tables"
 
 USE_FLOATS = ("detection", "float32", "maths", "postprocess")
+_INT8 = ("int8", "int8_usual", "int8_rare")
 _LX6 = "-O2 -DMAC16 -DXTENSA_FPU"  # the same chips have both
 _MAC16_FPU = Feature.MAC16 | Feature.FPU
 
 # In each family the fastest comes first, and the last needs no feature.
 _TARGETS = (
     Target(
-        "mve", CORTEX_M, "armv7m", _MVE, Feature.DSP | Feature.HELIUM, only=("int8", "imaging")
+        "mve", CORTEX_M, "armv7m", _MVE, Feature.DSP | Feature.HELIUM, only=(*_INT8, "imaging")
     ),
     Target("fpu", CORTEX_M, "armv7m", _FPU, Feature.DSP | Feature.FPU, only=USE_FLOATS),
     Target("m4", CORTEX_M, "armv7m", f"{_M4} -mfloat-abi=soft", Feature.DSP),
     Target("m0", CORTEX_M, "armv6m", f"{_M0} -mfloat-abi=soft"),
     Target("rv32", RISC_V, "rv32imc", _RV32),
-    Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=("int8", *USE_FLOATS)),
+    Target("mac16", XTENSA, "xtensawin", _LX6, _MAC16_FPU, only=(*_INT8, *USE_FLOATS)),
     Target("xtensa", XTENSA, "xtensawin", "-O2"),
     Target("avx2", X86_64, "x64", f"{_X64} -mavx2", Feature.AVX2),
     # Few PCs lack AVX2. This one is made small, for a virtual board with a real one's flash.

@@ -21,7 +21,7 @@ _MODULES = {
     POSTPROCESSING: "postprocessing/__init__ postprocessing/detector postprocessing/outputs"
     " postprocessing/mediapipe native/postprocess",
 }
-_BLOBS = {ENGINE: "imaging", POSTPROCESSING: "postprocess"}
+_BLOBS = {ENGINE: ("convert", "imaging"), POSTPROCESSING: ("postprocess",)}
 _HEAP_PER_SOURCE_BYTE = 0.66
 # `memory.resident` has counted this much already. The rest of it is for a short script, and
 # for the gaps between small objects.
@@ -32,7 +32,8 @@ def of_module(name: str, board: Board) -> int:
     """The bytes that importing a module brings with it; 0 for all but those named above."""
     if name not in _MODULES:
         return 0
-    return max(_bytecode(name) + of_blob(_BLOBS[name], board) - _IN_RESIDENT.get(name, 0), 0)
+    blobs = sum(of_blob(blob, board) for blob in _BLOBS[name])
+    return max(_bytecode(name) + blobs - _IN_RESIDENT.get(name, 0), 0)
 
 
 def of_blob(name: str, board: Board) -> int:

@@ -31,7 +31,7 @@ class CostModel:
     """Our engine on one CPU.
 
     `budget` is the cost that its executor spends on a call. A kind with no fit goes by the cost
-    in its steps' headers, at the rate in `per_cost` for its blob, or else for "any".
+    in its steps' headers, at the rate in `per_cost` for its family, or else for "any".
     """
 
     budget: int
@@ -45,7 +45,7 @@ class CostModel:
     def _of_task(self, task: Task) -> float:
         if task.kind in self.kinds:
             return self.kinds[task.kind].instructions(task, self.budget)
-        rate = self.per_cost.get(task.blob, self.per_cost["any"])
+        rate = self.per_cost.get(task.family, self.per_cost["any"])
         return rate * task.cost
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import prod
 
 from host_sim.program.common import Step
-from host_sim.program.kinds import kinds_of
+from host_sim.program.kinds import blobs, kinds_of
 from host_sim.program.kinds.sequence import Loop, Repeat
 from host_sim.program.structs import WORD
 from ml.engine.program import Program
@@ -17,14 +17,14 @@ class Task:
     """A step, which lies `at` so many bytes among the steps, and runs `turns` times."""
 
     at: int
-    blob: str
+    family: str
     step: Step
     turns: int
 
     @property
     def kind(self) -> str:
         """Its name among the rates, such as "int8.Conv"."""
-        return f"{self.blob}.{type(self.step).__name__}"
+        return f"{self.family}.{type(self.step).__name__}"
 
     @property
     def cost(self) -> int:
@@ -55,7 +55,7 @@ def _between(program: Program, steps: bytearray, at: int, end: int) -> Iterator[
         head = Step.unpack(steps, at)
         blob, _ = program.blobs[head.blob]
         step = kinds_of(blob)[head.kind].unpack(steps, at)
-        yield Task(at, blob, step, prod(loops))
+        yield Task(at, blobs()[blob], step, prod(loops))
         if isinstance(step, Loop):
             loops.append(step.turns)
         elif isinstance(step, Repeat):

@@ -32,7 +32,7 @@ class Limit(IntEnum):
 
     MAX_AXES = 8
     MAX_CHAIN = 40
-    MAX_BLOBS = 6
+    MAX_BLOBS = 8
 
 
 class Role(Enum):

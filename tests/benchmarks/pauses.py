@@ -96,7 +96,7 @@ def of_imaging(cpu):
     shape, size = (side, side, 3), side * side * 3
     floats, integers = ml.Tensor(bytearray(4 * size), shape, "f"), bytearray(size)
     tables = ml.Tensor(bytearray(numbers.normal(0, 99, 256).astype("f")), (1, 256), "f")
-    guest = {"native": recorder, "addressof": recorder.address, "_call": recorder.load("imaging")}
+    guest = {"native": recorder, "addressof": recorder.address}
     with patch.multiple(imaging, **guest):
         imaging.resample(frame, sampling((0, 0, 320, 240), side, side), floats, tables)
         imaging.Converter(floats, "b", (3, -2), 1).fill(integers)

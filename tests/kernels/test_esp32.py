@@ -59,10 +59,13 @@ def test_import_takes_all_the_executable_ram_that_a_detector_needs(machine, buil
 import esp32, sys, ml
 esp32.leave_executable(0)
 from ml.postprocessing.mediapipe import BlazeFace
-print([name for name in sys.modules if "int8_" in name])
+print(*sorted(name[len("ml.blobs.") :] for name in sys.modules if "int8_" in name))
 """
     printed = run(machine, script + USE, rom={"face.tflite": MODEL})
-    assert printed == f"['ml.blobs.int8_{build}']\n"
+    assert (
+        printed
+        == " ".join(sorted(f"int8{part}_{build}" for part in ("", "_rare", "_usual"))) + "\n"
+    )
 
 
 @pytest.mark.slow
@@ -75,7 +78,7 @@ from ml.postprocessing.mediapipe import BlazeFace
 print("imported")
 """
     message = (
-        "imported\n(.*\n)+ValueError: not enough executable RAM for ml.blobs.int8_mac16: .* reset"
+        "imported\n(.*\n)+ValueError: not enough executable RAM for ml.blobs.int8_\\w+: .* reset"
     )
     with pytest.raises(AssertionError, match=message):
         run("esp32", script + USE, rom={"face.tflite": MODEL})

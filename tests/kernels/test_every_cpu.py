@@ -20,8 +20,9 @@ pytestmark = pytest.mark.parametrize("blob", EVERY_BUILD)
 def test_pictures_are_resampled_as_numpy_does(blob, monkeypatch):
     native, rng = kernels(blob), np.random.default_rng(7)
     entry = native.load("imaging")
-    monkeypatch.setattr(imaging, "_call", entry)
-    guest = SimpleNamespace(address=lambda buffer, offset=0: native.address(buffer) + offset)
+    guest = SimpleNamespace(
+        load=lambda _: entry, address=lambda buffer, offset=0: native.address(buffer) + offset
+    )
     monkeypatch.setattr(imaging, "native", guest)
     monkeypatch.setattr(imaging, "_writable", imaging._start)
     for format in FORMATS * 4:

@@ -75,7 +75,7 @@ def test_blob_that_lacks_the_fastest_build_takes_the_next(machine):
     script = """
 import sys, ml.native as native
 real = native.targets()
-native.targets = lambda: ["absent"] + real[-1:]
+native.targets = lambda _: ["absent"] + real[-1:]
 native.load("imaging")
 print("ml.blobs.imaging_" + real[-1] in sys.modules)
 """
@@ -87,8 +87,8 @@ print("ml.blobs.imaging_" + real[-1] in sys.modules)
     "damage, message",
     [
         ("native.TARGETS = ()", "mlcam has no kernels for this"),
-        ("native.targets = lambda: ['rv32']", "run `mlcam deploy` again"),
-        ("native.targets = lambda: ['absent']", "run `mlcam deploy` again"),
+        ("native.targets = lambda _: ['rv32']", "run `mlcam deploy` again"),
+        ("native.targets = lambda _: ['absent']", "run `mlcam deploy` again"),
     ],
 )
 def test_board_without_its_blob_is_told_so(machine, damage, message):

@@ -65,7 +65,7 @@ def per_cost(counts):
     for kind, found in counts.items():
         if not kind.endswith(_LAYERS):
             cost = sum(each.task.cost for each in found)
-            for group in "any", found[0].task.blob:
+            for group in "any", found[0].task.family:
                 rates[group].append(sum(each.instructions for each in found) / cost)
     return {group: round(median(found), 2) for group, found in sorted(rates.items())}
 

@@ -24,7 +24,7 @@ typedef enum {
 typedef enum {
     MAX_AXES = 8,
     MAX_CHAIN = 40,
-    MAX_BLOBS = 6,
+    MAX_BLOBS = 8,
 } Limit;
 
 // A place is four times an offset, plus the number of its memory. It is -1 for nothing.
@@ -139,7 +139,7 @@ typedef struct {
     int32_t slot;
     Address steps;
     Address memories[4];
-    Address kernels[6];
-    uint16_t dearness[6];
+    Address kernels[8];
+    uint16_t dearness[8];
 } Block;
-_Static_assert(sizeof(Block) == 152, "Python packs this many bytes");
+_Static_assert(sizeof(Block) == 172, "Python packs this many bytes");

@@ -3,14 +3,14 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x15d3479f };
+enum { FINGERPRINT = 0x389046d };
 
 typedef enum {
-    FETCH,
-    RAMP,
-    FILL,
-    COPY,
-    LOOK_UP,
+    FETCH = 0,
+    RAMP = 1,
+    FILL = 2,
+    COPY = 3,
+    LOOK_UP = 4,
 } Kind;
 
 // Copies a part of the model's file. If that is not in memory, Python is asked to read it.

@@ -1,5 +1,5 @@
 #include "imaging.h"
 
-int32_t imaging_entry(void *block) {
-    return *(const int32_t *)block == RESAMPLE ? resample(block) : convert(block);
-}
+// Two blobs, since a model that is given arrays needs no resampling.
+int32_t imaging_entry(void *block) { return resample(block); }
+int32_t convert_entry(void *block) { return convert(block); }

@@ -1,10 +1,9 @@
-// The work before an inference and just after it. ml/native/imaging.py packs these blocks, and has
-// proved every address, size and stride in them. No buffer need be aligned.
+// The work before an inference and just after it. imaging.py and convert.py in ml/native pack
+// these blocks, and have proved every address, size and stride in them. No buffer need be aligned.
 #pragma once
 
 #include "block.h"
 
-typedef enum { RESAMPLE, CONVERT } ImagingJob;
 typedef enum { GRAYSCALE, RGB565, RGB565_BE, RGB888, BGR888, YUV422 } PixelFormat;
 
 // Along one axis, output pixel n lies at start + n * step in the source, clamped to low..high.
@@ -14,7 +13,6 @@ typedef struct {
 } Sampling;
 
 typedef struct {
-    int32_t job;
     Pointer source;
     int32_t format, stride;
     Sampling x, y;
@@ -27,7 +25,6 @@ typedef struct {
 } Resample;
 
 typedef struct {
-    int32_t job;
     Pointer source;
     int32_t done;  // the count of elements; 0 starts afresh
     Pointer target;

@@ -15,11 +15,13 @@ addressof = replacement("addressof") or __import__("uctypes").addressof
 _entries: "dict[str, Callable[[int], int]]" = {}
 
 
-def targets() -> "list[str]":
-    """The builds of the kernels that this board can run, fastest first."""
+def targets(blob: str = "") -> "list[str]":
+    """The builds that this board can run, of one blob or of any, fastest first."""
     architecture = getattr(sys.implementation, "_mpy", 0) >> 10 & 15
     loadable = [
-        (name, needs) for name, first, last, needs in TARGETS if first <= architecture <= last
+        (name, needs)
+        for name, first, last, needs, only in TARGETS
+        if first <= architecture <= last and (not blob or not only or blob in only.split())
     ]
     if not loadable or sys.platform == "win32":
         raise ValueError(
@@ -35,7 +37,7 @@ def targets() -> "list[str]":
 
 def load(name: str) -> "Callable[[bytes | bytearray], int]":
     """The entry of a blob, such as "imaging", which takes a word-aligned block."""
-    run = _entries.get(name) or _import(name, targets())
+    run = _entries.get(name) or _import(name, targets(name))
     # A long int stays long however small it gets, and C reads only small ints. hash() gives one.
     return lambda block: run(hash(addressof(block) >> 2))
 
@@ -45,7 +47,7 @@ load = replacement("load") or load
 
 def bind(name: str, block: bytearray) -> "Callable[[], int]":
     """A blob's entry for one block, which the caller keeps alive. A call allocates nothing."""
-    run = _entries.get(name) or _import(name, targets())
+    run = _entries.get(name) or _import(name, targets(name))
     argument = hash(address(block) >> 2)
     return lambda: run(argument)
 

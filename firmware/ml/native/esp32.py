@@ -5,7 +5,7 @@ import esp32
 from ml import native
 from ml._platform import const
 
-_USUAL_BLOBS = ("int8", "engine", "imaging", "postprocess")  # the largest first
+_USUAL_BLOBS = ("int8", "int8_usual", "postprocess", "int8_rare", "engine", "imaging", "convert")
 _LARGEST_BLOB = const(32 * 1024)
 
 

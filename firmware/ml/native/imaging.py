@@ -1,6 +1,6 @@
-"""The work per pixel and per element around an inference, done by the imaging blob.
+"""The work per pixel and per element around an inference, done by two blobs.
 
-The blocks packed here are the structs of imaging.h. On a PC that cannot run the blob,
+The blocks packed here are the structs of imaging.h. On a PC that cannot run them,
 host_sim.backend.numpy_imaging offers the same functions.
 """
 
@@ -18,14 +18,10 @@ if TYPE_CHECKING:
     from ml.frame import Frame
     from ml.tensor import Tensor
 
-_RESAMPLE = const(0)
-_CONVERT = const(1)
-_SOURCE_AT = const(4)  # in a `Convert`
-_DONE_AT = const(12)  # zeroed with either of its neighbours, since Ctrl-C may leave it midway
-_TARGET_AT = const(16)
+_SOURCE_AT = const(0)  # in a `Convert`
+_DONE_AT = const(8)  # zeroed with either of its neighbours, since Ctrl-C may leave it midway
+_TARGET_AT = const(12)
 _RANK = const(4)  # of every array that C converts
-
-_call = native.load("imaging")
 
 
 def resample(frame: "Frame", sampling: "Sampling", target: "Tensor", tables: "Tensor") -> None:
@@ -36,8 +32,9 @@ def resample(frame: "Frame", sampling: "Sampling", target: "Tensor", tables: "Te
     into = (_writable(target), target.itemsize) + target.shape + target.strides
     through = _start(tables), tables.strides[0] if tables.shape[0] > 1 else 0
     fields = source + x_axis + y_axis + (blend,) + into + through
-    block = bytearray(pack("<iQ2i4i4iiQ7iQi2i", _RESAMPLE, *fields + (0, 0)))
-    while _call(block):
+    block = bytearray(pack("<Q2i4i4iiQ7iQi2i", *fields + (0, 0)))
+    call = _platform.bind(native, "imaging", block)
+    while call():
         pass
 
 
@@ -59,8 +56,8 @@ class Converter:
         outer = (1,) * (_RANK - len(shape))  # an axis of length 1 may have any stride
         fields = (ord(like.dtype), ord(dtype)) + scale + (zero_point,) + outer + shape
         fields += outer + strides + (0,) * _RANK
-        self._block = bytearray(pack("<iQiQ2i3i12i", _CONVERT, 0, 0, 0, *fields))
-        self._call = _platform.bind(native, "imaging", self._block)
+        self._block = bytearray(pack("<QiQ2i3i12i", 0, 0, 0, *fields))
+        self._call = _platform.bind(native, "convert", self._block)
         self._offset, self._end = like.offset, 0 if is_empty else like.check()
         self._nbytes = like.size * calcsize(dtype)
         self._target: Any = None

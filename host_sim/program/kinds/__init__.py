@@ -1,4 +1,7 @@
-"""The kinds of step. Each module is one blob's, and lists them in `KINDS`."""
+"""The kinds of step. Each module is a family, which has one folder of C.
+
+It lists its kinds in `KINDS` if they make one blob of its own name, or else by blob in `BLOBS`.
+"""
 
 import importlib
 import pkgutil
@@ -10,14 +13,26 @@ from host_sim.program.common import Block, Step
 from host_sim.program.structs import Scalar, Struct
 
 
-def blobs() -> list[str]:
-    """The names of the blobs that run steps."""
+def families() -> list[str]:
+    """The names of the modules."""
     return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def blobs_of(family: str) -> dict[str, tuple[type[Step], ...]]:
+    """A family's blobs, with the kinds of each."""
+    module = importlib.import_module(f"{__name__}.{family}")
+    return getattr(module, "BLOBS", None) or {family: module.KINDS}
+
+
+@cache
+def blobs() -> dict[str, str]:
+    """The names of the blobs that run steps, with the family of each."""
+    return {blob: family for family in families() for blob in blobs_of(family)}
 
 
 def kinds_of(blob: str) -> tuple[type[Step], ...]:
     """A blob's kinds. The position of each is its number."""
-    return importlib.import_module(f"{__name__}.{blob}").KINDS
+    return blobs_of(blobs()[blob])[blob]
 
 
 @cache

@@ -404,27 +404,13 @@ class Minimum(Extreme):
     """MINIMUM."""
 
 
-KINDS = (
-    Conv,
-    Depthwise,
-    TransposeConv,
-    Multipliers,
-    AddRows,
-    MaxPool,
-    AveragePool,
-    Mean,
-    Softmax,
-    ResizeNearest,
-    ResizeBilinear,
-    Quantize,
-    Dequantize,
-    Rescale,
-    Logistic,
-    Tanh,
-    HardSwish,
-    Add,
-    Mul,
-    Prelu,
-    Maximum,
-    Minimum,
-)
+# A board keeps a blob in its heap, so a model should load little that it does not use.
+BLOBS = {
+    "int8": (Conv, Multipliers),
+    "int8_usual": (Depthwise, AddRows, MaxPool, AveragePool, Mean, Softmax, Quantize, Dequantize),
+    "int8_rare": (
+        *(TransposeConv, ResizeNearest, ResizeBilinear),
+        *(Rescale, Logistic, Tanh, HardSwish),
+        *(Add, Mul, Prelu, Maximum, Minimum),
+    ),
+}

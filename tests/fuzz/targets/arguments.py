@@ -42,8 +42,9 @@ def kernels():
     """Those under the sanitizers, if this process has them."""
     with contextlib.ExitStack() as stack:
         if "MLCAM_SANITIZED" in os.environ:
-            for module, name in ((imaging, "imaging"), (postprocess, "postprocess")):
-                stack.enter_context(mock.patch.object(module, "_call", _kernels.load(name)))
+            entry = _kernels.load("postprocess")
+            stack.enter_context(mock.patch.object(postprocess, "_call", entry))
+            stack.enter_context(mock.patch.object(imaging.native, "load", _kernels.load))
         yield
 
 

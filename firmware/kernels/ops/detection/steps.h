@@ -3,10 +3,10 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x10dcbcbb };
+enum { FINGERPRINT = 0x546d6af };
 
 typedef enum {
-    DETECT,
+    DETECT = 0,
 } Kind;
 
 // TFLite_Detection_PostProcess: decodes the best boxes, but for those that overlap a better.

@@ -3,31 +3,31 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x18b851bb };
+enum { FINGERPRINT = 0xae031d5 };
 
 typedef enum {
-    WIDEN,
-    CONV,
-    DEPTHWISE,
-    TRANSPOSE_CONV,
-    MAX_POOL,
-    AVERAGE_POOL,
-    MEAN,
-    SOFTMAX,
-    RESIZE_NEAREST,
-    RESIZE_BILINEAR,
-    RELU,
-    RELU6,
-    LEAKY_RELU,
-    HARD_SWISH,
-    LOGISTIC,
-    TANH,
-    ADD,
-    SUB,
-    MUL,
-    PRELU,
-    MAXIMUM,
-    MINIMUM,
+    WIDEN = 0,
+    CONV = 1,
+    DEPTHWISE = 2,
+    TRANSPOSE_CONV = 3,
+    MAX_POOL = 4,
+    AVERAGE_POOL = 5,
+    MEAN = 6,
+    SOFTMAX = 7,
+    RESIZE_NEAREST = 8,
+    RESIZE_BILINEAR = 9,
+    RELU = 10,
+    RELU6 = 11,
+    LEAKY_RELU = 12,
+    HARD_SWISH = 13,
+    LOGISTIC = 14,
+    TANH = 15,
+    ADD = 16,
+    SUB = 17,
+    MUL = 18,
+    PRELU = 19,
+    MAXIMUM = 20,
+    MINIMUM = 21,
 } Kind;
 
 // How weights are stored: as float32, float16 or int8, by the bytes of one.

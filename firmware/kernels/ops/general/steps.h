@@ -3,23 +3,23 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x1fb7360d };
+enum { FINGERPRINT = 0x1fb2e1e1 };
 
 typedef enum {
-    CALCULATE,
-    COMPARE,
-    COPY_WHERE,
-    CAST,
-    COUNT,
-    GATHER,
-    REDUCE,
-    TOP_K,
-    SQUARED_DIFFERENCE,
-    DIVIDE,
-    INVERSE_ROOTS,
-    NORMALIZE,
-    LOG_SOFTMAX,
-    MATRIX_PRODUCT,
+    CALCULATE = 0,
+    COMPARE = 1,
+    COPY_WHERE = 2,
+    CAST = 3,
+    COUNT = 4,
+    GATHER = 5,
+    REDUCE = 6,
+    TOP_K = 7,
+    SQUARED_DIFFERENCE = 8,
+    DIVIDE = 9,
+    INVERSE_ROOTS = 10,
+    NORMALIZE = 11,
+    LOG_SOFTMAX = 12,
+    MATRIX_PRODUCT = 13,
 } Kind;
 
 // Arithmetic on integers, which wraps, and logic on bools. A division by zero gives zero.

@@ -6,14 +6,22 @@ Status run_step(const Job *job, const Step *step) {
     case CONV:
         run_conv(job, (const ConvStep *)step);
         return DONE;
-    case DEPTHWISE:
-        run_depthwise(job, (const DepthwiseStep *)step);
-        return DONE;
-    case TRANSPOSE_CONV:
-        run_transpose_conv(job, (const TransposeConvStep *)step);
-        return DONE;
     case MULTIPLIERS:
         run_multipliers(job, (const MultipliersStep *)step);
+        return DONE;
+    default:
+        return UNKNOWN_STEP;
+    }
+}
+
+int32_t int8_entry(void *block) {
+    return enlist(block, FINGERPRINT, run_step, 0);
+}
+
+Status run_usual_step(const Job *job, const Step *step) {
+    switch (step->kind) {
+    case DEPTHWISE:
+        run_depthwise(job, (const DepthwiseStep *)step);
         return DONE;
     case ADD_ROWS:
         run_add_rows(job, (const AddRowsStep *)step);
@@ -30,17 +38,31 @@ Status run_step(const Job *job, const Step *step) {
     case SOFTMAX:
         run_softmax(job, (const SoftmaxStep *)step);
         return DONE;
-    case RESIZE_NEAREST:
-        run_resize_nearest(job, (const ResizeNearestStep *)step);
-        return DONE;
-    case RESIZE_BILINEAR:
-        run_resize_bilinear(job, (const ResizeBilinearStep *)step);
-        return DONE;
     case QUANTIZE:
         run_quantize(job, (const QuantizeStep *)step);
         return DONE;
     case DEQUANTIZE:
         run_dequantize(job, (const DequantizeStep *)step);
+        return DONE;
+    default:
+        return UNKNOWN_STEP;
+    }
+}
+
+int32_t int8_usual_entry(void *block) {
+    return enlist(block, USUAL_FINGERPRINT, run_usual_step, 0);
+}
+
+Status run_rare_step(const Job *job, const Step *step) {
+    switch (step->kind) {
+    case TRANSPOSE_CONV:
+        run_transpose_conv(job, (const TransposeConvStep *)step);
+        return DONE;
+    case RESIZE_NEAREST:
+        run_resize_nearest(job, (const ResizeNearestStep *)step);
+        return DONE;
+    case RESIZE_BILINEAR:
+        run_resize_bilinear(job, (const ResizeBilinearStep *)step);
         return DONE;
     case RESCALE:
         run_rescale(job, (const RescaleStep *)step);
@@ -74,6 +96,6 @@ Status run_step(const Job *job, const Step *step) {
     }
 }
 
-int32_t int8_entry(void *block) {
-    return enlist(block, FINGERPRINT, run_step, 0);
+int32_t int8_rare_entry(void *block) {
+    return enlist(block, RARE_FINGERPRINT, run_rare_step, 0);
 }

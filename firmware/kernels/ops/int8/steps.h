@@ -3,31 +3,33 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x551c395 };
+enum { FINGERPRINT = 0x3aa568d };
+enum { USUAL_FINGERPRINT = 0x1f95d417 };
+enum { RARE_FINGERPRINT = 0x18597611 };
 
 typedef enum {
-    CONV,
-    DEPTHWISE,
-    TRANSPOSE_CONV,
-    MULTIPLIERS,
-    ADD_ROWS,
-    MAX_POOL,
-    AVERAGE_POOL,
-    MEAN,
-    SOFTMAX,
-    RESIZE_NEAREST,
-    RESIZE_BILINEAR,
-    QUANTIZE,
-    DEQUANTIZE,
-    RESCALE,
-    LOGISTIC,
-    TANH,
-    HARD_SWISH,
-    ADD,
-    MUL,
-    PRELU,
-    MAXIMUM,
-    MINIMUM,
+    CONV = 0,
+    MULTIPLIERS = 1,
+    DEPTHWISE = 0,
+    ADD_ROWS = 1,
+    MAX_POOL = 2,
+    AVERAGE_POOL = 3,
+    MEAN = 4,
+    SOFTMAX = 5,
+    QUANTIZE = 6,
+    DEQUANTIZE = 7,
+    TRANSPOSE_CONV = 0,
+    RESIZE_NEAREST = 1,
+    RESIZE_BILINEAR = 2,
+    RESCALE = 3,
+    LOGISTIC = 4,
+    TANH = 5,
+    HARD_SWISH = 6,
+    ADD = 7,
+    MUL = 8,
+    PRELU = 9,
+    MAXIMUM = 10,
+    MINIMUM = 11,
 } Kind;
 
 // A layer with weights. `out_step` is more than `out_channels` if it makes only some of them.
@@ -59,12 +61,6 @@ _Static_assert(sizeof(LayerStep) == 120, "Python packs this many bytes");
 // CONV_2D and FULLY_CONNECTED. `layers.h` explains the scratch space.
 typedef LayerStep ConvStep;
 
-// DEPTHWISE_CONV_2D, which has a group for each input channel.
-typedef LayerStep DepthwiseStep;
-
-// TRANSPOSE_CONV. Its window is that of the convolution from its output to its input.
-typedef LayerStep TransposeConvStep;
-
 // Turns a table of the weights' scales into a layer's factors, where it lies.
 typedef struct {
     Step step;
@@ -74,6 +70,9 @@ typedef struct {
     uint32_t out_scale;
 } MultipliersStep;
 _Static_assert(sizeof(MultipliersStep) == 36, "Python packs this many bytes");
+
+// DEPTHWISE_CONV_2D, which has a group for each input channel.
+typedef LayerStep DepthwiseStep;
 
 // Each input, less its zero point, is shifted left by 20 and rescaled. So is their sum.
 typedef struct {
@@ -144,6 +143,33 @@ typedef struct {
 } SoftmaxStep;
 _Static_assert(sizeof(SoftmaxStep) == 64, "Python packs this many bytes");
 
+// QUANTIZE from float32. `scale` is the bits of a float between 2^-100 and 2^100.
+typedef struct {
+    Step step;
+    RowOperand y;  // writes
+    RowOperand x;  // reads
+    int32_t count;
+    uint32_t scale;
+    int32_t zero_point;
+    Limits limits;
+} QuantizeStep;
+_Static_assert(sizeof(QuantizeStep) == 60, "Python packs this many bytes");
+
+// DEQUANTIZE to float32. The limits are its input's, and so tell whether that is signed.
+typedef struct {
+    Step step;
+    RowOperand y;  // writes
+    RowOperand x;  // reads
+    int32_t count;
+    uint32_t scale;
+    int32_t zero_point;
+    Limits limits;
+} DequantizeStep;
+_Static_assert(sizeof(DequantizeStep) == 60, "Python packs this many bytes");
+
+// TRANSPOSE_CONV. Its window is that of the convolution from its output to its input.
+typedef LayerStep TransposeConvStep;
+
 // Output i lies at input (i + centres / 2) * step / 2^bits.
 typedef struct {
     int32_t in_length;
@@ -171,30 +197,6 @@ typedef ResizeStep ResizeNearestStep;
 
 // RESIZE_BILINEAR.
 typedef ResizeStep ResizeBilinearStep;
-
-// QUANTIZE from float32. `scale` is the bits of a float between 2^-100 and 2^100.
-typedef struct {
-    Step step;
-    RowOperand y;  // writes
-    RowOperand x;  // reads
-    int32_t count;
-    uint32_t scale;
-    int32_t zero_point;
-    Limits limits;
-} QuantizeStep;
-_Static_assert(sizeof(QuantizeStep) == 60, "Python packs this many bytes");
-
-// DEQUANTIZE to float32. The limits are its input's, and so tell whether that is signed.
-typedef struct {
-    Step step;
-    RowOperand y;  // writes
-    RowOperand x;  // reads
-    int32_t count;
-    uint32_t scale;
-    int32_t zero_point;
-    Limits limits;
-} DequantizeStep;
-_Static_assert(sizeof(DequantizeStep) == 60, "Python packs this many bytes");
 
 // QUANTIZE between integers, and the RELUs: one factor on each side of zero.
 typedef struct {
@@ -310,18 +312,18 @@ typedef ExtremeStep MaximumStep;
 typedef ExtremeStep MinimumStep;
 
 void run_conv(const Job *job, const ConvStep *p);
-void run_depthwise(const Job *job, const DepthwiseStep *p);
-void run_transpose_conv(const Job *job, const TransposeConvStep *p);
 void run_multipliers(const Job *job, const MultipliersStep *p);
+void run_depthwise(const Job *job, const DepthwiseStep *p);
 void run_add_rows(const Job *job, const AddRowsStep *p);
 void run_max_pool(const Job *job, const MaxPoolStep *p);
 void run_average_pool(const Job *job, const AveragePoolStep *p);
 void run_mean(const Job *job, const MeanStep *p);
 void run_softmax(const Job *job, const SoftmaxStep *p);
-void run_resize_nearest(const Job *job, const ResizeNearestStep *p);
-void run_resize_bilinear(const Job *job, const ResizeBilinearStep *p);
 void run_quantize(const Job *job, const QuantizeStep *p);
 void run_dequantize(const Job *job, const DequantizeStep *p);
+void run_transpose_conv(const Job *job, const TransposeConvStep *p);
+void run_resize_nearest(const Job *job, const ResizeNearestStep *p);
+void run_resize_bilinear(const Job *job, const ResizeBilinearStep *p);
 void run_rescale(const Job *job, const RescaleStep *p);
 void run_logistic(const Job *job, const LogisticStep *p);
 void run_tanh(const Job *job, const TanhStep *p);

@@ -3,19 +3,19 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x1fede0bd };
+enum { FINGERPRINT = 0xa9d5237 };
 
 typedef enum {
-    UNARY,
-    TABULATE,
-    BINARY,
-    TOTAL,
-    RUNNING_SUM,
-    NORMALIZE,
-    LOG_SOFTMAX,
-    MATRIX_PRODUCT,
-    LOCAL_RESPONSE,
-    CONV3D,
+    UNARY = 0,
+    TABULATE = 1,
+    BINARY = 2,
+    TOTAL = 3,
+    RUNNING_SUM = 4,
+    NORMALIZE = 5,
+    LOG_SOFTMAX = 6,
+    MATRIX_PRODUCT = 7,
+    LOCAL_RESPONSE = 8,
+    CONV3D = 9,
 } Kind;
 
 // A function of each element. Only GELU has a form that `approximates`.

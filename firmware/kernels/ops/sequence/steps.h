@@ -3,14 +3,14 @@
 
 #include "job.h"
 
-enum { FINGERPRINT = 0x1b957c33 };
+enum { FINGERPRINT = 0x1b604e1 };
 
 typedef enum {
-    LOOP,
-    REPEAT,
-    MOVING_COPY,
-    GATE,
-    CELL,
+    LOOP = 0,
+    REPEAT = 1,
+    MOVING_COPY = 2,
+    GATE = 3,
+    CELL = 4,
 } Kind;
 
 // The steps from here to its `Repeat` run `turns` times. Its `record` counts them.

@@ -2,7 +2,7 @@
 
 from ml.planner.steps import Kind
 
-BLOB = "detection", 0x10DCBCBB
+BLOB = "detection", 0x546D6AF
 
 DETECT = Kind(
     BLOB,

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "engine", 0x15D3479F
+BLOB = "engine", 0x389046D
 
 Window = namedtuple(
     "Window",

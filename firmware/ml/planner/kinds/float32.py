@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "float32", 0x18B851BB
+BLOB = "float32", 0xAE031D5
 
 Encoding = namedtuple("Encoding", "itemsize zero_point scale_count run")
 Side = namedtuple("Side", "in_length step centres corners")

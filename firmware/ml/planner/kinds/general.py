@@ -2,7 +2,7 @@
 
 from ml.planner.steps import Kind
 
-BLOB = "general", 0x1FB7360D
+BLOB = "general", 0x1FB2E1E1
 
 CALCULATE = Kind(BLOB, 0, 50, "y: a: b:", "", "operation:h dtype:h rank:i axes:iiii*")
 COMPARE = Kind(

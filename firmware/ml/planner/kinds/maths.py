@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from ml.planner.steps import Kind
 
-BLOB = "maths", 0x1FEDE0BD
+BLOB = "maths", 0xA9D5237
 
 Slide = namedtuple("Slide", "in_length out_length size stride dilation padding")
 UNARY = Kind(BLOB, 0, 100, "y:f a:f", "", "operation:h approximates:h rank:i axes:iiii*")

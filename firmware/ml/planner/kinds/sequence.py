@@ -2,7 +2,7 @@
 
 from ml.planner.steps import Kind
 
-BLOB = "sequence", 0x1B957C33
+BLOB = "sequence", 0x1B604E1
 
 LOOP = Kind(BLOB, 0, 1, "", "record:i", "turns:i")
 REPEAT = Kind(BLOB, 1, 1, "", "record:i", "")

@@ -35,7 +35,7 @@ _OTHER_WORDS = {
 }
 _FOR_ESP32 = "native/esp32.mpy"  # `import ml` needs it there, on Xtensa and on RISC-V alike
 _NO_ESP32_HAS = cpus.CORTEX_M.architectures + cpus.X86_64.architectures
-_ALWAYS = {"engine", "imaging", _PROBE}  # blobs
+_ALWAYS = {"engine", "convert", "imaging", _PROBE}  # blobs
 
 
 def for_board(files: Files, board: Board) -> Files:
