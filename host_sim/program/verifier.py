@@ -154,7 +154,8 @@ class _Player:
         kinds = kinds_of(self._program.blobs[head.blob][0])
         _require(head.kind < len(kinds), f"the step at {at} is of no kind")
         _require(head.rows > 0 and head.cost > 0, f"the step at {at} has no rows or no cost")
-        step = _unpacked(kinds[head.kind], bytes(self._steps[at : at + WORD * head.words]))
+        kind: type = kinds[head.kind]
+        step = _unpacked(kind, bytes(self._steps[at : at + WORD * head.words]))
         _require(0 < getattr(step, "rank", 1) <= Limit.MAX_AXES, f"the step at {at} has bad axes")
         return step
 
