@@ -10,7 +10,7 @@ import pytest
 from host_sim.boards import load_board
 from host_sim.paths import MODELS
 from mlcam.install import folders, payload, record, rom, romimage, stored
-from mlcam.install.compiling import npu, package, selection
+from mlcam.install.compiling import archive, npu, package, selection
 from support.virtual import Cable, dense_model
 
 WHERE_IS_ML = "import ml; print(ml.__file__, hasattr(ml, 'Frame'))"
@@ -141,7 +141,8 @@ def test_an_upgrade_sends_only_what_changed(board, mlcam, monkeypatch):
     out = mlcam("deploy", "--port", board.port).out
     assert f"copy      /flash/lib/ml ({len(new['layout.mpy']):,} bytes)" in out
     found = {path: digest for path, digest in board.files("/flash/lib").items() if digest}
-    assert found == {f"/flash/lib/ml/{name}": sha(data) for name, data in new.items()}
+    packed = archive.packed_for(load_board("unix"), new)
+    assert found == {f"/flash/lib/ml/{name}": sha(data) for name, data in packed.items()}
 
 
 @pytest.mark.slow

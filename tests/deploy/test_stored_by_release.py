@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import ml
+from host_sim.boards import load_board
 from mlcam.install import romimage
-from mlcam.install.compiling import package
+from mlcam.install.compiling import archive, package
 from support.release import RECORDED, unpack
 
 USERS_FILE = "/flash/mine.txt"
@@ -27,7 +28,7 @@ def without_package(files):
 
 
 @pytest.mark.slow
-def test_a_board_is_upgraded_and_then_cleared(old, mlcam):
+def test_a_board_is_upgraded_and_then_cleared(old, mlcam, request):
     board, before = old
     script = Path("colour.py").read_text()
     assert board.run(script).strip() == "red"
@@ -35,9 +36,11 @@ def test_a_board_is_upgraded_and_then_cleared(old, mlcam):
     mlcam("deploy", "--port", board.port)
     after = board.files()
     installed = {path.partition("/ml/")[2] for path in after if "/ml/" in path and after[path]}
+    profile = load_board(request.node.callspec.params["old"])
+    whole = archive.packed_for(profile, package.compile_for("x64"))
     assert {
         name
-        for name in installed ^ set(package.compile_for("x64"))
+        for name in installed ^ set(whole)
         if not name.startswith(("openmv/", "model/choice", "frame/images"))
     } == set()
     models = [path for path in before if path.endswith(".tflite")]

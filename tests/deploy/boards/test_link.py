@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import serial
 
-from host_sim.boards import all_boards
+from host_sim.boards import all_boards, load_board
 from mlcam import cli
 from mlcam.device import link
 from mlcam.device.facts import Facts
 from mlcam.install import folders, rom
-from mlcam.install.compiling import package
+from mlcam.install.compiling import archive, package, selection
 from support.virtual import Cable
 
 # The outer loop catches an interrupt that lands in the inner handler.
@@ -134,7 +134,8 @@ def test_a_cut_leaves_a_whole_package(serve, mlcam, monkeypatch, profile, folder
     board = serve(*options)
     if power_too:
         board.imitate_openmv()
-    new = package.compile_for("x64")
+    unix = load_board("unix")
+    new = archive.packed_for(unix, selection.for_board(package.compile_for("x64"), unix))
     old = {name: data + b"old" * (n % 2) for n, (name, data) in enumerate(new.items())}
     old["gone.mpy"] = b"M"
     scripts = [b"old", random.Random(5).randbytes(20_000)]

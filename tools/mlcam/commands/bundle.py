@@ -9,7 +9,7 @@ from host_sim.boards import DEFAULT_BOARD, Board, load_board
 from mlcam.advice import typed
 from mlcam.errors import CommandError
 from mlcam.install import folders, payload, stored
-from mlcam.install.compiling import package, selection
+from mlcam.install.compiling import archive, package, selection
 from mlcam.install.names import PACKAGE
 from mlcam.terminal import warn
 
@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
     """Write DIR/ml/, the models and DIR/package.json, in place of any earlier bundle."""
     board = load_board(args.board)
     compiled = selection.for_board(package.compile_for(board.mpy_arch), board)
+    compiled = archive.packed_for(board, compiled)
     files = {f"{PACKAGE}/{name}": data for name, data in compiled.items()}
     extras = {item.name: item.data for item in payload.with_plans(payload.gather(args.models))}
     index = args.output / "package.json"

@@ -9,7 +9,7 @@ from host_sim.boards import Board
 from host_sim.emulator.heap import Heap
 from mlcam.install import installer
 from mlcam.install.caches import Caches
-from mlcam.install.compiling import package, selection
+from mlcam.install.compiling import archive, package, selection
 from mlcam.install.names import ROM, is_within
 from mlcam.install.plan import NoRoom, Plan
 
@@ -70,7 +70,8 @@ def _packages(
 ) -> Iterator[tuple[selection.Files, str]]:
     # The kernels must suit the CPU that is really there, whatever --board says.
     real = replace(plan.remote.facts.board(), firmware=board.firmware)
-    yield selection.for_board(package.compile_for(real.mpy_arch), real), ""
+    whole = selection.for_board(package.compile_for(real.mpy_arch), real)
+    yield archive.packed_for(real, whole), ""
     has_runtime = plan.remote.facts.has_uml
     real = real if has_runtime else replace(real, firmware="micropython")
     terse = selection.for_board(package.compile_for(real.mpy_arch, True), real)
