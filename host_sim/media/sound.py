@@ -26,6 +26,8 @@ class Recording:
         with self._open() as file:
             if file.samplerate > _MOST_RATE:
                 raise ValueError(f"{path} has over {_MOST_RATE} samples a second; save it anew")
+            if not file.seekable():
+                raise ValueError(f"{path} is packed as {file.subtype}; save it as 16-bit PCM")
             if not file.frames:
                 raise ValueError(f"{path} holds no sound; record it again")
 

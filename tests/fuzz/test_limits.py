@@ -7,6 +7,7 @@ import sys
 import zlib
 
 import pytest
+import soundfile
 
 from support import machines
 from support.graphs import GraphBuilder, identity
@@ -91,6 +92,11 @@ def test_a_text(name, arguments, words, tmp_path):
     (tmp_path / "m.tflite").write_bytes(identity((1, 256)))
     sparse(tmp_path / name, b"[", 8 << 30)
     assert words in refusal(tmp_path, *arguments.split())
+
+
+def test_a_sound_that_can_only_be_read_from_end_to_end(tmp_path):
+    soundfile.write(tmp_path / "a.wav", [0.1, -0.2] * 400, 8000, "GSM610")
+    assert "a.wav is packed as GSM610" in in_a_script(tmp_path, "", "--input", "a.wav")
 
 
 def test_a_sound_that_does_not_state_its_length(tmp_path):
