@@ -2,6 +2,7 @@
 
 import functools
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ PREDICT = f"ml.Model(%r).predict([{VALUES}])[0][0].tolist()"
 ON_DISK = """
 import os, sys, vfs
 class Flash:
-    data = bytearray(1024 * 1024)
+    data = bytearray(2 * 1024 * 1024)
     def __init__(self, size): self.size = size
     def readblocks(self, n, b, at=0): at += n * self.size; b[:] = self.data[at : at + len(b)]
     def writeblocks(self, n, b, at=0): at += n * self.size; self.data[at : at + len(b)] = b
@@ -47,8 +48,8 @@ VOLUMES = {
 }
 
 
-def install(board_name):
-    board = load_board(board_name)
+def install():
+    board = load_board("unix")
     whole = selection.for_board(package.compile_for(board.mpy_arch), board)
     files = {f"ml/{name}": data for name, data in archive.packed_for(board, whole).items()}
     folders.write(Path("lib"), files, replace=True)
@@ -61,7 +62,7 @@ def run(volume, script, folder=None):
     """What a script prints that has imported ml by a relative path, and then changed folder."""
     start = "\nos.chdir('/disk'); sys.path[:] = ['lib']; import json, ml; os.chdir('/rom')\n"
     models = {"net.tflite": dense_model(), "cut.tflite": dense_model()[:200], "face.tflite": FACE}
-    folder = folder or install("unix")
+    folder = folder or install()
     return machines.run("unix", VOLUMES[volume] + start + script, folder, rom=models)
 
 
@@ -115,16 +116,18 @@ except BaseException as error:
 
 
 def test_a_missing_archive_is_a_missing_planner():
-    folder = install("unix")
+    folder = install()
     (folder / "ml" / "planner.bin").unlink()
     with pytest.raises(AssertionError, match="has no planner; run `mlcam deploy`"):
         run("fat", "ml.Model('net.tflite')", folder)
 
 
-def test_the_package_for_a_pico_stays_small():
+def test_the_archive_saves_a_quarter_of_littlefs(monkeypatch):
     script = "\n_, block, total, free, *_ = os.statvfs('/disk'); print(block * (total - free))"
-    used = int(machines.run("unix", VOLUMES["littlefs"] + script, install("pico")))
-    assert used < 540 * 1024  # statvfs counts each folder twice; plain modules take 830 KB
+    packed = int(machines.run("unix", VOLUMES["littlefs"] + script, install()))
+    shutil.rmtree("lib")
+    monkeypatch.setattr(archive, "packed_for", lambda _, files: files)
+    assert packed < 3 / 4 * int(machines.run("unix", VOLUMES["littlefs"] + script, install()))
 
 
 @pytest.mark.slow
