@@ -97,6 +97,13 @@ class Trial:
         assert self.answer == expected
 
 
+def forget_unmade_modules():
+    """MicroPython lists any module before it allocates it, and leaves the name if that fails."""
+    for name in list(sys.modules):
+        if sys.modules.get(name) is None:
+            sys.modules.pop(name, None)
+
+
 def allocations(count):
     for stream in (None, True):
         sound = Trial(stream)
@@ -115,6 +122,7 @@ def allocations(count):
                 assert "not enough memory" in str(error), (moment, error)
                 print("ValueError")
             faults.fail_allocation(0)
+            forget_unmade_modules()
             trial.recover(sound.answer)
 
 
