@@ -62,7 +62,11 @@ def mlcam_without(tmp_path):
     ("module", "arguments", "remedy"),
     [
         ("mpy_cross", ["bundle", "-o", "out"], "pip install mpy-cross"),
-        ("ai_edge_litert", ["bench", ROOT / "examples/colours.tflite"], "only for Python 3.11"),
+        (
+            "ai_edge_litert tflite_micro",
+            ["bench", ROOT / "examples/colours.tflite"],
+            "only for Python 3.11",
+        ),
     ],
 )
 def test_a_command_says_what_it_lacks(mlcam_without, module, arguments, remedy):

@@ -85,17 +85,17 @@ def test_offsets_that_a_compiler_fixed_come_first():
 
 
 ON_A_BOARD = """
-from ml import tflite
+from ml import _platform, tflite
 from ml.openmv.arena import Arena
 from ml.openmv.explain import explain
 from ml.source import Source
 
 source = Source("/rom/face.tflite")
-graph = tflite.read(source)
+graph = _platform.tidily(tflite.read, source)  # as in a load
 print(Arena(graph).ram)
 print(explain(graph, source))
 source = Source("/rom/hybrid.tflite")
-print(explain(tflite.read(source), source))
+print(explain(_platform.tidily(tflite.read, source), source))
 """
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import generate_operators
 from ml.planner import plan, problems, settle
+from ml.planner.kinds.engine import COPY
 from ml.planner.ops.rare import RARE_OPERATORS
 from ml.tflite import FLOAT32, INT8, INT32
 from ml.tflite.names import operator_name
@@ -124,7 +125,8 @@ def test_a_chain_that_only_upsamples_is_one_copy(name):
     x = maker.fresh((1, 5, 7, 8))
     y = maker.upsample(x, name)
     planned = plan(engines.read(maker.builder.build([x.index], [y.index])))
-    assert len(planned.stages) == 1 and planned.work == np.prod(y.shape)
+    ((step,),) = planned.stages
+    assert step.kind is COPY
     assert planned.arena_bytes == np.prod(x.shape) + np.prod(y.shape)
 
 

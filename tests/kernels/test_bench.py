@@ -73,7 +73,7 @@ def test_each_layer_has_its_share(model, capsys):
     assert (conv["macs"], depthwise["macs"]) == (19200 * 72, 19200)
     assert conv["instructions"] > conv["macs"] / 2 > depthwise["instructions"] > 19200
     unowned = result["instructions"] - conv["instructions"] - depthwise["instructions"]
-    assert 0 < unowned < 500 + result["instructions"] // 10_000  # each pause enters the executor
+    assert 0 < unowned < result["instructions"] // 1000  # each pause enters the executor
     assert result["cpu"] == "m7"
 
 

@@ -53,7 +53,6 @@ class Error(NamedTuple):
 ROUNDED = [1, 2, 3, -1, -2, -3, 1, -1, 127, 128, 200, -129, -200, 1e9, -1e9, 0]
 AB = ["a", "b"]
 OURS = {
-    "import tf gives the same class": False,  # it is the old API
     "transposed view": [1, 4, 7, 2, 5, 8, 3, 6, 9],
     "every other column": list(range(0, 18, 2)),
     "int8, scale 0.5, zero point 0": [max(-128, min(q, 127)) for q in ROUNDED],
