@@ -1,5 +1,6 @@
 """`check` and the emulator come to the same end, and what they advise can work."""
 
+import functools
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -40,8 +41,11 @@ def emulated(path, board, volume, engine=None):
         return too_large[0] if too_large else (loaded.engine, loaded.ram)
 
 
+subject_of = functools.cache(Subject)
+
+
 def assert_agree(path, boards):
-    subject = Subject(path)
+    subject = subject_of(path)
     for board in boards:
         for engine in (None, "openmv") if board.is_openmv else (None,):
             result = verdict(subject, board, engine)

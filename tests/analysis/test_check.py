@@ -61,6 +61,7 @@ def check(mlcam, tmp_path):
     return check
 
 
+@pytest.mark.slow
 def test_verdicts_agree_with_the_recorded_firmware(mlcam):
     paths = [corpus(f"models/{name}") for name in RECORDED]
     status, records, _ = mlcam(

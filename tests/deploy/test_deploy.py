@@ -29,6 +29,7 @@ def outside_package(files):
     return {path: digest for path, digest in files.items() if "/lib" not in path}
 
 
+@pytest.mark.slow
 def test_a_script_reads_models_from_rom_and_sdcard(board, mlcam):
     model = dense_model()
     script = """import ml
@@ -56,12 +57,14 @@ for path in ("/rom/net.tflite", "/sdcard/net.tflite"):
     assert pulled == {"net.tflite": model, "net.txt": b"cat\ndog\nhen\n"}
 
 
+@pytest.mark.slow
 def test_only_the_boards_own_kernels_are_copied(board, mlcam):
     assert "/flash/lib/ml: 100%" in mlcam("deploy", "--port", board.port).err
     targets = {path.rpartition("_")[2] for path in board.files("/flash/lib/ml/blobs")}
     assert targets == {"x64.mpy", "avx2.mpy", ".mpy"}  # the last is __init__.mpy
 
 
+@pytest.mark.slow
 def test_a_board_like_openmvs_imports_ours_until_it_is_removed(serve, mlcam):
     board = serve("--board", "openmv-rt1062")
     board.imitate_openmv()
@@ -251,6 +254,7 @@ def test_bad_files_are_refused_before_the_board_changes(serve, mlcam):
 
 
 @pytest.mark.parametrize("profile", ["pico2", "nicla-vision"])
+@pytest.mark.slow
 def test_space_is_checked_first(serve, mlcam, profile):
     board = serve("--board", profile, "--flash-size", "1M")
     make({"big.bin": random.Random(1).randbytes(980_000)})

@@ -13,6 +13,7 @@ print(labels, len(net.regression(list(range(24)))))
 """
 
 
+@pytest.mark.slow
 def test_tf_goes_only_to_a_board_that_needs_it(board, mlcam):
     Path("trained.tflite").write_bytes(dense_model())
     Path("trained.txt").write_text("cat\ndog\nhen\n")

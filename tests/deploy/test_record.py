@@ -63,6 +63,7 @@ def test_replace_adopts_files_even_after_other_deploys(board, deploy):
     assert set(board.files()) == {"/sdcard/mine.py"}
 
 
+@pytest.mark.slow
 def test_remove_with_replace_gives_up_what_was_lost(board, deploy):
     truncate(board, -10)
     deploy("--remove", "--replace")

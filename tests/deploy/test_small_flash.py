@@ -98,6 +98,7 @@ def test_an_upgrade_that_does_not_fit_leaves_the_old_package(serve, mlcam, monke
     assert board.files("/flash/lib") == before and "/flash/net.tflite" in board.files()
 
 
+@pytest.mark.slow
 def test_a_kept_flash_outlives_a_change_of_the_profiles_size(serve):
     options = ["--board", "openmv-h7", "--state", "state"]
     first = serve(*options, "--flash-size", "16M")

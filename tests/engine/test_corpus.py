@@ -96,6 +96,7 @@ def test_ram_against_the_firmwares(name):
 
 
 @pytest.mark.parametrize("name", sorted(set(SUPPORTED) - set(UNRECORDED)))
+@pytest.mark.slow
 def test_streaming_on_the_pc_gives_the_recorded_bytes(name):
     data = model_bytes(name)
     tensor, engine = input_of(data), engines.load(data, stream=True)

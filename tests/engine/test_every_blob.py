@@ -59,6 +59,7 @@ def assert_as_on_the_pc(native, data, label):
 
 
 @every_blob
+@pytest.mark.slow
 def test_each_operator_gives_the_same_floats(blob):
     for seed, method in enumerate(OPERATORS):
         data = float_twin(lone_operator(method, seed), seed).data

@@ -66,6 +66,7 @@ def relus(shape, tensors=2, operators=1):
     ],
     ids=["file", "tensors", "operators", "arena"],
 )
+@pytest.mark.slow
 def test_a_model(make, size, words, tmp_path):
     data = make()
     sparse(tmp_path / "m.tflite", data, size or len(data))
@@ -128,6 +129,7 @@ def png(side):
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(rows) + chunk(b"IEND")
 
 
+@pytest.mark.slow
 def test_pictures(tmp_path):
     (tmp_path / "vast.png").write_bytes(png(12_000))
     sparse(tmp_path / "vast.ppm", b"P6 20000 20000 255\n", 2 << 30)

@@ -44,6 +44,7 @@ def runnable(dtype):
 @pytest.mark.parametrize(
     ("dtype", "choice"), [("float32", "litert"), ("int8", "litert"), ("int16", None)]
 )
+@pytest.mark.slow
 def test_every_operator_that_the_firmware_runs(dtype, choice, subtests):
     names = [name for name in runnable(dtype) if (name, dtype) != ("SUM", "int8")]  # see below
     assert len(names) > 20

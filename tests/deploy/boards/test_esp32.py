@@ -58,6 +58,7 @@ def firmware(chip, body=b"", name="firmware.bin"):
     return str(Path(name).absolute())
 
 
+@pytest.mark.slow
 def test_a_board_behind_a_bridge_is_found_by_asking(serve, mlcam, plug, mute_port):
     plug(mute_port, *CP210X)
     mlcam("deploy", fails=f"MicroPython does not answer on {mute_port}")

@@ -4,9 +4,12 @@ import io
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from support.virtual import dense_model
 
 
+@pytest.mark.slow
 def test_a_c_array_arrives_as_its_model_with_the_names_inside_it(board, mlcam):
     model = io.BytesIO(dense_model())
     with zipfile.ZipFile(model, "a") as archive:

@@ -117,6 +117,7 @@ def float_model(nudge=0.0, hybrid=False):
     return g.build([x], [y])
 
 
+@pytest.mark.slow
 def test_verify_allows_for_float_arithmetic_and_says_so(board, mlcam):
     verify = ["verify", "--port", board.port]
     Path("a.tflite").write_bytes(float_model())

@@ -35,6 +35,7 @@ def deploy_model(mlcam, board, data, *options):
     return mlcam("deploy", "--port", board.port, "net.tflite", *options)
 
 
+@pytest.mark.slow
 def test_a_plan_follows_its_model_until_that_is_gone(board, mlcam):
     for seed in (1, 2):
         deploy_model(mlcam, board, dense_model(seed))

@@ -168,5 +168,6 @@ def test_a_fill_function_gets_a_bytearray(camera):
 
 
 @every_machine
+@pytest.mark.slow
 def test_a_fill_function_gets_a_bytearray_on_a_board(machine):
     assert run(machine, FILL, rom={FACE: MODELS / FACE}).split() == ["bytearray", "True"]
