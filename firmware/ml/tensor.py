@@ -1,7 +1,5 @@
 """A flat buffer seen through a shape, strides and an element type."""
 
-import struct
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -76,14 +74,7 @@ class Tensor:
     @property
     def __array_interface__(self) -> "dict[str, object]":
         """Lets NumPy see the same memory."""
-        return {
-            "version": 3,
-            "data": self.buffer,
-            "offset": self.offset,
-            "shape": self.shape,
-            "strides": self.strides,
-            "typestr": "<%s%d" % ("iiiiuuf"["bhiqBHf".index(self.dtype)], self.itemsize),
-        }
+        return _views().array_interface(self)
 
     def is_contiguous(self) -> bool:
         stride = self.itemsize
@@ -95,14 +86,7 @@ class Tensor:
 
     def transpose(self, *axes: "Any") -> "Tensor":
         """A view with the axes in another order, reversed by default."""
-        rank = len(self.shape)
-        if len(axes) == 1 and not isinstance(axes[0], int):
-            axes = axes[0]
-        order = [axis + rank if axis < 0 else axis for axis in axes or range(rank - 1, -1, -1)]
-        if sorted(order) != list(range(rank)):
-            raise ValueError("%s is not an order of the axes of %s" % (axes, self.shape))
-        shape, strides = [self.shape[i] for i in order], [self.strides[i] for i in order]
-        return Tensor(self.buffer, shape, self.dtype, strides, self.offset)
+        return _views().transposed(self, axes)
 
     def reshape(self, shape: "Any", copy: "bool | None" = None) -> "Tensor":
         """The same elements in the same order: a view if the strides allow, else a copy."""
@@ -130,47 +114,13 @@ class Tensor:
         return layout.gather(self)
 
     def tolist(self) -> "Any":
-        return self._list(0, self.offset)
-
-    def _list(self, axis: int, offset: int) -> "Any":
-        if axis == len(self.shape):
-            return struct.unpack_from(self.dtype, self.buffer, offset)[0]
-        stride = self.strides[axis]
-        return [self._list(axis + 1, offset + i * stride) for i in range(self.shape[axis])]
-
-    def _select(self, key: "Any") -> "tuple[list[int], list[int], int]":
-        keys = key if isinstance(key, tuple) else (key,)
-        if len(keys) > len(self.shape):
-            raise IndexError("too many indices for the shape %s" % (self.shape,))
-        shape, strides, offset = [], [], self.offset
-        for axis in range(len(self.shape)):
-            length, stride = self.shape[axis], self.strides[axis]
-            if axis < len(keys):
-                if isinstance(keys[axis], slice):
-                    chosen: Any = range(length)[keys[axis]]
-                    length = len(chosen)
-                    offset += chosen[0] * stride if length else 0
-                    stride *= chosen.step
-                elif -length <= keys[axis] < length:
-                    offset += keys[axis] % length * stride
-                    continue
-                else:
-                    raise IndexError("index %s is outside the shape %s" % (key, self.shape))
-            shape.append(length)
-            strides.append(stride)
-        return shape, strides, offset
+        return _views().nested(self, 0, self.offset)
 
     def __getitem__(self, key: "Any") -> "Any":
-        shape, strides, offset = self._select(key)
-        if shape:
-            return Tensor(self.buffer, shape, self.dtype, strides, offset)
-        return struct.unpack_from(self.dtype, self.buffer, offset)[0]
+        return _views().item(self, key)
 
     def __setitem__(self, key: "Any", value: float) -> None:
-        shape, _, offset = self._select(key)
-        if shape:
-            raise IndexError("assign one element at a time, with an index for each axis")
-        struct.pack_into(self.dtype, self.buffer, offset, value)
+        _views().set_item(self, key, value)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -183,6 +133,12 @@ class Tensor:
     def __repr__(self) -> str:
         values = self.tolist() if self.size <= 100 else "shape=%s" % (self.shape,)
         return "Tensor(%s, dtype='%s')" % (values, self.dtype)
+
+
+def _views() -> "Any":
+    from ml import views
+
+    return views
 
 
 def dense_maker(shape: "Sequence[int]", dtype: str) -> "Callable[[bytearray], Tensor]":

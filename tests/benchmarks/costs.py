@@ -24,17 +24,17 @@ def costs(model, given, volume="rom"):
 
 
 def table():
-    """Three limits only hold what has been reached; docs/performance.md has their goals."""
+    """BlazeFace's heap is held to what has been reached; docs/performance.md has its goal."""
     hello = model_path("tflm_hello_world_int8")
     small, large = costs(hello, "array"), costs(BLAZEFACE, "picture")
     return [
         Figure("import ml, bytes", small["import"], 20_768),
         Figure("load BlazeFace, instructions", large["load"], 12_000_000),
-        Figure("heap beyond ram, hello_world", small["code"], 48 * KB),
-        Figure("heap beyond ram, BlazeFace", large["code"], 80 * KB),
+        Figure("heap beyond ram, hello_world", small["code"], 36 * KB),
+        Figure("heap beyond ram, BlazeFace", large["code"], 74 * KB),
         Figure("heap that a load borrows, hello_world", borrowed(hello), 8 * KB),
         Figure("heap that a load borrows, BlazeFace", borrowed(BLAZEFACE), 8 * KB),
-        Figure("predict([array]), instructions", small["predict"], 50_000),
+        Figure("predict([array]), instructions", small["predict"], 45_000),
         Figure("C stack, bytes", max(small["stack"], large["stack"]), 4.5 * KB),
     ]
 

@@ -112,9 +112,10 @@ class Engine:
         """Fill each input by calling its function. A run that was left midway spoils the state."""
         if self._is_midway:
             self.reset()
-        fills = iter(fills)
-        for index in range(len(self._inputs)):
-            self._fill(next(fills), index)
+        index = 0  # `enumerate` would allocate
+        for fill in fills:
+            self._fill(fill, index)
+            index += 1
         self._is_midway = True
         pack_into(_CURSOR_BYTES, self._block, CURSOR_AT, self._beginning)
 

@@ -1,5 +1,8 @@
 """A loaded model, on whichever engine runs it."""
 
+# A board finds a global by its hash, but searches the builtins one by one, in every `predict`.
+from builtins import isinstance, len, list, map  # noqa: UP029
+
 from ml import _platform
 from ml._platform import const
 from ml.model.edges import Input, Output

@@ -49,7 +49,7 @@ class Input:
     _shape: "Shape"
     _strides: "Shape"
     _dtype: object
-    _offset: int
+    _offset: "int | None"  # None but for a Tensor: any other array is its own buffer
     _take: "Callable[[Any], None]"
     _fill: "Fill"
 
@@ -72,10 +72,10 @@ class Input:
             and self._shape == value.shape
             and self._strides == value.strides
             and self._dtype == value.dtype
-            and self._offset == getattr(value, "offset", 0)
+            and (self._offset is None or self._offset == value.offset)
         ):
             return self._first_fill(value)
-        self._take(getattr(value, "buffer", value))
+        self._take(value if self._offset is None else value.buffer)
         return self._fill
 
     def _first_fill(self, value: "Any") -> "Fill":
@@ -100,7 +100,7 @@ class Input:
         self._kind, self._take, self._fill = None, converter.take, converter.fill
         if array.buffer is _platform.buffer_of(value):  # it is read where it lies
             self._kind, self._shape, self._strides = type(value), value.shape, value.strides
-            self._dtype, self._offset = value.dtype, array.offset
+            self._dtype, self._offset = value.dtype, getattr(value, "offset", None)
         return self._fill
 
     def array_fill(self, array: Tensor) -> "Fill":
