@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ml
-from ml.postprocessing import darknet, outputs
+from ml.postprocessing import darknet, outputs, ultralytics
 
 MODEL = SimpleNamespace(input_shape=[(1, 32, 32, 3)])
 
@@ -20,6 +20,8 @@ def test_a_threshold_holds_over_the_whole_range_of_int32():
 def test_an_output_with_nothing_in_it_is_named():
     with pytest.raises(ValueError, match=r"outputs are \(1, 0, 0, 35\)"):
         darknet.YoloV2()(MODEL, [None], [np.zeros((1, 0, 0, 35), "f")])
+    with pytest.raises(ValueError, match=r"outputs are \(1, 4, 21\), \(1, 21, 0\)"):
+        ultralytics.YoloV8()(MODEL, [None], [np.zeros((1, 4, 21), "f"), np.zeros((1, 21, 0), "f")])
     blaze = ml.postprocessing.mediapipe.mediapipe_detection_postprocess(
         anchors=[(0, 0)], scores=[0]
     )

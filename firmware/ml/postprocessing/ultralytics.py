@@ -241,7 +241,7 @@ def _apart(outputs: "list[Output]", found: "Found") -> "tuple[Output, Output] | 
         count = boxes.size // _BOX
         # An SSD that stops before its postprocessing has (1, N, 4) too, but another N.
         is_yolo = count == _cells(found) or boxes.shape[1] == _BOX
-        if is_yolo and count and count in scores.shape[1:]:
+        if is_yolo and count and scores.size and count in scores.shape[1:]:
             for table in (boxes, scores):
                 table.arrange(table.size // count, table.shape[2] == count)
             chosen.append((boxes, scores))
