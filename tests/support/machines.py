@@ -106,7 +106,9 @@ def _qemu(machine, folder, heap, path, argv):
 
 @functools.cache
 def _package():
-    sources = sorted([*ML.rglob("*.py"), *ML.rglob("*.mpy"), Path(squeeze.__file__)])
+    sources = sorted(
+        [*ML.rglob("*.py"), *ML.rglob("*.mpy"), Path(squeeze.__file__), Path(package.__file__)]
+    )
 
     def compile_all(folder):
         files = package.compile_for("") | {"tf.mpy": package.compile_tf()}

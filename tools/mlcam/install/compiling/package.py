@@ -16,6 +16,16 @@ from mlcam.install.compiling import squeeze
 from mlcam.install.names import PACKAGE, TF
 
 _TF = f"{TF}.py"
+_PLANNER = "planner/__init__.py"
+_FOR_USUAL_NETWORKS = (
+    "planner/ops/int8/activations.py",
+    "planner/ops/int8/binary.py",
+    "planner/ops/int8/convolution.py",
+    "planner/ops/int8/pooling.py",
+    "planner/ops/conversion.py",
+    "planner/ops/layout.py",
+    "tflite/pixel_range.py",
+)
 _SMALL_INTS = 2**30 - 1  # any larger would cost a board an allocation
 
 
@@ -27,8 +37,13 @@ def compile_for(mpy_arch: str, terse: bool = False) -> dict[str, bytes]:
     # MicroPython takes any folder for a package, so an __init__ that does nothing is left out.
     sources = [name for name, text in squeeze.sources().items() if name != _TF and _acts(text)]
     with ThreadPoolExecutor(4) as pool:
-        names = [source.removesuffix(".py") + ".mpy" for source in sources]
-        files = dict(zip(names, pool.map(partial(_compile, terse=terse), sources)))
+        compiled = dict(zip(sources, pool.map(partial(_compile, terse=terse), sources)))
+    # A board keeps names for good. Met one module at a time, they would lie scattered between the
+    # planner's code, and cut up the heap once that is dropped. So its first module brings them.
+    usual = _imported_with(_PLANNER, *_FOR_USUAL_NETWORKS)
+    tables = [mpy.names_in(compiled[source]) for source in usual if source in compiled]
+    compiled[_PLANNER] = mpy.with_names(compiled[_PLANNER], set().union(*tables))
+    files = {source.removesuffix(".py") + ".mpy": data for source, data in compiled.items()}
     for path in mpy.files_for(mpy_arch):
         files[path.relative_to(ML).as_posix()] = path.read_bytes()
     return files
@@ -61,6 +76,20 @@ def missing_kernels(mpy_arch: str) -> str | None:
         f"mlcam has no kernels for {mpy_arch or 'this CPU'}, so its engine cannot run here;"
         f" it needs a {cpus.families()} board"
     )
+
+
+def _imported_with(*first: str) -> list[str]:
+    """Those source files, and the others that importing them is sure to import."""
+    sources, found = squeeze.sources(), list(first)
+    for path in found:
+        imported = {
+            module
+            for node in ast.parse(sources[path]).body
+            if isinstance(node, ast.ImportFrom)
+            for module in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
+        } - {PACKAGE}
+        found += [each for each in sources if module_name(each) in imported and each not in found]
+    return found
 
 
 def _acts(text: str) -> bool:
