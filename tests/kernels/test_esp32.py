@@ -77,9 +77,7 @@ import ml
 from ml.postprocessing.mediapipe import BlazeFace
 print("imported")
 """
-    message = (
-        "imported\n(.*\n)+ValueError: not enough executable RAM for ml.blobs.int8_\\w+: .* reset"
-    )
+    message = "imported\n(.*\n)+ValueError: not enough executable RAM for ml.blobs.\\w+: .* reset"
     with pytest.raises(AssertionError, match=message):
         run("esp32", script + USE, rom={"face.tflite": MODEL})
 

@@ -5,7 +5,8 @@ import esp32
 from ml import native
 from ml._platform import const
 
-_USUAL_BLOBS = ("int8", "int8_usual", "postprocess", "int8_rare", "engine", "imaging", "convert")
+# The large ones first, but for the one that fewest models need.
+_USUAL_BLOBS = ("int8", "int8_usual", "postprocess", "engine", "imaging", "convert", "int8_rare")
 _LARGEST_BLOB = const(32 * 1024)
 
 
