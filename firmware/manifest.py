@@ -17,7 +17,9 @@ package("ml")
 
 # The build takes a frozen .mpy's module name from inside it, and wants all machine code labelled
 # with one architecture. So it gets copies of the kernels that this CPU can run, relabelled.
-arch = cpus["ARCHITECTURES"].index(options.arch)
+# It would put Thumb code at any even address, but the kernels need a word's. "armv6" gets that.
+label = "armv6" if options.arch.startswith("armv") else options.arch
+arch = cpus["ARCHITECTURES"].index(label)
 targets = [target.name for target in cpus["targets_for"](options.arch)]
 folder = pathlib.Path("..", "build", "frozen", options.arch).resolve()
 for blob in sorted(pathlib.Path("ml", "blobs").glob("*.mpy")):

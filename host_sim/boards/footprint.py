@@ -25,7 +25,7 @@ _BLOBS = {ENGINE: ("convert", "imaging"), POSTPROCESSING: ("postprocess",)}
 _HEAP_PER_SOURCE_BYTE = 0.66
 # `memory.resident` has counted this much already. The rest of it is for a short script, and
 # for the gaps between small objects.
-_IN_RESIDENT = {ENGINE: 23 * 1024}
+_IN_RESIDENT = {ENGINE: 21 * 1024}
 
 
 def of_module(name: str, board: Board) -> int:

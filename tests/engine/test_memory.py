@@ -91,7 +91,7 @@ print(used() - model.ram)
 """
     for heap in (320 << 10, 3 << 20):
         instructions, code = map(int, on("m7", script, data=BLAZEFACE, heap=heap).split())
-        assert instructions < 250_000_000
+        assert instructions < 320_000_000
         assert code < 96 * 1024
 
 

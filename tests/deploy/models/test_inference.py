@@ -67,7 +67,7 @@ def test_verify_needs_no_room_beyond_the_models(serve, mlcam):
 def test_verify_fills_a_float_input_that_has_no_room_as_floats(serve, mlcam):
     board = serve("--board", "pico2")
     Path("wide.tflite").write_bytes(dense_model(inputs=100_000, classes=1, edge="float32"))
-    mlcam("deploy", "--port", board.port, "wide.tflite")
+    mlcam("deploy", "--port", board.port, "wide.tflite", "--no-check")  # no script has the room
     assert "identical" in mlcam("verify", "--port", board.port, "wide.tflite").out
 
 

@@ -77,7 +77,8 @@ class Choices(Base):
         listed = 1 if is_regular else self.random.randint(1, classes)
         codes = self.input((1, count, self.random.choice([4, 6])))
         scores = self.input((1, count, classes + self.random.randint(0, 1)))
-        scores = self.emit("FLOOR", [scores], self.like(scores, scores.shape))  # for many ties
+        if listed == 1:  # the reference lists a box's tied classes in no set order
+            scores = self.emit("FLOOR", [scores], self.like(scores, scores.shape))  # for many ties
         anchors = self.builder.constant(self.numbers.uniform(0.3, 0.6, (count, 4)), "float32")
         shapes = [(1, most * listed, 4), (1, most * listed), (1, most * listed), (1,)]
         outputs = [self.like(x, shape) for shape in shapes]
