@@ -21,7 +21,8 @@ _MODULES = {
     POSTPROCESSING: "postprocessing/__init__ postprocessing/detector postprocessing/outputs"
     " postprocessing/mediapipe native/postprocess",
 }
-_BLOBS = {ENGINE: ("convert", "imaging"), POSTPROCESSING: ("postprocess",)}
+ENGINES_BLOBS = ("convert", "imaging")  # they count as a part of the module
+_BLOBS = {ENGINE: ENGINES_BLOBS, POSTPROCESSING: ("postprocess",)}
 _HEAP_PER_SOURCE_BYTE = 0.66
 # `memory.resident` has counted this much already. The rest of it is for a short script, and
 # for the gaps between small objects.

@@ -97,7 +97,8 @@ class Heap:
 
     def add_blob(self, name: str) -> None:
         """The same for a blob that a program names."""
-        self._add_code(name, footprint.of_blob(name, self._board))
+        if name not in footprint.ENGINES_BLOBS:
+            self._add_code(name, footprint.of_blob(name, self._board))
 
     def _add_code(self, name: str, nbytes: int) -> None:
         if name in self._code:

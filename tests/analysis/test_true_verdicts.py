@@ -46,7 +46,7 @@ try:
         model.predict(inputs, callback=None if returns_floats else lambda *_: None)
     print("streams" if engine.model_addr == 0 else "copies")
 except (MemoryError, ValueError) as error:
-    print(repr(error))
+    print("fails:", error)  # there may be no room for its repr
 """
 
 subject_of = cache(Subject)

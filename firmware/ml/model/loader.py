@@ -43,6 +43,8 @@ def load(
         _load(*arguments)
     else:
         _platform.tidily(_load, *arguments, garbage=_TIGHT_GARBAGE_BYTES if plan else 0)
+        if model.engine == "mlcam":  # a frame may leave `predict` no gap for this blob
+            _platform.kernels().load("imaging" if any(model.input_layout) else "convert")
     model._facts.update(postprocess=postprocess, busy=False)
 
 
