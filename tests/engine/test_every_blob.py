@@ -128,7 +128,7 @@ OVERRUN = """
 from ml.planner import assembly
 from support import engines, sanitized
 from support.random_graphs import lone_operator
-engines.verify = lambda program: None  # which would find it first
+engines._verify_once = lambda program: None  # which would find it first
 place = assembly.place
 assembly.place = lambda buffers: place(buffers) - 8
 data = lone_operator("transpose", 0)
