@@ -58,7 +58,8 @@ def unload(*paths: str) -> None:
             delattr(sys.modules[package], name)
             for name in list(sys.modules) if "__path__" in module.__dict__ else ():
                 if name.startswith(path + "."):
-                    del sys.modules[name]
+                    # An import that ran out of memory leaves no value here, and `del` raises.
+                    sys.modules.pop(name, None)
 
 
 def _optional(name: str) -> "Any":

@@ -125,10 +125,12 @@ def test_the_sanitizers_find_nothing(tmp_path):
 
 
 OVERRUN = """
+import ml.engine
 from ml.planner import assembly
 from support import engines, sanitized
 from support.random_graphs import lone_operator
-engines._verify_once = lambda program: None  # which would find it first
+# The verifier and the outputs' views would find it first.
+engines._verify_once = ml.engine.Tensor = lambda *_: None
 place = assembly.place
 assembly.place = lambda buffers: place(buffers) - 8
 data = lone_operator("transpose", 0)
