@@ -16,6 +16,7 @@ from mlcam.install.record import State
 from mlcam.terminal import progress
 
 _MARK = "_platform.mpy"  # every version of the package has this file, and no other ml does
+_PACKAGE_SUFFIXES = (".mpy", ".bin")  # its modules, and the archive of the planner
 _FAT_ENTRY_BYTES = 96  # in its folder, for a name of up to 26 characters
 
 
@@ -189,7 +190,7 @@ def _recover(plan: Plan) -> None:
     if has_package(remote, package):
         record.packages = sorted({*record.packages, package})
         for name, found in remote.survey(package).items():
-            if name.endswith(".mpy") and f"{package}/{name}" not in record.files:
+            if name.endswith(_PACKAGE_SUFFIXES) and f"{package}/{name}" not in record.files:
                 record.adopt(f"{package}/{name}", found)
     on_disk = [PurePosixPath(path) for path in record.files if not is_within(path, ROM)]
     folders = {str(folder) for path in on_disk for folder in path.parents}
